@@ -1,0 +1,1 @@
+"""Tune the parameters of stochastic optimisers and rank them."""

@@ -1,0 +1,1 @@
+"""What every layer shares: problems, domains, runs, outcomes and errors."""

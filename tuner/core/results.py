@@ -1,0 +1,83 @@
+"""Finished runs as a report reads them, whether from a store, a table or a log folder."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from tuner.core.outcome import Details
+from tuner.core.problem import Goal, Xor
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Value = bool | int | float | str
+Params = Mapping[str, Value]
+
+
+@dataclass(frozen=True)
+class ReportSettings:
+    """The spec's `[report]` table."""
+
+    rank_by: str | None = None  # None: F with a target, `offline` if dynamic, otherwise `best`
+    reliability_above: float = 0.2
+    significance: float = 0.05
+    weights: tuple[float, float, float] | None = None  # of MLN, SLN and LNR; None: the paper's
+    cost: str = "evaluations"  # what F and ERT count: also "seconds" or a reported number
+    budget: int | None = None  # judge runs as if they had stopped after this many evaluations
+    maximize: tuple[str, ...] = ()  # reported numbers of which more is better
+
+
+@dataclass(frozen=True)
+class ProblemInfo:
+    """What a report knows of a problem. Values have the user's sign."""
+
+    label: str
+    goal: Goal = "minimize"
+    optimum: float | None = None
+    worst: float | None = None
+    target: float | None = None
+    max_evaluations: int | None = None
+    size: int | None = None
+    changes: Xor | None = None
+    coordinates: Sequence[Sequence[float]] | None = None  # if so, solutions are tours of these
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """A heuristic's label and the active parameters that the spec sets."""
+
+    heuristic: str
+    params: Params = field(default_factory=dict)
+    builtin: str | None = None  # the built-in behind the label, if it is one
+
+
+@dataclass(frozen=True)
+class Results:
+    """The runs of a study.
+
+    `runs` has a row a run, sorted by its first three columns:
+
+        problem, configuration   int64 positions in `problems` and `configurations`
+        repetition, seed         int64; the seed is 0 where unknown
+        status                   "ok", "crashed" or "timeout" (categorical)
+        success                  pandas "boolean"; NA where there is no target
+        evaluations, best, seconds   float64; NaN where unknown
+        further columns          float64; the other numbers that runs reported
+
+    `details(problem, configuration)` gives the arrays of that cell's runs, in the same order.
+    """
+
+    title: str
+    problems: Sequence[ProblemInfo]
+    configurations: Sequence[Configuration]
+    runs: pd.DataFrame
+    settings: ReportSettings = ReportSettings()
+    details: Callable[[int, int], Sequence[Details]] | None = None
+    planned_runs: int | None = None  # q: what each cell should have
+    notes: Sequence[str] = ()  # for the reader: how a table was read, what has changed since
+    failures: Mapping[str, int] = field(default_factory=dict)  # crash messages, with counts
+    provenance: Mapping[str, str] = field(default_factory=dict)  # "spec", "seed", versions
+    # JSON left by a search, under "race" or "refine".
+    searches: Mapping[str, Any] = field(default_factory=dict)

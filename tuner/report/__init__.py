@@ -1,0 +1,1 @@
+"""Sections built once, and the renderers that show them."""

@@ -1,0 +1,1 @@
+"""From a spec to the cells that it asks for."""
