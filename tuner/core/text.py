@@ -1,0 +1,45 @@
+"""A user's file as text."""
+
+from pathlib import Path
+
+from tuner.core.errors import TunerError
+
+MAX_BYTES = 500_000_000
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+
+def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
+    """The file's text, with "\\n" for every kind of line end."""
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(read_bytes(path, max_bytes), cp_isolation=ENCODINGS, threshold=1).best()
+    if match is None or "\0" in (text := str(match)):
+        raise TunerError(f"{path} is not a text file. Unpack it, or save it as UTF-8 text.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
+    try:
+        check_size(path, path.stat().st_size, max_bytes)
+        with path.open("rb") as file:
+            if not file.seekable():
+                raise TunerError(f"{path} is a pipe or a device. Save its content to a file.")
+            return file.read(path.stat().st_size)
+    except OSError as error:
+        raise TunerError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def check_size(path: Path, size: int, max_bytes: int) -> None:
+    if size > max_bytes:
+        raise TunerError(
+            f"{path} holds {size / 1e6:,.0f} MB; the limit is {max_bytes / 1e6:,.0f} MB."
+        )
+
+
+def error_at(source: object, line: int, message: str) -> TunerError:
+    return TunerError(f"{source}, line {line}: {message}")
+
+
+def quoted(text: str) -> str:
+    """A piece of the file, short enough for a message."""
+    return repr(text if len(text) <= 40 else text[:37] + "...")

@@ -1,0 +1,1 @@
+"""Result tables and IOHprofiler logs, in and out."""
