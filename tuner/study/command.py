@@ -1,0 +1,45 @@
+"""An executable's command line, with `{name}` placeholders, and how to read its output."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tuner.study.keys import normal
+
+# `{{name}}` is a literal `{name}`. Other braces, as in JSON or a shell's ${HOME}, are left alone.
+PLACEHOLDER = re.compile(r"\{(\{[^\W\d][\w.-]*\})\}|(?<!\$)\{([^\W\d][\w.-]*)\}")
+
+
+def placeholders(word: str) -> list[str]:
+    return [name for _, name in PLACEHOLDER.findall(word) if name]
+
+
+@dataclass(frozen=True)
+class Command:
+    # Words that stand or fall together, such as ("--tenure", "{tenure}"). The first is the program.
+    groups: tuple[tuple[str, ...], ...]
+    folder: Path  # the spec's: where the command runs
+    read: Mapping[str, str] = field(default_factory=dict)  # measure -> pattern with one group
+    exit_codes: tuple[int, ...] = (0,)  # those that are no crash
+    success: str | None = None  # a pattern that the output of a successful run contains
+
+    @property
+    def placeholders(self) -> list[str]:
+        return [name for group in self.groups for word in group for name in placeholders(word)]
+
+    def line(self, values: Mapping[str, object]) -> list[str]:
+        """The words to execute. A group that names an inactive parameter is left out."""
+
+        def fill(match: re.Match[str]) -> str:
+            if match[1]:
+                return match[1]
+            value = normal(values[match[2]])
+            return str(value).lower() if isinstance(value, bool) else str(value)
+
+        return [
+            PLACEHOLDER.sub(fill, word)
+            for group in self.groups
+            if all(name in values for word in group for name in placeholders(word))
+            for word in group
+        ]

@@ -1,0 +1,164 @@
+"""A validated study: its problems, its heuristics, and the cells where they meet."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+from tuner.core.problem import Problem, Stop
+from tuner.core.results import Configuration, Params, ProblemInfo, ReportSettings
+from tuner.study.command import Command
+from tuner.study.keys import OUTSIDE_SEED_BITS, SEED_BITS, Repetition, canonical, digest, seed_of
+from tuner.study.space import Space, refuse_beyond_limit, same
+
+Way = Literal["use", "call", "command"]
+Sampler = Literal["tuner", "tpe", "cmaes", "random"]
+
+# Whatever else decides a result, each under a name fit for the sentence "... has changed".
+Components = Mapping[str, str]
+
+
+class Code(Protocol):
+    """A picklable handle on a function. It loads in any process, without the study's folder."""
+
+    def load(self) -> Callable[..., Any]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Heuristic:
+    """One `[heuristics.LABEL]` table."""
+
+    label: str
+    way: Way
+    identity: str  # what it is, whatever its label and version
+    space: Space
+    components: Components = field(default_factory=dict)
+    builtin: str | None = None
+    code: Code | None = None  # for `use` and `call`
+    command: Command | None = None
+    timeout: float | None = None
+    # What it is to be given besides its parameters: those of `seed`, `problem`, `max_evaluations`
+    # and the problems' keys that a `call`'s signature or a `command`'s placeholders name.
+    wants: frozenset[str] = frozenset()
+    files: tuple[Path, ...] = ()  # in the study's folder: program, scripts and `depends_on`
+
+
+@dataclass(frozen=True, eq=False)
+class ProblemCase:
+    """One problem of those that a `[problems.NAME]` table expands to, with its stop rule."""
+
+    info: ProblemInfo
+    stop: Stop  # with the target as a number
+    identity: str
+    components: Components = field(default_factory=dict)
+    table: str = ""  # NAME
+    params: Params = field(default_factory=dict)  # the table's keys; files as absolute paths
+    files: tuple[Path, ...] = ()  # instance files and `depends_on`
+    outline: Problem | None = None  # None if the problem is only data for a `call` or `command`
+    objective: Code | None = None  # the user's, which `problem` puts into the outline
+    held_out: bool = False  # named by `[refine] test`
+
+    @property
+    def label(self) -> str:
+        return self.info.label
+
+    @property
+    def problem(self) -> Problem | None:
+        if self.outline and self.objective:
+            return replace(self.outline, objective=self.objective.load())
+        return self.outline
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """A configuration on a problem. Cells that differ only in their labels share a key."""
+
+    problem: ProblemCase
+    heuristic: Heuristic
+    params: Params  # the active parameters that the spec sets
+    study_seed: int
+
+    @property
+    def configuration(self) -> Configuration:
+        return Configuration(self.heuristic.label, self.params, self.heuristic.builtin)
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The complete parameters: `params` over the function's defaults."""
+        return {**self.heuristic.space.defaults, **self.params}
+
+    @cached_property
+    def identity(self) -> str:
+        """Problem, heuristic and parameters. A stored cell with this but another key is outdated."""
+        defaults = self.heuristic.space.defaults
+        chosen = {
+            name: value for name, value in self.params.items() if not same(value, defaults.get(name))
+        }
+        return digest(f"{self.problem.identity} {self.heuristic.identity} {canonical(chosen)}")
+
+    @property
+    def components(self) -> Components:
+        seed = {"the study's seed": str(self.study_seed)}
+        return {**seed, **self.problem.components, **self.heuristic.components}
+
+    @cached_property
+    def key(self) -> str:
+        return digest(" ".join([self.identity, *sorted(self.components.values())]))
+
+    @cached_property
+    def _stream(self) -> str:
+        return digest(f"runs {self.study_seed} {self.identity}")
+
+    def seed(self, repetition: Repetition) -> Repetition:
+        """The seed of one repetition, or of a uint64 array of them."""
+        bits = SEED_BITS if self.heuristic.way == "use" else OUTSIDE_SEED_BITS
+        return seed_of(self._stream, repetition, bits)
+
+    def change_seed(self, repetition: Repetition) -> Repetition:
+        """The seed of a dynamic problem's changes, which all configurations share."""
+        stream = digest(f"changes {self.study_seed} {self.problem.identity}")
+        return seed_of(stream, repetition, SEED_BITS)
+
+
+@dataclass(frozen=True)
+class RefineSettings:
+    """The spec's `[refine]` table. Every budget that is given holds."""
+
+    runs: int | None = None
+    evaluations: int | None = None
+    seconds: float | None = None
+    sampler: Sampler = "tuner"
+    # Problems to hold out: a share, a count, or patterns that mark a `ProblemCase.held_out`.
+    test: float | tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    title: str
+    runs: int
+    seed: int
+    problems: tuple[ProblemCase, ...]  # never empty: without [problems] there is a blank one
+    heuristics: tuple[Heuristic, ...]
+    report: ReportSettings = field(default_factory=ReportSettings)
+    refine: RefineSettings = field(default_factory=RefineSettings)
+    text: str = ""  # the spec as TOML
+    path: Path | None = None  # None for a dict
+    folder: Path = Path()  # what paths are relative to
+    fingerprints: Components = field(default_factory=dict)  # of the spec and all that it names
+
+    def cell(self, problem: ProblemCase, heuristic: Heuristic, params: Params) -> Cell:
+        """The cell at any point of the heuristic's space."""
+        return Cell(problem, heuristic, params, self.seed)
+
+    def cells(self) -> list[Cell]:
+        """The grid, by problem, then heuristic, then parameters."""
+        configurations = sum(heuristic.space.count() for heuristic in self.heuristics)
+        refuse_beyond_limit(len(self.problems) * configurations, "The grid has", "cells")
+        grids = [(heuristic, heuristic.space.grid()) for heuristic in self.heuristics]
+        return [
+            self.cell(problem, heuristic, params)
+            for problem in self.problems
+            for heuristic, grid in grids
+            for params in grid
+        ]
