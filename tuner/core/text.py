@@ -1,5 +1,6 @@
 """A user's file as text."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from tuner.core.errors import TunerError
@@ -21,10 +22,9 @@ def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
 def read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
     try:
         check_size(path, path.stat().st_size, max_bytes)
-        with path.open("rb") as file:
-            if not file.seekable():
-                raise TunerError(f"{path} is a pipe or a device. Save its content to a file.")
-            return file.read(path.stat().st_size)
+        if not path.is_file():
+            raise TunerError(f"{path} is a folder, a pipe or a device. Name a file.")
+        return path.read_bytes()
     except OSError as error:
         raise TunerError(f"Cannot read {path}: {error.strerror}.") from None
 
@@ -34,6 +34,14 @@ def check_size(path: Path, size: int, max_bytes: int) -> None:
         raise TunerError(
             f"{path} holds {size / 1e6:,.0f} MB; the limit is {max_bytes / 1e6:,.0f} MB."
         )
+
+
+def lines_of(text: str, start: int = 0) -> Iterator[str]:
+    """Each line with its end, without a second copy of the whole text."""
+    while start < len(text):
+        end = text.find("\n", start) + 1 or len(text)
+        yield text[start:end]
+        start = end
 
 
 def error_at(source: object, line: int, message: str) -> TunerError:

@@ -1,0 +1,149 @@
+"""The public collections' knapsack layouts, in which position says what a number means.
+
+Pisinger   `n capacity`, then `profit weight` lines, then perhaps a line with a 0/1 solution
+Jooken     `n`, then `id profit weight` lines, then the capacity
+kplib      `n`, the capacity, then `profit weight` lines
+jMetalPy   as kplib, but `weight profit`
+blocks     a name; `n`, `c`, `z` and `time` lines; then `id,profit,weight,x` lines
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from tuner.core.numerals import is_number
+from tuner.core.text import quoted
+from tuner_problems.readers.knapsack_items import (
+    ASK_FOR_LAYOUT,
+    MAX_ITEMS,
+    Items,
+    Layout,
+    capacity_in,
+)
+from tuner_problems.readers.lines import Line, numbered_lines
+
+_BLOCK_SIZE = re.compile(r"\n[ \t]*[nN][ \t,;]+[0-9]+[\s,;]+[cC][ \t,;]")
+_SEPARATORS = str.maketrans(",;", "  ")
+
+
+def is_list(path: Path, text: str) -> bool:
+    """Whether it starts with a count, rather than with a table's header or its first row."""
+    head = list(islice(numbered_lines(path, text), 2))
+    words = head[0].text.split() if head else []
+    return 0 < len(words) < 3 and words[0].isdecimal() and all(map(is_number, words))
+
+
+def read_list(path: Path, text: str, layout: Layout | None) -> Items:
+    lines = numbered_lines(path, text)
+    first = next(lines)
+    words = first.text.split()
+    count = first.count(words[0], "items", MAX_ITEMS)
+    rest = list(islice(lines, count + 3))
+    if len(words) == 2:
+        items = _items(first, rest, count, capacity_in(first, words[1]), "profit", "weight")
+        return _with_solution(items.laid_out(layout), rest[count:])
+    if rest and len(rest[0].text.split()) == 1:
+        capacity = capacity_in(rest[0], rest[0].text)
+        items = _items(rest[0], rest[1:], count, capacity, "profit", "weight")
+        _expect_end(rest[count + 1 :], count)
+        return items.laid_out(layout or _evident_layout(rest[1], items, capacity))
+    items = _items(first, rest, count, None, "id", "profit", "weight")
+    if len(rest) == count:
+        raise rest[-1].error("the file ends without the capacity. Is it cut short?")
+    rest[count].numbers("capacity")
+    _expect_end(rest[count + 1 :], count)
+    return items.laid_out(layout)._replace(capacity=capacity_in(rest[count], rest[count].text))
+
+
+def _items(
+    above: Line, lines: list[Line], count: int, capacity: float | None, *names: str
+) -> Items:
+    lines = lines[:count]
+    rows = [line.numbers(*names) for line in lines]
+    if len(rows) < count:
+        raise [above, *lines][-1].error(
+            f"the items end after {len(rows):,} of {count:,}. "
+            "Is the file cut short, or the count wrong?"
+        )
+    profit = names.index("profit")
+    profits, weights = [row[profit] for row in rows], [row[profit + 1] for row in rows]
+    return Items([line.number for line in lines], profits, weights, capacity)
+
+
+def _expect_end(lines: list[Line], count: int) -> None:
+    if lines:
+        raise lines[0].error(
+            f"{quoted(lines[0].text)} follows the last of {count:,} items. Is the count wrong?"
+        )
+
+
+def _with_solution(items: Items, rest: list[Line]) -> Items:
+    """A solution is only checked to fit: nothing says that it is optimal."""
+    count = len(items.lines)
+    if rest and len(chosen := rest[0].text.split()) == count and set(chosen) <= {"0", "1"}:
+        load = math.fsum(w for w, x in zip(items.weights, chosen, strict=True) if x == "1")
+        if items.capacity is not None and load > items.capacity * (1 + 1e-12):
+            raise rest[0].error(
+                f"this solution weighs {load:g}, more than the capacity of {items.capacity:g}. "
+                f"Are the columns the other way round? {ASK_FOR_LAYOUT}"
+            )
+        rest = rest[1:]
+    _expect_end(rest, count)
+    return items
+
+
+def _evident_layout(line: Line, items: Items, capacity: float) -> Layout:
+    """Both collections set the capacity to 50/101 of the total weight, which shows its column.
+
+    Small totals could meet that rule by chance.
+    """
+    first, second = (
+        total > 10_000 and total * 50 // 101 == capacity
+        for total in (sum(items.profits), sum(items.weights))
+    )
+    if first == second and items.profits != items.weights:
+        raise line.error(
+            "nothing tells which column is the profit and which the weight: kplib writes the "
+            f"profit first, jMetalPy the weight. {ASK_FOR_LAYOUT}"
+        )
+    return "weight profit" if first else "profit weight"
+
+
+def find_blocks(text: str) -> list[tuple[str, int]]:
+    """Each block's name, and where in the text its `n` line starts."""
+    blocks = []
+    for match in _BLOCK_SIZE.finditer(text):
+        above = text[max(0, match.start() - 300) : match.start()].rstrip()
+        blocks.append((above.rpartition("\n")[2].strip(" \t,;"), match.start() + 1))
+    return blocks
+
+
+def read_block(path: Path, text: str, start: int, layout: Layout | None) -> Items:
+    lines = _block_lines(path, text, start)
+    size = next(lines)
+    count = size.count(size.text.split()[-1], "items", MAX_ITEMS)
+    rest = list(islice(lines, count + 5))
+    facts = {line.text.split()[0].lower(): line for line in rest[:3] if line.text[0].isalpha()}
+    rest = rest[len(facts) :]
+    capacity = capacity_in(facts["c"], facts["c"].text.split()[-1])
+    items = _items(facts["c"], rest, count, capacity, "id", "profit", "weight", "x")
+    _expect_end([line for line in rest[count : count + 1] if line.text[0].isdigit()], count)
+    if "z" not in facts:
+        return items.laid_out(layout)
+    optimum = facts["z"].value(facts["z"].text.split()[-1])
+    packed = sum(
+        p * line.value(line.text.split()[-1]) for p, line in zip(items.profits, rest, strict=False)
+    )
+    if packed and not math.isclose(packed, optimum):
+        raise facts["z"].error(f"z is {optimum}, but the items marked 1 are worth {packed}.")
+    return items.laid_out(layout)._replace(optimum=None if layout == "weight profit" else optimum)
+
+
+def _block_lines(path: Path, text: str, start: int) -> Iterator[Line]:
+    for line in numbered_lines(path, text, start):
+        if line.text.startswith("--"):
+            return
+        if content := line.text.translate(_SEPARATORS).strip():
+            yield line._replace(text=content)
