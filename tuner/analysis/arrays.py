@@ -1,0 +1,64 @@
+"""Array types, and the few operations that every statistic needs."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+ROUNDING = 1e-12  # values that differ by less, relatively, differ only in how they were summed
+
+
+class Estimate(NamedTuple):
+    """Values with their standard errors, and the degrees of freedom of those."""
+
+    value: Floats
+    se: Floats
+    df: Floats
+
+
+def divide(numerator: ArrayLike, denominator: ArrayLike, otherwise: float = np.nan) -> Floats:
+    """The quotient where the denominator is positive, and `otherwise` elsewhere."""
+    top, bottom = np.broadcast_arrays(numerator, denominator)
+    quotient: Floats = np.divide(top, bottom, out=np.full(top.shape, otherwise), where=bottom > 0)
+    return quotient
+
+
+def sum_by(group: Ints, values: NDArray[Any], groups: int) -> Floats:
+    return np.bincount(group, weights=values, minlength=groups).astype(np.float64, copy=False)
+
+
+def max_by(group: Ints, values: Floats, groups: int) -> Floats:
+    """The largest known value of each group; NaN for a group with none."""
+    largest = np.full(groups, np.nan)
+    np.fmax.at(largest, group, values)
+    return largest
+
+
+def mean_by(group: Ints, values: Floats, groups: int) -> Estimate:
+    """The mean of the known values of each group."""
+    known = ~np.isnan(values)
+    count = sum_by(group, known, groups)
+    mean = divide(sum_by(group, np.where(known, values, 0), groups), count)
+    with np.errstate(over="ignore"):  # penalties such as 1e300 have no finite square
+        squares = sum_by(group, np.where(known, values - mean[group], 0) ** 2, groups)
+    return Estimate(mean, np.sqrt(divide(squares, count * (count - 1))), count - 1)
+
+
+def places(values: Floats) -> Ints:
+    """0 for the least value, 1 for the next, and so on. Ties share a place and NaN comes last."""
+    distinct, index = np.unique(values, return_inverse=True)
+    steps = ~np.isclose(distinct[1:], distinct[:-1], rtol=ROUNDING, atol=0)
+    place: Ints = np.concatenate([[0], np.cumsum(steps)])[index]
+    return place
+
+
+def midranks(values: Floats, weights: Floats | None = None) -> Floats:
+    """Ranks from 1, with ties averaged. With weights, a value takes up that many ranks."""
+    place = places(values)
+    width = np.bincount(place, weights=weights)
+    ranks: Floats = (np.cumsum(width) - width / 2 + 0.5)[place]
+    return ranks

@@ -1,0 +1,144 @@
+"""Which parameters change the results at all.
+
+The impact ratios see only the effective set, which may be a single configuration. This test uses
+every run: it compares the ranks of runs that differ in one parameter and agree in the rest.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc
+
+from tuner.analysis.arrays import Floats, Ints, divide, midranks, sum_by
+from tuner.analysis.attempts import attempts_of
+from tuner.analysis.overall import run_ranks
+from tuner.analysis.parameters import Parameter
+from tuner.analysis.ranking import Ranking
+from tuner.analysis.sample import Sample
+from tuner.analysis.significance import holm
+from tuner.core.results import Value
+
+
+class Influence(NamedTuple):
+    heuristic: str
+    parameter: str
+    best_value: Value  # on average; the middle of the best range if there are very many
+    effect: float  # from the best value to the worst, as a share of all ranks
+    p_value: float  # Holm-adjusted over all parameters
+    matters: bool
+
+
+class _Groups(NamedTuple):
+    """Groups of observations, each with one level of the parameter, in one stratum."""
+
+    level: Ints
+    stratum: Ints
+    size: Floats
+    mean: Floats
+    squares: Floats  # about that mean
+
+
+def influences(ranking: Ranking, parameters: Sequence[Parameter]) -> list[Influence]:
+    """A row for each parameter that varies, strongest first within each heuristic."""
+    sample = ranking.sample
+    varied = [parameter for parameter in parameters if parameter.varies]
+    if not varied or not sample.cells:
+        return []
+    present = np.bincount(sample.cell_problem)[sample.problem]
+    shares = (run_ranks(sample, _run_losses(ranking)) - 0.5) / present
+    mean = sample.mean(shares).value
+    squares = sample.total((shares - mean[sample.cell]) ** 2)
+    tests = [_test(sample, parameter, parameters, mean, squares) for parameter in varied]
+    adjusted = holm(np.array([p_value for _, _, p_value in tests])).tolist()
+    rows = [
+        Influence(it.heuristic, it.name, best, effect, p, p <= sample.settings.significance)
+        for it, (best, effect, _), p in zip(varied, tests, adjusted, strict=True)
+    ]
+    heuristics = list(dict.fromkeys(row.heuristic for row in rows))
+    return sorted(rows, key=lambda row: (heuristics.index(row.heuristic), -row.effect))
+
+
+def _run_losses(ranking: Ranking) -> Floats:
+    if ranking.measure.per_run:
+        return ranking.measure.losses(ranking.sample)
+    runs = attempts_of(ranking.sample)
+    if ranking.measure.name in ("REL", "LNR"):
+        return -runs.attempts_solved
+    return divide(runs.attempts_cost, runs.attempts_solved)
+
+
+def _test(
+    sample: Sample,
+    parameter: Parameter,
+    parameters: Sequence[Parameter],
+    mean: Floats,
+    squares: Floats,
+) -> tuple[Value, float, float]:
+    level, peers = np.full((2, sample.configurations), -1)
+    level[parameter.members] = parameter.levels
+    peers[parameter.members] = _peer_groups(parameter, parameters)
+    cells = np.flatnonzero(level[sample.cell_configuration] >= 0)
+    configuration = sample.cell_configuration[cells]
+    strata = peers[configuration] * len(sample.problems) + sample.cell_problem[cells]
+    stratum = np.unique(strata, return_inverse=True)[1]
+    size = sample.runs[cells].astype(np.float64)
+    groups = _Groups(level[configuration], stratum, size, mean[cells], squares[cells])
+    if not _comparable(groups):
+        groups = _whole_configurations(configuration, level, mean[cells])
+    effects, p_value = _compare_levels(groups)
+    if np.isnan(effects).all():
+        return parameter.values[0], 0.0, 1.0
+    best = np.unique(parameter.index[parameter.levels == np.nanargmin(effects)])
+    spread = float(np.nanmax(effects) - np.nanmin(effects))
+    return parameter.values[best[len(best) // 2]], spread, p_value
+
+
+def _peer_groups(parameter: Parameter, parameters: Sequence[Parameter]) -> Ints:
+    """Numbers the configurations so that those which agree in the other parameters match."""
+    group = np.zeros(len(parameter.members), np.int64)
+    active = parameter.index >= 0
+    for other in parameters:
+        if other.heuristic != parameter.heuristic or other is parameter:
+            continue
+        beside = np.unique(parameter.index[active & (other.index >= 0)])
+        if len(beside) == len(parameter.values):  # otherwise it depends on this one
+            combined = group * (len(other.values) + 1) + other.index + 1
+            group = np.unique(combined, return_inverse=True)[1]
+    return group
+
+
+def _comparable(groups: _Groups) -> bool:
+    """Whether most groups have a peer at another level, as in a grid but not a random design."""
+    pairs = np.unique(groups.stratum * (groups.level.max(initial=0) + 1) + groups.level)
+    levels_in_stratum = np.bincount(pairs // (groups.level.max(initial=0) + 1))
+    return 2 * np.count_nonzero(levels_in_stratum[groups.stratum] > 1) >= len(groups.stratum)
+
+
+def _whole_configurations(configuration: Ints, level: Ints, mean: Floats) -> _Groups:
+    """One observation a configuration, so that the other parameters count as noise."""
+    members, index = np.unique(configuration, return_inverse=True)
+    share = midranks(np.bincount(index, mean) / np.bincount(index)) / len(members)
+    ones = np.ones(len(members))
+    return _Groups(level[members], np.zeros_like(members), ones, share, 0 * ones)
+
+
+def _compare_levels(groups: _Groups) -> tuple[Floats, float]:
+    """Each level's mean against its strata, and the p-value that the levels differ.
+
+    The statistic is Cochran, Mantel and Haenszel's: level sums, standardised by their exact
+    covariance under shuffling within each stratum.
+    """
+    level, stratum, size, mean, squares = groups
+    levels, strata = int(level.max(initial=0)) + 1, int(stratum.max(initial=0)) + 1
+    counts = sum_by(stratum * levels + level, size, strata * levels).reshape(strata, levels)
+    total = counts.sum(axis=1)
+    offset = mean - divide(sum_by(stratum, size * mean, strata), total)[stratum]
+    variance = divide(sum_by(stratum, squares + size * offset**2, strata), total - 1, otherwise=0)
+    sums = sum_by(level, size * offset, levels)
+    covariance = np.diag(variance @ counts) - counts.T * divide(variance, total, 0) @ counts
+    scales, directions = np.linalg.eigh(covariance)
+    real = scales > 1e-9 * max(scales.max(), 1e-9)
+    statistic = ((sums @ directions)[real] ** 2 / scales[real]).sum()
+    p_value = float(chdtrc(real.sum(), statistic)) if real.any() else 1.0
+    return divide(sums, counts.sum(axis=0)), p_value

@@ -1,0 +1,206 @@
+"""The registry of measures. A new one takes a function and a line in `MEASURES`."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from tuner.analysis import dynamic, time_to_target
+from tuner.analysis.arrays import Estimate, Floats
+from tuner.analysis.attempts import Attempts, cost_name, has_target, solved
+from tuner.analysis.budget import best_within_budget, check_budget
+from tuner.analysis.measure import Measure
+from tuner.analysis.sample import STANDARD_NUMBERS, Sample, once
+from tuner.core.errors import TunerError, did_you_mean
+
+
+def _lacks_target(sample: Sample) -> str | None:
+    if problem := sample.problem_without(has_target(sample)):
+        return (
+            f"a target, and '{problem.label}' has none. Set `target` in `stop`, "
+            "or have the runs report `success`"
+        )
+    return None
+
+
+def _lacks_cost(sample: Sample) -> str | None:
+    if lack := _lacks_target(sample):
+        return lack
+    cost = cost_name(sample)
+    if cost != "evaluations" and any(problem.changes for problem in sample.problems):
+        return f"evaluations as its cost on a dynamic problem, not '{cost}'. Remove `cost`"
+    known = np.isfinite(sample.numbers.get(cost, np.nan))
+    unsolved = sample.largest(solved(sample).astype(np.float64)) == 0
+    if problem := sample.problem_without(known | unsolved):
+        return f"the {cost} of each run, which those on '{problem.label}' lack. Set `cost`"
+    return None
+
+
+def _of_target(
+    function: Callable[[Sample], Estimate],
+    meaning: str,
+    overall: Literal["mean", "geometric"] = "mean",
+    better: Literal["lower", "higher"] = "lower",
+    lacks: Callable[[Sample], str | None] = _lacks_cost,
+) -> Measure:
+    return Measure(function.__name__, meaning, better, overall, lacks, per_cell=function)
+
+
+def _of_runs(
+    name: str,
+    meaning: str,
+    better: Literal["lower", "higher", "goal"],
+    per_run: Callable[[Sample], Floats],
+) -> Measure:
+    def lacks(sample: Sample) -> str | None:
+        if not (problem := sample.problem_without(~np.isnan(per_run(sample)))):
+            return None
+        if name == "best" and sample.settings.budget:
+            return f"the course of each run, which those on '{problem.label}' lack. Remove `budget`"
+        return f"a number that no run on '{problem.label}' gives"
+
+    return Measure(name, meaning, better, "rank", lacks, per_run)
+
+
+def _effort(name: str) -> Callable[[Sample], Floats]:
+    """Giving up early is no saving: a run that missed its target counts as the costliest."""
+
+    def per_run(sample: Sample) -> Floats:
+        used = sample.numbers[name]
+        return np.where(sample.success == 0, sample.largest(used), used)
+
+    return per_run
+
+
+_OF_HISTORY: dict[str, Callable[[dynamic.History], Floats]] = {}
+
+
+@once
+def _history_columns(sample: Sample) -> dict[str, Floats]:
+    exported = {name: sample.numbers[name] for name in _OF_HISTORY if name in sample.numbers}
+    return exported | dynamic.over_histories(sample, _OF_HISTORY)
+
+
+def _of_history(
+    function: Callable[[dynamic.History], Floats],
+    meaning: str,
+    better: Literal["lower", "higher", "goal"],
+    overall: Literal["mean", "rank"],
+) -> Measure:
+    name = function.__name__
+    _OF_HISTORY[name] = function
+
+    def per_run(sample: Sample) -> Floats:
+        column = _history_columns(sample).get(name)
+        return np.full(len(sample.ok), np.nan) if column is None else column
+
+    def lacks(sample: Sample) -> str | None:
+        if not (problem := sample.problem_without(~np.isnan(per_run(sample)))):
+            return None
+        if not problem.changes:
+            return f"a dynamic problem, and '{problem.label}' does not change"
+        if problem.optimum is None:
+            return f"the optimum of '{problem.label}'. Give `optimum` in that problem's table"
+        if problem.changes.periods == 1:
+            return f"at least two periods, and '{problem.label}' has one. Raise `periods`"
+        return f"values below the optimum, and '{problem.label}' shows none"
+
+    return Measure(name, meaning, better, overall, lacks, per_run)
+
+
+MEASURES = {
+    measure.name: measure
+    for measure in (
+        _of_target(time_to_target.F, "MLN, SLN and LNR, weighted and summed"),
+        _of_target(time_to_target.REL, "share of successes", "mean", "higher", _lacks_target),
+        _of_target(time_to_target.LNR, "minus the logarithm of REL", lacks=_lacks_target),
+        _of_target(time_to_target.ERT, "expected cost of a success, with restarts", "geometric"),
+        _of_target(time_to_target.FEO, "MNE divided by REL", "geometric"),
+        _of_target(time_to_target.MNE, "mean cost of the successes", "geometric"),
+        _of_target(time_to_target.SNE, "standard deviation of the successes' cost", "geometric"),
+        _of_target(time_to_target.MLN, "mean log cost of the successes"),
+        _of_target(time_to_target.SLN, "standard deviation of the successes' log cost"),
+        _of_history(dynamic.bog, "mean best of a generation", "goal", "rank"),
+        _of_history(dynamic.offline, "mean best of a period", "goal", "rank"),
+        _of_history(dynamic.final, "best of the last generation", "goal", "rank"),
+        _of_history(dynamic.offline_error, "mean distance to the optimum", "lower", "rank"),
+        _of_history(dynamic.accuracy, "bog, from worst (0) to optimum (1)", "higher", "mean"),
+        _of_history(dynamic.stability, "mean rise in the average accuracy", "lower", "mean"),
+        _of_history(dynamic.accuracy_drop, "mean fall in a run's accuracy", "lower", "mean"),
+        _of_history(dynamic.degradation, "trend in accuracy over the periods", "higher", "mean"),
+        _of_runs("best", "mean best value of a run", "goal", best_within_budget),
+        _of_runs("evaluations", "mean evaluations of a run", "lower", _effort("evaluations")),
+        _of_runs("seconds", "mean duration of a run", "lower", _effort("seconds")),
+    )
+}
+DYNAMIC_MEASURES = tuple(_OF_HISTORY)
+_DEFAULTS = ("F", "offline", "best", "REL")
+
+
+def reported_numbers(sample: Sample) -> list[str]:
+    """The names of the further numbers that runs reported."""
+    ours = {*STANDARD_NUMBERS, *Attempts._fields}
+    return [name for name in sample.numbers if name not in ours]
+
+
+@once
+def measures_of(sample: Sample) -> dict[str, Measure]:
+    """The registered measures, and one for each number that the runs reported."""
+    measures = dict(MEASURES)
+    for column in reported_numbers(sample):
+        larger = column in sample.settings.maximize
+        if column in DYNAMIC_MEASURES and not larger:
+            continue  # an exported table holds these as columns
+        name = f"reported.{column}" if column in MEASURES and MEASURES[column].per_cell else column
+        per_run = _effort(column) if column == sample.settings.cost else _column(column)
+        measures[name] = _of_runs(name, f"mean {column}", "higher" if larger else "lower", per_run)
+    return measures
+
+
+def _column(name: str) -> Callable[[Sample], Floats]:
+    return lambda sample: sample.numbers[name]
+
+
+def can_compute(sample: Sample, name: str) -> bool:
+    return measures_of(sample)[name].lacks(sample) is None
+
+
+def ranking_measure(sample: Sample) -> Measure:
+    """The measure that `rank_by` names, or the default for these runs. Checks the settings."""
+    _check_settings(sample)
+    measures, name = measures_of(sample), sample.settings.rank_by
+    if not sample.ok.any():  # nothing shows what the runs would have reported
+        return measures.get(name or "", measures["F" if has_target(sample).any() else "best"])
+    if name is None:
+        candidates = (*_DEFAULTS, *list(measures)[len(MEASURES) :], "evaluations", "seconds")
+        name = next((name for name in candidates if can_compute(sample, name)), "best")
+    name = name if name in measures else {n.lower(): n for n in measures}.get(name.lower(), name)
+    if name in measures and can_compute(sample, name):
+        return measures[name]
+    usable = [name for name in measures if can_compute(sample, name)]
+    if name in measures:
+        reason = f"it needs {measures[name].lacks(sample)}. Or rank by: {', '.join(usable)}."
+    elif name.lower() == "abc":
+        reason = "it compares two configurations. Rank by 'bog', of which it is the difference."
+    else:
+        reason = f"there is no such measure. {did_you_mean(name, usable)}"
+    raise TunerError(f"Cannot rank by '{name}': {reason}")
+
+
+def _check_settings(sample: Sample) -> None:
+    check_budget(sample)
+    if not sample.ok.any():
+        return
+    settings, reported = sample.settings, reported_numbers(sample)
+    costs = ["evaluations", "seconds", *reported]
+    if settings.cost not in costs:
+        raise TunerError(
+            f"cost = '{settings.cost}' is not a number that the runs report. "
+            + did_you_mean(settings.cost, costs)
+        )
+    for name in settings.maximize:
+        if name not in reported:
+            raise TunerError(
+                f"`maximize` lists '{name}', which is not a further number that the runs report. "
+                + (did_you_mean(name, reported) or "For `best`, set `goal` instead.")
+            )

@@ -1,0 +1,175 @@
+"""Configurations in order, and which of them are reliable, effective and contenders."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tuner.analysis import selection, time_to_target
+from tuner.analysis.arrays import Bools, Estimate, Floats, Ints, divide, places
+from tuner.analysis.measure import Measure
+from tuner.analysis.measures import MEASURES
+from tuner.analysis.overall import Overall, loss_table, overall
+from tuner.analysis.sample import Sample
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """A sample judged by one measure. Arrays have an entry a configuration, unless noted."""
+
+    sample: Sample
+    measure: Measure
+
+    @cached_property
+    def scores(self) -> Overall:
+        return overall(self.sample, self.measure)
+
+    @cached_property
+    def cell_reliable(self) -> Bools:
+        """For each cell: enough of its runs reached the target or, by value, gave one."""
+        return self._cell_reliability > self.sample.settings.reliability_above
+
+    @cached_property
+    def _cell_reliability(self) -> Floats:
+        if self.measure.per_cell:
+            return MEASURES["REL"].estimate(self.sample).value
+        return self.sample.total(~np.isnan(self.measure.losses(self.sample))) / self.sample.runs
+
+    @cached_property
+    def reliability(self) -> Floats:
+        """The mean share of runs that reached the target or, by value, gave one."""
+        return divide(
+            self.sample.over_problems(self._cell_reliability), len(self.sample.started), 0
+        )
+
+    @cached_property
+    def reliable_on(self) -> Floats:
+        """On how many problems it is reliable and has a score."""
+        defined = ~np.isnan(self.scores.cell_loss.value)
+        return self.sample.over_problems(self.cell_reliable & defined)
+
+    @cached_property
+    def reliable(self) -> Bools:
+        if not self.measure.per_cell:  # failures are charged in the score, problem by problem
+            return self.reliability > self.sample.settings.reliability_above
+        reliable: Bools = self.sample.over_problems(self.cell_reliable) == len(self.sample.started)
+        return reliable & (self.reliability > 0)
+
+    @cached_property
+    def eligible(self) -> Bools:
+        """Reliable and with a score: only these can win."""
+        return self.reliable & ~np.isnan(self.scores.loss.value)
+
+    @cached_property
+    def order(self) -> Ints:
+        """Configurations, best first: the reliable, the unreliable, then those without a score."""
+        sample = self.sample
+        failed = divide(sample.over_problems(sample.total(~sample.ok)), self.runs, otherwise=2)
+        keys = [~self.eligible, places(self.scores.loss.value), -self.reliability, failed]
+        if self.measure.per_cell:
+            keys.insert(1, -self.reliable_on)
+            if np.isnan(self.scores.loss.value).any():  # let whatever is known order these
+                keys += [places(overall(sample, MEASURES[n]).loss.value) for n in ("ERT", "best")]
+        return np.lexsort(keys[::-1])
+
+    @cached_property
+    def runs(self) -> Floats:
+        return self.sample.over_problems(self.sample.runs)
+
+    @property
+    def winner(self) -> int | None:
+        return int(self.order[0]) if self.eligible.any() else None
+
+    @cached_property
+    def contender(self) -> Bools:
+        return self.contenders_among(self.eligible)
+
+    @cached_property
+    def effective(self) -> Bools:
+        return self.effective_among(self.eligible)
+
+    def contenders_among(self, group: Bools) -> Bools:
+        """Those that cannot be told from the best of a group, as if it were alone."""
+        members = np.flatnonzero(group & self.eligible)
+        significance = self.sample.settings.significance
+        kept = np.zeros(len(group), bool)
+        if self.scores.paired:
+            table = loss_table(self.sample, self.scores, members)
+            kept[members] = selection.paired_contenders(table, significance)
+        else:
+            kept[members] = selection.contenders(self._loss_of(members), significance)
+        return kept
+
+    def effective_among(self, group: Bools) -> Bools:
+        """Those within F's acceptance bound; where that does not apply, the contenders."""
+        if not self.has_bound:
+            return self.contenders_among(group)
+        return group & self.eligible & (self.scores.score <= self.bound_among(group))
+
+    @property
+    def has_bound(self) -> bool:
+        return self.measure is MEASURES["F"] and self._weight_of_MLN > 0
+
+    @property
+    def _weight_of_MLN(self) -> float:
+        return (self.sample.settings.weights or time_to_target.PAPER_WEIGHTS)[0]
+
+    def bound_among(self, group: Bools) -> Floats:
+        """The largest F that is effective. It varies only with unequal numbers of runs."""
+        sample, F = self.sample, np.where(group & self.eligible, self.scores.score, np.nan)
+        if np.isnan(F).all():
+            return F
+        best = int(np.nanargmin(F))
+        # The bound is built on the variance of MLN, so it shrinks and scales as MLN's term does.
+        inverse = sample.over_problems(1 / time_to_target.attempts(sample))
+        margin = selection.acceptance_margin(inverse, best, sample.settings.significance)
+        bound: Floats = F[best] + margin * self._weight_of_MLN / len(sample.started)
+        return bound
+
+    @cached_property
+    def pareto(self) -> Bools:
+        """Not dominated in REL, MLN and SLN. It needs a target."""
+        names = ("REL", "MLN", "SLN")
+        losses = np.column_stack([overall(self.sample, MEASURES[n]).loss.value for n in names])
+        defined = ~np.isnan(losses).any(axis=1)
+        front = np.zeros(len(losses), bool)
+        front[defined] = selection.pareto_front(losses[defined])
+        return front
+
+    def effort_to_halve(self) -> float:
+        """The factor in runs that would leave half as many others beside the winner."""
+        members = np.flatnonzero(self.eligible)
+        return selection.effort_to_halve(
+            self._loss_of(members), self.contender[members], self.sample.settings.significance
+        )
+
+    def beats(self, first: int, second: int, comparisons: int = 1) -> bool:
+        """Whether one is significantly better than another, in one of several such tests."""
+        pair = np.array([first, second])
+        significance = self.sample.settings.significance / comparisons
+        if not self.eligible[pair].all():
+            return bool(self.eligible[first])
+        if self.scores.paired:
+            table = loss_table(self.sample, self.scores, pair)
+            return not selection.paired_contenders(table, significance)[1]
+        return not selection.contenders(self._loss_of(pair), significance)[1]
+
+    def _loss_of(self, members: Ints) -> Estimate:
+        return Estimate(*(array[members] for array in self.scores.loss))
+
+    def problem_winners(self) -> list[tuple[int, int | None, int]]:
+        """For each problem: itself, its best reliable cell, and how many cells contend there."""
+        sample, winners = self.sample, []
+        value, se, df = self.measure.estimate(sample)
+        loss = value * self.measure.signs(sample)[sample.cell_problem]
+        ends = np.searchsorted(sample.cell_problem, np.arange(len(sample.problems) + 1))
+        eligible, position = self.cell_reliable & ~np.isnan(loss), np.argsort(self.order)
+        for problem in sample.started.tolist():
+            cells = np.arange(ends[problem], ends[problem + 1])
+            cells = cells[eligible[cells]]
+            cells = cells[np.argsort(position[sample.cell_configuration[cells]])]  # settles ties
+            best = int(cells[places(loss[cells]).argmin()]) if len(cells) else None
+            estimate = Estimate(loss[cells], se[cells], df[cells])
+            kept = selection.contenders(estimate, sample.settings.significance)
+            winners.append((problem, best, int(kept.sum())))
+        return winners

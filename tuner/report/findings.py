@@ -1,0 +1,127 @@
+"""The numbers of a report, each computed when it is first asked for."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tuner.analysis.arrays import Bools, Estimate
+from tuner.analysis.attempts import cost_name
+from tuner.analysis.impact import Impact, impact_of
+from tuner.analysis.influence import Influence, influences
+from tuner.analysis.measures import can_compute, measures_of, ranking_measure
+from tuner.analysis.parameters import Parameter, heuristics_of, parameters_of
+from tuner.analysis.ranking import Ranking
+from tuner.analysis.sample import Sample
+from tuner.core.results import Results
+from tuner.report import frames
+from tuner.report.wording import Labels
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Findings:
+    """Everything that is known about some results. Bad report settings raise `TunerError`."""
+
+    def __init__(self, results: Results) -> None:
+        self.results = results
+        self.settings = results.settings
+        self.sample = Sample.of(results)
+        self.measure = ranking_measure(self.sample)
+        self.rank_by = self.measure.name
+        self.heuristics = heuristics_of(results.configurations)
+        self._rankings: dict[str, Ranking] = {}
+        self.ranked = self.ranked_by(self.rank_by)
+
+    def ranked_by(self, name: str) -> Ranking:
+        """Scores, order and marks by any measure, as arrays with an entry a configuration."""
+        if name not in self._rankings:
+            self._rankings[name] = Ranking(self.sample, measures_of(self.sample)[name])
+        return self._rankings[name]
+
+    def estimate(self, name: str) -> Estimate:
+        """A measure in each cell of `sample`."""
+        return measures_of(self.sample)[name].estimate(self.sample)
+
+    def has(self, name: str) -> bool:
+        """Whether a measure can be computed on every problem."""
+        return name == self.rank_by or (
+            bool(self.sample.ok.any()) and can_compute(self.sample, name)
+        )
+
+    @cached_property
+    def measures(self) -> list[str]:
+        """The measures that are defined in at least one cell, and those of a target."""
+        return [
+            name
+            for name, measure in measures_of(self.sample).items()
+            if name == self.rank_by
+            or (
+                self.has(name) if measure.per_cell else np.isfinite(self.estimate(name).value).any()
+            )
+        ]
+
+    @property
+    def cost(self) -> str:
+        """What F and ERT count."""
+        return cost_name(self.sample)
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        return parameters_of(self.results.configurations)
+
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels(self.results.configurations, self.parameters)
+
+    @cached_property
+    def influences(self) -> list[Influence]:
+        return influences(self.ranked, self.parameters)
+
+    @cached_property
+    def effective_alone(self) -> Bools:
+        """For each configuration, whether it is effective if its heuristic stood alone."""
+        effective = np.zeros(self.sample.configurations, bool)
+        for members in self.heuristics.values():
+            group = np.zeros_like(effective)
+            group[members] = True
+            effective |= self.ranked.effective_among(group)
+        return effective
+
+    @cached_property
+    def joint_impacts(self) -> list[Impact]:
+        varied = (parameter for parameter in self.parameters if parameter.varies)
+        return [row for parameter in varied for row in impact_of(parameter, self.ranked.effective)]
+
+    @cached_property
+    def lone_impacts(self) -> list[Impact]:
+        """The impacts of each heuristic as if it were the only one."""
+        rows = []
+        for parameter in self.parameters:
+            if parameter.varies:
+                own = np.zeros_like(self.effective_alone)
+                own[parameter.members] = self.effective_alone[parameter.members]
+                rows += impact_of(parameter, own)
+        return rows
+
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        """A row a configuration, best first; the index is its position in the results."""
+        return frames.ranking(self)
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        """A row a cell, with every measure and its standard error."""
+        return frames.cells(self)
+
+    @cached_property
+    def impact(self) -> pd.DataFrame:
+        """A row for each value of a varied parameter: jointly, and for its heuristic alone."""
+        return frames.impact(self)
+
+    def run_table(self) -> pd.DataFrame:
+        """A row a run, with all that is needed to rank them again."""
+        return frames.runs(self)

@@ -1,0 +1,129 @@
+"""Findings as flat pandas frames, for the Python API and for export."""
+
+from __future__ import annotations
+
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from tuner.analysis.arrays import Ints
+from tuner.analysis.attempts import period_attempts
+from tuner.analysis.budget import best_within_budget, budget_column
+from tuner.analysis.impact import Impact
+from tuner.analysis.measures import DYNAMIC_MEASURES, MEASURES
+from tuner.analysis.sample import STANDARD_NUMBERS
+from tuner.core.results import ReportSettings
+
+if TYPE_CHECKING:
+    from tuner.report.findings import Findings
+
+Columns = dict[str, Any]
+
+
+def ranking(findings: Findings) -> pd.DataFrame:
+    ranked, order = findings.ranked, findings.ranked.order
+    columns: Columns = {
+        "score": ranked.scores.score,
+        "se": ranked.scores.se,
+        "reliable": ranked.reliable,
+        "effective": ranked.effective,
+        "contender": ranked.contender,
+    }
+    if findings.has("F"):
+        columns["pareto"] = ranked.pareto
+        columns |= {name: findings.ranked_by(name).scores.score for name in ("F", "REL", "ERT")}
+    columns["runs"] = ranked.runs.astype(np.int64)
+    ordered = {name: column[order] for name, column in columns.items()}
+    frame = _frame(findings, {"rank": np.arange(len(order)) + 1}, order, ordered)
+    return frame.set_axis(pd.Index(order, name="configuration"))
+
+
+def cells(findings: Findings) -> pd.DataFrame:
+    sample = findings.sample
+    columns: Columns = {"runs": sample.runs, "failed": sample.total(~sample.ok).astype(np.int64)}
+    for name in findings.measures:
+        label = f"reported.{name}" if name in ("runs", "failed", "heuristic") else name
+        columns[label], columns[f"{label}_se"], _ = findings.estimate(name)
+    problem = _of_problems(findings, "label", sample.cell_problem)
+    return _frame(findings, {"problem": problem}, sample.cell_configuration, columns)
+
+
+def impact(findings: Findings) -> pd.DataFrame:
+    joint = pd.DataFrame(findings.joint_impacts, columns=Impact._fields)
+    joint["value"] = pd.Series([row.value for row in findings.joint_impacts], dtype=object)
+    alone = pd.DataFrame(findings.lone_impacts, columns=Impact._fields)
+    return joint.join(alone.loc[:, "times_present":].add_suffix("_alone"))
+
+
+def runs(findings: Findings) -> pd.DataFrame:
+    sample, table = findings.sample, findings.results.runs
+    columns: Columns = {
+        name: table[name].array
+        for name in ("repetition", "seed", "status", "success", *STANDARD_NUMBERS)
+    }
+    columns["goal"] = _of_problems(findings, "goal", sample.problem)
+    for name in ("target", "optimum", "max_evaluations"):
+        known = np.array([getattr(problem, name) for problem in sample.problems], np.float64)
+        if name == "target" or not np.isnan(known).all():
+            columns[name] = known[sample.problem]
+    columns |= _derived_columns(findings)
+    for name, numbers in sample.numbers.items():
+        taken = name in ("goal", "target", "optimum", "max_evaluations", "heuristic")
+        columns.setdefault(f"reported.{name}" if taken else name, numbers)
+    columns |= _settings_columns(findings.settings)
+    problem = _of_problems(findings, "label", sample.problem)
+    return _frame(findings, {"problem": problem}, sample.configuration, columns)
+
+
+def _derived_columns(findings: Findings) -> Columns:
+    """What a reader of the table would otherwise need the runs' details for."""
+    sample, columns = findings.sample, {}
+    if budget := findings.settings.budget:
+        columns[budget_column(budget)] = best_within_budget(sample)
+    for name in DYNAMIC_MEASURES:
+        per_run = MEASURES[name].per_run
+        if per_run and not np.isnan(values := per_run(sample)).all():
+            columns[name] = values
+    return columns | period_attempts(sample)
+
+
+def _settings_columns(settings: ReportSettings) -> Columns:
+    """The settings that differ from the defaults, each as a constant column."""
+    changed = {
+        field.name: value
+        for field in fields(settings)
+        if (value := getattr(settings, field.name)) != field.default
+    }
+    return {
+        f"report.{name}": "|".join(map(str, value)) if isinstance(value, tuple | list) else value
+        for name, value in changed.items()
+    }
+
+
+def _of_problems(findings: Findings, field: str, problem: Ints) -> Any:
+    texts = [getattr(info, field) for info in findings.results.problems]
+    return pd.array(texts, dtype="str").take(problem)
+
+
+def _frame(
+    findings: Findings, before: Columns, configuration: Ints, after: Columns
+) -> pd.DataFrame:
+    """Rows that name their configuration between two sets of other columns."""
+    configurations = findings.results.configurations
+    heuristics = pd.array([it.heuristic for it in configurations], dtype="str")
+    columns = before | {"heuristic": heuristics.take(configuration)}
+    taken = {name.lower() for name in (*columns, *after)}
+    for name in dict.fromkeys(parameter.name for parameter in findings.parameters):
+        values = _column([it.params.get(name) for it in configurations])
+        columns[f"param.{name}" if name.lower() in taken else name] = values.take(configuration)
+    return pd.DataFrame(columns | after, copy=False)
+
+
+def _column(values: list[Any]) -> Any:
+    """Keeps whole numbers whole and booleans boolean, also beside gaps."""
+    types = {type(value) for value in values if value is not None}
+    if types == {float}:
+        return np.array(values, np.float64)
+    return pd.array(values) if len(types) == 1 else np.array(values, object)

@@ -1,0 +1,118 @@
+"""Numbers, lists and configurations as a report writes them."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from tuner.analysis.parameters import Parameter
+from tuner.core.results import Configuration, Value
+from tuner.report.document import Number
+
+UNDEFINED = Number("-", None)
+
+
+def number(value: float, digits: int = 4) -> Number:
+    """At least `digits` significant digits, and never an exponent where it is not needed."""
+    if not math.isfinite(value):
+        return UNDEFINED
+    if value and not 1e-4 <= abs(value) < 1e12:
+        return Number(f"{value:.{digits - 1}e}", float(value))
+    return fixed(value, max(digits - 1 - _magnitude(value), 0) if value else 0)
+
+
+def fixed(value: float, decimals: int) -> Number:
+    if not math.isfinite(value):
+        return UNDEFINED
+    return Number(f"{value:z.{decimals}f}", float(value))
+
+
+def whole(value: float) -> Number:
+    return fixed(value, 0)
+
+
+def column(values: Iterable[float], errors: Iterable[float] = ()) -> list[Number]:
+    """Values with their points aligned, as precise as the least of their standard errors."""
+    values = list(values)
+    sizes = [abs(value) for value in values if math.isfinite(value) and value]
+    if not sizes:
+        return [whole(value) for value in values]
+    errors = sorted(error for error in errors if math.isfinite(error) and error > 0)
+    if errors:
+        decimals = 1 - _magnitude(errors[len(errors) // 2])
+    elif all(size == round(size) for size in sizes):
+        decimals = 0
+    else:
+        decimals = 3 - _magnitude(min(sizes))
+    if decimals > 6 or max(sizes) >= 1e12:
+        digits = min(max(_magnitude(max(sizes)) + decimals + 1, 3), 10) if errors else 4
+        return [number(value, digits if max(sizes) < 1e3 * min(sizes) else 4) for value in values]
+    return [fixed(value, max(decimals, 0)) for value in values]
+
+
+def with_error(value: float, se: float) -> str:
+    """'5.71 ± 0.10'; just the value if there is no error to give."""
+    if not (math.isfinite(se) and se > 1e-9 * abs(value)):
+        return f"{value:z.10g}"
+    shown, error = column([value, se], [se])
+    return f"{shown.text} ± {error.text}"
+
+
+def p_value(p: float) -> Number:
+    return Number("<0.001", float(p)) if p < 0.001 else fixed(p, 3)
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.3g}%"
+
+
+def count(amount: float, singular: str, plural: str = "") -> str:
+    """'1 run', '22,000 runs'."""
+    return f"{amount:,.0f} {singular if amount == 1 else plural or singular + 's'}"
+
+
+def listing(items: Sequence[str], most: int = 5, last: str = "and") -> str:
+    """'a, b and c', or 'a, b and 7 more'."""
+    shown = (
+        list(items) if len(items) <= most else [*items[: most - 1], f"{len(items) - most + 1} more"]
+    )
+    return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def value_text(value: Value) -> str:
+    """A parameter's value as a spec would give it, without quotes."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def _magnitude(value: float) -> int:
+    return math.floor(math.log10(abs(value)))
+
+
+class Labels:
+    """Names configurations by the parameters that tell them apart."""
+
+    def __init__(self, configurations: Sequence[Configuration], parameters: Sequence[Parameter]):
+        self._configurations = configurations
+        self._telling = {
+            (it.heuristic, it.name) for it in parameters if it.varies or (it.index < 0).any()
+        }
+
+    def settings(self, configuration: int) -> str:
+        """'T0=0.1 n0=10'."""
+        heuristic = self._configurations[configuration].heuristic
+        return " ".join(
+            f"{name}={value_text(value)}"
+            for name, value in self._configurations[configuration].params.items()
+            if (heuristic, name) in self._telling
+        )
+
+    def __getitem__(self, configuration: int) -> str:
+        """'fsa T0=0.1 n0=10'."""
+        heuristic = self._configurations[configuration].heuristic
+        return f"{heuristic} {self.settings(configuration)}".rstrip()
+
+    def in_prose(self, configuration: int) -> str:
+        """'fsa (T0=0.1 n0=10)'."""
+        heuristic = self._configurations[configuration].heuristic
+        settings = self.settings(configuration)
+        return f"{heuristic} ({settings})" if settings else heuristic
