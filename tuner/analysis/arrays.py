@@ -23,7 +23,9 @@ class Estimate(NamedTuple):
 def divide(numerator: ArrayLike, denominator: ArrayLike, otherwise: float = np.nan) -> Floats:
     """The quotient where the denominator is positive, and `otherwise` elsewhere."""
     top, bottom = np.broadcast_arrays(numerator, denominator)
-    quotient: Floats = np.divide(top, bottom, out=np.full(top.shape, otherwise), where=bottom > 0)
+    quotient: Floats = np.divide(
+        top, bottom, out=np.full(top.shape, float(otherwise)), where=bottom > 0
+    )
     return quotient
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from tuner.analysis.arrays import Floats, Ints, divide
+from tuner.analysis.arrays import Estimate, Floats, Ints, divide
 from tuner.analysis.sample import Sample, once
 from tuner.core.outcome import PERIOD
 
@@ -99,6 +99,11 @@ def degradation(history: History) -> Floats:
     periods = history.periods.shape[1]
     index = np.arange(periods) - (periods - 1) / 2
     return divide(history.accuracy_of(history.period_best) @ index, index @ index)
+
+
+def area_between_curves(bog: Estimate, first: int, second: int) -> tuple[float, float]:
+    """ABC of two cells, with its error. The mean difference of curves is that of their means."""
+    return float(bog.value[first] - bog.value[second]), float(np.hypot(*bog.se[[first, second]]))
 
 
 def _mean_rise(curves: Floats) -> Floats:

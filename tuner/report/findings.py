@@ -64,6 +64,12 @@ class Findings:
             )
         ]
 
+    @cached_property
+    def is_dynamic(self) -> bool:
+        """Whether any problem changes. An exported table shows that only by its columns."""
+        changes = any(problem.changes for problem in self.results.problems)
+        return changes or {"bog", "offline"} <= set(self.sample.numbers)
+
     @property
     def cost(self) -> str:
         """What F and ERT count."""

@@ -18,7 +18,7 @@ _GAP = "  "
 _NARROWEST = 12  # text is not wrapped into a column narrower than this
 _BOLD, _DIM, _TITLE = Style(bold=True), Style(dim=True), Style(bold=True, color="cyan")
 _DRAWN = Style(color="cyan")
-_ASCII = str.maketrans({"±": "+-", "─": "-", "▲": "+", "▽": "-", "≫": ">>", "≃": "~", "×": "x"})  # noqa: RUF001
+_ASCII = str.maketrans({"±": "+-", "─": "-", "▲": "+", "▽": "-", "\N{MULTIPLICATION SIGN}": "x"})
 
 Line = list[Segment]
 
@@ -113,7 +113,7 @@ class _Column:
         self.holds_words = not (self.numeric or self.drawn)
         self.natural = self.width = max(map(cell_len, [title, *texts]))
         content = max(map(cell_len, texts), default=0)
-        longest_word = max(map(cell_len, title.split()), default=0)
+        longest_word = max(map(cell_len, " ".join([title, *texts]).split()), default=0)
         self.least = min(self.natural, _NARROWEST) if self.holds_words else content
         self.least = max(self.least, min(longest_word, 2 * _NARROWEST), 1)
 

@@ -29,8 +29,11 @@ def whole(value: float) -> Number:
     return fixed(value, 0)
 
 
-def column(values: Iterable[float], errors: Iterable[float] = ()) -> list[Number]:
-    """Values with their points aligned, as precise as the least of their standard errors."""
+def column(values: Iterable[float], errors: Iterable[float] = (), digits: int = 4) -> list[Number]:
+    """Values with their points aligned, as precise as a typical one of their standard errors.
+
+    Without errors, the smallest value gets that many significant digits.
+    """
     values = list(values)
     sizes = [abs(value) for value in values if math.isfinite(value) and value]
     if not sizes:
@@ -41,17 +44,17 @@ def column(values: Iterable[float], errors: Iterable[float] = ()) -> list[Number
     elif all(size == round(size) for size in sizes):
         decimals = 0
     else:
-        decimals = 3 - _magnitude(min(sizes))
+        decimals = digits - 1 - _magnitude(min(sizes))
     if decimals > 6 or max(sizes) >= 1e12:
-        digits = min(max(_magnitude(max(sizes)) + decimals + 1, 3), 10) if errors else 4
+        digits = min(max(_magnitude(max(sizes)) + decimals + 1, 3), 10) if errors else digits
         return [number(value, digits if max(sizes) < 1e3 * min(sizes) else 4) for value in values]
     return [fixed(value, max(decimals, 0)) for value in values]
 
 
-def with_error(value: float, se: float) -> str:
-    """'5.71 ± 0.10'; just the value if there is no error to give."""
+def with_error(value: float, se: float, exact: bool = False) -> str:
+    """'5.71 ± 0.10'; without an error just the value, in full if it is `exact`."""
     if not (math.isfinite(se) and se > 1e-9 * abs(value)):
-        return f"{value:z.10g}"
+        return f"{value:z.10g}" if exact else number(value).text
     shown, error = column([value, se], [se])
     return f"{shown.text} ± {error.text}"
 

@@ -1,0 +1,44 @@
+"""The sections of a report, in order. Each returns None where the data do not allow it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tuner.report.document import Section
+from tuner.report.findings import Findings
+from tuner.report.sections import (
+    dynamic,
+    impact,
+    overview,
+    pairwise,
+    problems,
+    ranking,
+    runs,
+    verdict,
+)
+
+
+class Part(NamedTuple):
+    build: Callable[[Findings], Section | None]
+    figures: str | None = None  # the topic of the plots that follow it, where a format has plots
+
+
+FULL = (
+    Part(verdict.section),
+    Part(runs.notes_section),
+    Part(overview.section),
+    Part(ranking.section, "ranking"),
+    Part(problems.section),
+    Part(impact.influence_section),
+    Part(impact.section, "impact"),
+    Part(pairwise.section),
+    Part(dynamic.section, "dynamic"),
+    Part(dynamic.area_section),
+    Part(runs.section, "runs"),
+    Part(runs.failures_section),
+)
+
+SHORT = (
+    Part(verdict.section),
+    Part(ranking.short_section),
+    Part(runs.failures_section),
+)

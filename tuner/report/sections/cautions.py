@@ -1,0 +1,173 @@
+"""What a reader should know before acting on the winner, each said only where it applies."""
+
+import numpy as np
+
+from tuner.analysis.arrays import divide, max_by
+from tuner.analysis.measures import DYNAMIC_MEASURES
+from tuner.report.findings import Findings
+from tuner.report.sections.rivals import leaders
+from tuner.report.wording import count, listing, number, percent
+
+_UNEQUAL = 1.5  # the ratio of evaluations beyond which a comparison is not fair
+_OF_SUCCESSES_ONLY = ("MNE", "SNE", "MLN", "SLN")
+
+
+def cautions(findings: Findings) -> list[str]:
+    found = [_incomplete(findings)]
+    if (winner := findings.ranked.winner) is not None:
+        found += [
+            _failures(findings, winner),
+            _costly_failures(findings, winner),
+            _disagreement(findings, winner),
+            _random_search(findings),
+            _unequal_evaluations(findings),
+            _blind_spots(findings),
+        ]
+    return [text for text in found if text]
+
+
+def _incomplete(findings: Findings) -> str:
+    sample, planned = findings.sample, findings.results.planned_runs
+    cells = len(sample.problems) * sample.configurations
+    if not sample.cells:
+        return ""
+    if planned and not findings.results.searches.get("race"):
+        done = int(np.minimum(sample.runs, planned).sum())
+        if done < cells * planned:
+            return (
+                f"The study is incomplete, with {done:,} of its {cells * planned:,} runs, "
+                "so the ranking may change. `tuner grid` runs the rest."
+            )
+    elif missing := cells - sample.cells:
+        return (
+            f"Of the {cells:,} pairs of a configuration and a problem, {missing:,} "
+            f"{'has' if missing == 1 else 'have'} no runs. A gap counts as a failure."
+        )
+    return ""
+
+
+def _failures(findings: Findings, winner: int) -> str:
+    sample = findings.sample
+    if sample.ok.all():
+        return ""
+    own = int((~sample.ok & (sample.configuration == winner)).sum())
+    charge = "as missing the target" if findings.measure.per_cell else "as the worst on its problem"
+    return (
+        f"{(~sample.ok).sum():,} of {count(len(sample.ok), 'run')} crashed or timed out, "
+        f"{own or 'none'} of them the winner's. Each counts {charge}."
+    )
+
+
+def _costly_failures(findings: Findings, winner: int) -> str:
+    """F ignores what a failed run costs, and ERT does not."""
+    if findings.rank_by != "F":
+        return ""
+    by_ert = findings.ranked_by("ERT")
+    if by_ert.winner is None or by_ert.contender[winner]:
+        return ""
+    ours, theirs = (number(by_ert.scores.score[it], 3).text for it in (winner, by_ert.winner))
+    return (
+        "By ERT, which also counts what failed runs cost, "
+        f"{findings.labels.in_prose(by_ert.winner)} is significantly better: "
+        f"{theirs} {findings.cost} a success against {ours}. "
+        "Choose it if you restart until the target is reached and pay for every run. Choose F's "
+        "winner if a quick success is what counts and a slow or failed run can be abandoned early."
+    )
+
+
+def _disagreement(findings: Findings, winner: int) -> str:
+    if not findings.is_dynamic or np.count_nonzero(findings.ranked.runs) < 2:
+        return ""
+    names = [name for name in DYNAMIC_MEASURES if name != findings.rank_by and findings.has(name)]
+    agree: list[str] = []
+    dissent: dict[int, list[str]] = {}
+    for name in names:
+        other = findings.ranked_by(name)
+        if other.winner is None or np.isnan(other.scores.se[winner]):
+            continue
+        if other.contender[winner]:
+            agree.append(name)
+        else:
+            dissent.setdefault(other.winner, []).append(name)
+    if not dissent:
+        return f"No other measure ({', '.join(agree)}) finds a better one." if agree else ""
+    parts = [
+        f"{findings.labels.in_prose(rival)} is significantly better by {listing(measures, 8)}"
+        for rival, measures in dissent.items()
+    ]
+    rest = f" By {listing(agree, 8)}, none beats the winner." if agree else ""
+    return f"The measures disagree: {'; '.join(parts)}.{rest}"
+
+
+def _random_search(findings: Findings) -> str:
+    configurations, ranked, best = (
+        findings.results.configurations,
+        findings.ranked,
+        leaders(findings),
+    )
+    random = [
+        leader
+        for name, leader in best.items()
+        if (configurations[leader].builtin or name) == "random_search"
+    ]
+    others = {name: leader for name, leader in best.items() if leader not in random}
+    if not random or not others or np.isnan(ranked.scores.se[ranked.order[0]]):
+        return ""
+    # A heuristic's leader is the luckiest of its configurations, so each of them counts as a test.
+    no_better = [
+        name
+        for name, leader in others.items()
+        if not ranked.beats(leader, random[0], len(others) * len(findings.heuristics[name]))
+    ]
+    if not no_better:
+        who = "every other heuristic" if len(others) > 1 else next(iter(others))
+        return f"By {findings.rank_by}, {who} beats random search."
+    verb = "fails" if len(no_better) == 1 else "fail"
+    return f"By {findings.rank_by}, {listing(no_better, 8)} {verb} to beat random search."
+
+
+def _unequal_evaluations(findings: Findings) -> str:
+    """Only runs that used their whole budget show how large it was."""
+    sample = findings.sample
+    if findings.settings.budget or findings.rank_by in ("evaluations", "seconds"):
+        return ""
+    if findings.measure.per_cell and not findings.is_dynamic:
+        return ""
+    whole = sample.ok & ((sample.success != 1) | findings.is_dynamic)
+    used = sample.mean(np.where(whole, sample.numbers["evaluations"], np.nan)).value
+    most = max_by(sample.cell_problem, used, len(sample.problems))
+    ratio = divide(most[sample.cell_problem], used, otherwise=1)
+    if not (ratio >= _UNEQUAL).any():
+        return ""
+    poorest = int(np.nanargmax(ratio))
+    problem = sample.cell_problem[poorest]
+    richest = int(np.nanargmax(np.where(sample.cell_problem == problem, used, np.nan)))
+    rich, poor = (
+        findings.labels.in_prose(sample.cell_configuration[it]) for it in (richest, poorest)
+    )
+    where = f" on {sample.problems[problem].label}" if len(sample.problems) > 1 else ""
+    remedy = 'set clock = "evaluations"' if findings.is_dynamic else "give all the same budget"
+    return (
+        f"The rivals had very unequal numbers of evaluations: {rich} used "
+        f"{number(ratio[poorest], 2).text} times as many as {poor}{where}. "
+        f"For a fair comparison, {remedy}."
+    )
+
+
+def _blind_spots(findings: Findings) -> str:
+    if findings.rank_by in _OF_SUCCESSES_ONLY:
+        return (
+            f"{findings.rank_by} looks only at successes, so failures count against a "
+            f"configuration only once its REL is {percent(findings.settings.reliability_above)} or less. "
+            "F and ERT charge for each of them."
+        )
+    if not findings.measure.per_cell or findings.rank_by in ("REL", "LNR"):
+        return ""
+    if findings.cost != findings.settings.cost:
+        return f"The runs report no evaluations, so {findings.rank_by} counts their seconds."
+    if any(it.changes and it.changes.clock == "generations" for it in findings.results.problems):
+        return (
+            f"On a clock of generations, {findings.rank_by} favours whoever merely re-evaluates an "
+            'old point. Set clock = "evaluations".'
+        )
+    return ""

@@ -1,0 +1,141 @@
+"""How the rivals follow a changing problem: measures, curves and the areas between them."""
+
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from tuner.analysis.arrays import Floats, Ints
+from tuner.analysis.dynamic import area_between_curves, history_of
+from tuner.analysis.measures import DYNAMIC_MEASURES, MEASURES
+from tuner.report.document import Block, Entry, Number, Paragraph, Section, Sparkline, Table
+from tuner.report.findings import Findings
+from tuner.report.sections.rivals import (
+    problem_cells,
+    problem_names,
+    rival_names,
+    rivals,
+    rivals_note,
+)
+from tuner.report.wording import column, listing
+
+_TOP, _MOST_PROBLEMS = 40, 12
+_WITHIN_A_PERIOD, _OVER_THE_RUN = 10, 30  # characters of each curve
+
+
+def section(findings: Findings) -> Section | None:
+    if not findings.is_dynamic or not findings.sample.ok.any():
+        return None
+    problems = problem_cells(findings)
+    blocks: list[Block] = [*_summary(findings), *_impossible(findings)]
+    blocks += [_measures(findings, *problem) for problem in problems[:_MOST_PROBLEMS]]
+    legend = "* marks the best; s.e. is the row's median standard error." + rivals_note(findings)
+    if len(problems) > _MOST_PROBLEMS:
+        legend += f" These are the first {_MOST_PROBLEMS} problems; --json has them all."
+    return Section("Dynamic measures", [*blocks, Paragraph(legend), *_curves(findings)])
+
+
+def _summary(findings: Findings) -> list[Table]:
+    """Each measure's order of the rivals over all problems."""
+    names = dict(zip(rivals(findings), rival_names(findings), strict=True))
+    rows: list[list[Entry]] = []
+    for name in filter(findings.has, DYNAMIC_MEASURES):
+        ranked = findings.ranked_by(name)
+        order = [it for it in ranked.order.tolist() if it in names]
+        text = names[order[0]]
+        for ahead, behind in pairwise(order):
+            text += f" {'>' if ranked.beats(ahead, behind, 2 * len(order) - 2) else '~'} "
+            text += names[behind]
+        lower = set((ranked.measure.signs(findings.sample) > 0).tolist())
+        better = "by goal" if len(lower) > 1 else "lower" if lower.pop() else "higher"
+        rows.append([name, better, text])
+    caption = "> is significantly better than the next; ~ is not."
+    return [Table(["Measure", "Better", "Best first"], rows, caption)] if rows else []
+
+
+def _impossible(findings: Findings) -> list[Paragraph]:
+    lacking: dict[str, list[str]] = {}
+    for name in DYNAMIC_MEASURES:
+        if lack := MEASURES[name].lacks(findings.sample):
+            lacking.setdefault(lack, []).append(name)
+    texts = [f"Computing {listing(names, 8)} needs {lack}." for lack, names in lacking.items()]
+    if (findings.sample.runs == 1).all():
+        texts.append("With a single run, no problem has standard errors or tests. Raise `runs`.")
+    return [Paragraph(text) for text in texts]
+
+
+def _measures(findings: Findings, problem: int, cells: Ints) -> Table:
+    rows: list[list[Entry]] = []
+    for name in DYNAMIC_MEASURES:
+        values, errors, _ = (
+            np.where(cells < 0, np.nan, it[cells]) for it in findings.estimate(name)
+        )
+        if np.isnan(values).all():
+            continue
+        losses = values * MEASURES[name].signs(findings.sample)[problem]
+        entries = [
+            Number(f"*{entry.text}", entry.value) if loss == np.nanmin(losses) else entry
+            for entry, loss in zip(column(values, errors), losses, strict=True)
+        ]
+        typical = np.nanmedian(errors) if np.isfinite(errors).any() else np.nan
+        rows.append([name, *entries, *column([typical], errors)])
+    return Table([problem_names(findings)[problem], *rival_names(findings), "s.e."], rows)
+
+
+def _curves(findings: Findings) -> list[Table]:
+    sample, names, problems = findings.sample, rival_names(findings), problem_names(findings)
+    rows: list[list[Entry]] = []
+    for problem, cells in problem_cells(findings)[:_MOST_PROBLEMS]:
+        curves = {}
+        for name, cell in zip(names, cells.tolist(), strict=True):
+            if cell >= 0 and (found := history_of(sample, cell)):
+                by_period = found[1].curve.mean(axis=0).reshape(found[1].periods.shape[1], -1)
+                curves[name] = (
+                    _condense(by_period.mean(axis=0), _WITHIN_A_PERIOD),
+                    _condense(by_period.mean(axis=1), _OVER_THE_RUN),
+                )
+        shown = [value for pair in curves.values() for curve in pair for value in curve]
+        rows += [
+            [problems[problem], name, *(Sparkline(it, min(shown), max(shown)) for it in pair)]
+            for name, pair in curves.items()
+        ]
+    caption = "The population's best, averaged over the runs. Each problem has its own scale."
+    columns = ["Problem", "Heuristic", "In a period", "Over all periods"]
+    return [Table(columns, rows, caption, _TOP)] if rows else []
+
+
+def _condense(curve: Floats, points: int) -> list[float]:
+    return [float(part.mean()) for part in np.array_split(curve, min(points, len(curve)))]
+
+
+def areas_between_curves(findings: Findings) -> dict[tuple[int, int, int], tuple[float, float]]:
+    """ABC and its standard error for each problem and pair of rivals."""
+    if not findings.is_dynamic or "bog" not in findings.measures:
+        return {}
+    bog, configuration = findings.estimate("bog"), findings.sample.cell_configuration
+    return {
+        (problem, int(configuration[a]), int(configuration[b])): area_between_curves(bog, a, b)
+        for problem, cells in problem_cells(findings)
+        for a, b in combinations(cells[cells >= 0].tolist(), 2)
+    }
+
+
+def area_section(findings: Findings) -> Section | None:
+    if not (areas := areas_between_curves(findings)):
+        return None
+    chosen, names, problems = rivals(findings), rival_names(findings), problem_names(findings)
+    rows: list[list[Entry]] = []
+    for position, first in enumerate(chosen[:-1]):
+        for problem in findings.sample.started.tolist():
+            pairs = [(problem, first, second) for second in chosen[position + 1 :]]
+            values, errors = np.array([areas.get(pair, (np.nan, np.nan)) for pair in pairs]).T
+            entries = [
+                Number(f"({entry.text})", entry.value) if abs(value) <= 2 * se else entry
+                for entry, value, se in zip(column(values, errors), values, errors, strict=True)
+            ]
+            rows.append([names[position], problems[problem], *[""] * position, *entries])
+    caption = (
+        "ABC: by how much the row's curve of the population's best lies above the column's, on "
+        "average. An area in brackets is within two standard errors of zero."
+    )
+    table = Table(["Heuristic", "Problem", *names[1:]], rows, caption, _TOP)
+    return Section("Area between curves", [table])

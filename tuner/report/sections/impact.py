@@ -1,0 +1,88 @@
+"""Which parameters matter, and which of their values the effective configurations have."""
+
+from itertools import groupby
+
+from tuner.analysis.impact import Impact
+from tuner.analysis.parameters import MOST_LEVELS
+from tuner.report.document import Bar, Block, Entry, Paragraph, Section, Table
+from tuner.report.findings import Findings
+from tuner.report.wording import count, fixed, p_value, value_text, whole
+
+_COLUMNS = ("Heuristic", "Parameter", "Value", "Present", "Impact", "", "Lift", "p")
+_LEGEND = (
+    "Present: how many of them have the value. Impact: their share. Lift: how much likelier the "
+    "value makes a configuration to be among them; 1 is no effect. p: permutation test of the "
+    "parameter's counts."
+)
+
+
+def influence_section(findings: Findings) -> Section | None:
+    if not findings.influences or not findings.sample.ok.any():
+        return None
+    rows: list[list[Entry]] = [
+        [
+            row.heuristic,
+            row.parameter,
+            value_text(row.best_value) if row.matters else "-",
+            fixed(row.effect, 2),
+            Bar(min(row.effect, 1)),
+            p_value(row.p_value),
+            "yes" if row.matters else "no",
+        ]
+        for row in findings.influences
+    ]
+    columns = ["Heuristic", "Parameter", "Best value", "Effect", "", "p", "Matters"]
+    caption = (
+        "From the ranks of all runs. Effect: how far a run moves, from the worst value to the best "
+        "on average, as a share of all ranks. p is Holm-adjusted."
+    )
+    return Section("Which parameters matter", [Table(columns, rows, caption)])
+
+
+def section(findings: Findings) -> Section | None:
+    effective = findings.ranked.effective
+    if not findings.joint_impacts or not effective.any():
+        return None
+    kind = "effective configuration" if findings.ranked.has_bound else "contender"
+    present = {name for name, members in findings.heuristics.items() if effective[members].any()}
+    blocks: list[Block] = []
+    if joint := [row for row in findings.joint_impacts if row.heuristic in present]:
+        blocks += [
+            Paragraph(f"Among the {count(effective.sum(), kind)} of the study:"),
+            _table(joint),
+        ]
+    for heuristic, rows in groupby(findings.lone_impacts, lambda row: row.heuristic):
+        members = findings.heuristics[heuristic]
+        alone = findings.effective_alone[members]
+        if present == {heuristic} and (alone == effective[members]).all():
+            if len(findings.heuristics) > 1:
+                blocks.append(Paragraph(f"For {heuristic} alone, the table is the same."))
+        elif alone.any():
+            opening = f"For {heuristic} as if it were alone, among its {count(alone.sum(), kind)}:"
+            blocks += [Paragraph(opening), _table(list(rows))]
+        else:
+            blocks.append(Paragraph(f"Even alone, {heuristic} has no {kind}: none is reliable."))
+    return Section("Impact ratios", [*blocks, Paragraph(_LEGEND)])
+
+
+def _table(impacts: list[Impact]) -> Table:
+    rows: list[list[Entry]] = []
+    shortened = False
+    for _, group in groupby(impacts, lambda row: (row.heuristic, row.parameter)):
+        values = sorted(group, key=lambda row: -row.times_present)
+        shortened |= len(values) > MOST_LEVELS
+        rows += [
+            [
+                row.heuristic,
+                row.parameter,
+                value_text(row.value),
+                whole(row.times_present),
+                fixed(row.impact_ratio, 3),
+                Bar(row.impact_ratio),
+                fixed(row.lift, 2),
+                "" if position else p_value(row.p_value),
+            ]
+            for position, row in enumerate(values[:MOST_LEVELS])
+        ]
+    caption = f"Only the {MOST_LEVELS} commonest values of a parameter are shown." * shortened
+    return Table(_COLUMNS, rows, caption)

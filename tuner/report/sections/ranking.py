@@ -1,0 +1,94 @@
+"""The configurations, best first."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tuner.analysis.arrays import Ints
+from tuner.report.document import Entry, Section, Table
+from tuner.report.findings import Findings
+from tuner.report.sections.verdict import score_name
+from tuner.report.wording import column, fixed, whole
+
+_TOP, _TOP_IN_SHORT = 15, 5
+
+
+def section(findings: Findings) -> Section | None:
+    if not findings.sample.ok.any():
+        return None
+    return Section("Ranking", [_table(findings, findings.ranked.order, _TOP)])
+
+
+def short_section(findings: Findings) -> Section | None:
+    if not findings.sample.ok.any():
+        return None
+    order = findings.ranked.order
+    title = "Top of the ranking" if len(order) > _TOP_IN_SHORT else "Ranking"
+    return Section(title, [_table(findings, order[:_TOP_IN_SHORT], None)])
+
+
+def _table(findings: Findings, order: Ints, top: int | None) -> Table:
+    ranked, scores = findings.ranked, findings.ranked.scores
+    errors = scores.se[ranked.order[:_TOP]]
+    columns: dict[str, Sequence[Entry]] = {
+        "#": [whole(place + 1) for place in range(len(order))],
+        "Configuration": [findings.labels[it] for it in order.tolist()],
+    }
+    title = "Mean rank" if scores.kind == "rank" else findings.rank_by
+    columns[title] = column(scores.score[order], errors)
+    if np.isfinite(errors).any():
+        columns["s.e."] = column(scores.se[order], errors)
+    columns |= {it: entries for it, entries in _beside(findings, order).items() if it != title}
+    marks = _marks(findings)
+    columns["Marks"] = ["".join(it for it in marks if marks[it][0][row]) for row in order.tolist()]
+    legend = ", ".join(f"{letter} {meaning}" for letter, (_, meaning) in marks.items())
+    rows = list(zip(*columns.values(), strict=True))
+    return Table(list(columns), rows, f"{_explanation(findings)} Marks: {legend}.", top)
+
+
+def _beside(findings: Findings, order: Ints) -> dict[str, Sequence[Entry]]:
+    """The columns that put the score in context."""
+    sample, ranked = findings.sample, findings.ranked
+    columns: dict[str, Sequence[Entry]] = {}
+    if findings.has("REL"):
+        columns["REL"] = [fixed(it, 2) for it in findings.ranked_by("REL").scores.score[order]]
+    if findings.measure.per_cell and findings.has("ERT"):
+        columns["ERT"] = column(findings.ranked_by("ERT").scores.score[order], digits=3)
+    if findings.measure.per_cell and len(sample.started) > 1 and not ranked.reliable[order].all():
+        columns["Reliable on"] = [whole(it) for it in ranked.reliable_on[order]]
+    if not sample.ok.all():
+        columns["Failed"] = [
+            whole(it) for it in sample.over_problems(sample.total(~sample.ok))[order]
+        ]
+    if np.ptp(ranked.runs):
+        columns["Runs"] = [whole(it) for it in ranked.runs[order]]
+    return columns
+
+
+def _marks(findings: Findings) -> dict[str, tuple[Sequence[bool], str]]:
+    ranked = findings.ranked
+    marks = {"C": (ranked.contender.tolist(), "contender")}
+    if ranked.has_bound:
+        marks["E"] = ranked.effective.tolist(), "effective"
+    if findings.measure.per_cell and findings.has("F"):
+        marks["P"] = ranked.pareto.tolist(), "Pareto-optimal in REL, MLN and SLN"
+    if (unreliable := ~ranked.reliable & (ranked.runs > 0)).any():
+        marks["u"] = unreliable.tolist(), "unreliable"
+    return dict(marks)
+
+
+def _explanation(findings: Findings) -> str:
+    measure, scores = findings.measure, findings.ranked.scores
+    if scores.kind == "rank":
+        text = f"Runs are ranked by {measure.name} on each problem; 1 is best."
+    else:
+        lower = measure.signs(findings.sample)[findings.sample.started[0]] > 0
+        text = f"Ranked by {score_name(findings)} ({measure.meaning}); "
+        text += f"{'lower' if lower else 'higher'} is better."
+    if measure.per_cell and findings.has("ERT"):
+        text += f" Cost is in {findings.cost}."
+    if measure.name == "F" and (weights := findings.settings.weights):
+        text += f" The weights are {', '.join(f'{it:g}' for it in weights)}."
+    if scores.paired:
+        text += " With one run each, the problems serve as repetitions."
+    return text

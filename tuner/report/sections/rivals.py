@@ -1,0 +1,80 @@
+"""The few configurations that tables and sentences compare one with another."""
+
+import re
+from os.path import commonprefix
+
+import numpy as np
+
+from tuner.analysis.arrays import Ints
+from tuner.report.findings import Findings
+
+MOST_RIVALS = 8
+_ROOM_FOR_NAMES, _LONGEST_KEPT = 36, 7  # characters
+
+
+def rivals(findings: Findings) -> list[int]:
+    """All configurations if they are few, otherwise the best of each heuristic; best first."""
+    ranked = findings.ranked
+    order: list[int] = ranked.order[ranked.runs[ranked.order] > 0].tolist()
+    if len(order) <= MOST_RIVALS:
+        return order
+    if len(findings.heuristics) == 1:
+        return order[:5]
+    return list(leaders(findings).values())[:MOST_RIVALS]
+
+
+def leaders(findings: Findings) -> dict[str, int]:
+    """The best configuration of each heuristic that has runs, best first."""
+    ranked, best = findings.ranked, dict[str, int]()
+    for configuration in ranked.order[ranked.runs[ranked.order] > 0].tolist():
+        best.setdefault(findings.results.configurations[configuration].heuristic, configuration)
+    return best
+
+
+def problem_cells(findings: Findings) -> list[tuple[int, Ints]]:
+    """Each problem that has runs, with the rivals' cells on it; -1 where one has none."""
+    sample, chosen = findings.sample, rivals(findings)
+    cells = np.full((len(sample.problems), len(chosen)), -1)
+    for position, rival in enumerate(chosen):
+        own = np.flatnonzero(sample.cell_configuration == rival)
+        cells[sample.cell_problem[own], position] = own
+    return [(problem, cells[problem]) for problem in sample.started.tolist()]
+
+
+def problem_names(findings: Findings) -> list[str]:
+    """The problems' labels without the words that all of them start with."""
+    words = [problem.label.split(" ") for problem in findings.results.problems]
+    shared = len(commonprefix([label[:-1] for label in words])) if len(words) > 1 else 0
+    return [" ".join(label[shared:]) for label in words]
+
+
+def rival_names(findings: Findings) -> list[str]:
+    """Names short enough to head columns: 'ga', 'RI', or a place in the ranking such as '#3'."""
+    chosen = rivals(findings)
+    names = [findings.results.configurations[it].heuristic for it in chosen]
+    if sum(map(len, names)) > _ROOM_FOR_NAMES:
+        names = [_abbreviate(name) for name in names]
+    place = np.argsort(findings.ranked.order) + 1
+    return [
+        name if names.count(name) == 1 else f"#{place[it]}"
+        for name, it in zip(names, chosen, strict=True)
+    ]
+
+
+def _abbreviate(name: str) -> str:
+    if len(name) <= _LONGEST_KEPT:
+        return name
+    words = re.findall(r"[^\W_]+", name)
+    return "".join(word[0] for word in words).upper() if len(words) > 1 else f"{name[:5]}."
+
+
+def rivals_note(findings: Findings) -> str:
+    """Says whom the short names stand for, and how the rivals were chosen."""
+    pairs = zip(rival_names(findings), rivals(findings), strict=True)
+    key = [f"{name} = {findings.labels[it]}" for name, it in pairs if name != findings.labels[it]]
+    text = f" {'; '.join(key)}." if key else ""
+    if np.count_nonzero(findings.ranked.runs) <= MOST_RIVALS:
+        return text
+    if len(findings.heuristics) == 1:
+        return f" Shown are the first five of the ranking.{text}"
+    return f" Each heuristic is shown by its best configuration by {findings.rank_by}.{text}"

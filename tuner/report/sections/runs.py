@@ -1,0 +1,115 @@
+"""What was run, what it cost, and what went wrong."""
+
+import numpy as np
+
+from tuner.analysis.arrays import mean_by, sum_by
+from tuner.analysis.attempts import solved
+from tuner.report.document import Block, Code, Entry, Paragraph, Section, Table
+from tuner.report.findings import Findings
+from tuner.report.sections.rivals import problem_cells, problem_names, rival_names
+from tuner.report.wording import column, count, listing, whole
+
+_MESSAGES, _MESSAGE_LINES, _TOP = 3, 12, 20
+
+
+def notes_section(findings: Findings) -> Section | None:
+    notes = findings.results.notes
+    return Section("Notes", [Paragraph(note) for note in notes]) if notes else None
+
+
+def section(findings: Findings) -> Section | None:
+    if not findings.sample.cells:
+        return None
+    blocks: list[Block] = [Paragraph(_extent(findings) + _gaps(findings)), _outcomes(findings)]
+    if findings.is_dynamic and "evaluations" in findings.measures:
+        blocks.append(_evaluations(findings))
+    return Section("Runs", blocks)
+
+
+def failures_section(findings: Findings) -> Section | None:
+    sample = findings.sample
+    if sample.ok.all():
+        return None
+    failed = sample.over_problems(sample.total(~sample.ok))
+    worst = np.argsort(-failed, kind="stable")[: np.count_nonzero(failed)]
+    status = findings.results.runs["status"]
+    crashed = sample.over_problems(sample.total((status == "crashed").to_numpy()))
+    rows: list[list[Entry]] = [
+        [
+            findings.labels[it],
+            *map(whole, (findings.ranked.runs[it], crashed[it], failed[it] - crashed[it])),
+        ]
+        for it in worst.tolist()
+    ]
+    blocks: list[Block] = [Table(["Configuration", "Runs", "Crashed", "Timed out"], rows, top=5)]
+    messages = sorted(findings.results.failures.items(), key=lambda item: -item[1])
+    for message, times in messages[:_MESSAGES]:
+        lines = message.strip().splitlines()
+        if len(lines) > _MESSAGE_LINES:
+            lines = [*lines[:3], "...", *lines[4 - _MESSAGE_LINES :]]
+        blocks += [Paragraph(f"{count(times, 'run')} ended with:"), Code("\n".join(lines))]
+    if rest := messages[_MESSAGES:]:
+        others = count(sum(times for _, times in rest), "more run")
+        blocks.append(Paragraph(f"{others} ended with other messages."))
+    return Section("Failures", blocks)
+
+
+def _extent(findings: Findings) -> str:
+    sample = findings.sample
+    fewest, most = sample.runs.min(), sample.runs.max()
+    each = count(most, "run") if fewest == most else f"{fewest:,} to {most:,} runs"
+    text = (
+        f"{count(sample.configurations, 'configuration')} on "
+        f"{count(len(sample.problems), 'problem')}, with {each} each: "
+        f"{count(len(sample.ok), 'run')}"
+    )
+    if evaluations := np.nansum(sample.numbers["evaluations"]):
+        text += f" and {count(evaluations, 'evaluation')}"
+    return text + " in all."
+
+
+def _gaps(findings: Findings) -> str:
+    sample = findings.sample
+    missing = len(sample.problems) * sample.configurations - sample.cells
+    if not missing:
+        return ""
+    names: list[str] = []
+    for number, problem in enumerate(sample.problems):
+        present = sample.cell_configuration[sample.cell_problem == number]
+        absent = np.setdiff1d(np.arange(sample.configurations), present)
+        names += [f"{findings.labels[it]} on {problem.label}" for it in absent[:3].tolist()]
+        if len(names) >= 3:
+            break
+    more = [f"{missing - 3:,} more"] * (missing > 3)
+    return f" There are no runs of {listing(names[:3] + more)}."
+
+
+def _outcomes(findings: Findings) -> Table:
+    sample, status = findings.sample, findings.results.runs["status"]
+    heuristic = np.zeros(sample.configurations, np.int64)
+    for number, members in enumerate(findings.heuristics.values()):
+        heuristic[members] = number
+    of_run, heuristics = heuristic[sample.configuration], len(findings.heuristics)
+    tallies = {"Runs": np.ones(len(of_run), bool)}
+    if findings.has("REL") and not findings.is_dynamic:
+        tallies |= {"Reached target": solved(sample), "Missed it": sample.ok & ~solved(sample)}
+    if not sample.ok.all():
+        tallies["Crashed"] = (status == "crashed").to_numpy()
+        tallies["Timed out"] = (status == "timeout").to_numpy()
+    columns = {name: column(sum_by(of_run, mask, heuristics)) for name, mask in tallies.items()}
+    for name in ("evaluations", "seconds"):
+        if np.nansum(sample.numbers[name]) > 0:
+            mean = mean_by(of_run, sample.numbers[name], heuristics).value
+            columns[f"Mean {name}"] = column(mean, digits=3)
+    rows = list(zip(findings.heuristics, *columns.values(), strict=True))
+    return Table(["Heuristic", *columns], rows, top=_TOP)
+
+
+def _evaluations(findings: Findings) -> Table:
+    sample, problems = findings.sample, problem_names(findings)
+    used = sample.mean(np.where(sample.ok, sample.numbers["evaluations"], np.nan)).value
+    rows: list[list[Entry]] = [
+        [problems[problem], *map(whole, np.where(cells < 0, np.nan, used[cells]))]
+        for problem, cells in problem_cells(findings)
+    ]
+    return Table(["Problem", *rival_names(findings)], rows, "Mean evaluations of a run.", _TOP)

@@ -1,0 +1,201 @@
+"""The answer, in a few plain sentences."""
+
+import math
+
+import numpy as np
+
+from tuner.analysis.arrays import places
+from tuner.analysis.time_to_target import successes
+from tuner.report.document import Paragraph, Section
+from tuner.report.findings import Findings
+from tuner.report.sections.cautions import cautions
+from tuner.report.wording import count, listing, percent, with_error
+
+_HOPELESS = 1000  # times as many runs
+
+
+def section(findings: Findings) -> Section:
+    paragraphs = [" ".join(_answer(findings)), *cautions(findings)]
+    return Section("Verdict", [Paragraph(text) for text in paragraphs])
+
+
+def sentences(findings: Findings) -> list[str]:
+    return [*_answer(findings), *cautions(findings)]
+
+
+def score_name(findings: Findings) -> str:
+    """What the overall score is: 'F', 'mean F', 'mean rank by best'."""
+    prefix = {"value": "", "mean": "mean ", "geometric": "geometric mean ", "rank": "mean rank by "}
+    return prefix[findings.ranked.scores.kind] + findings.rank_by
+
+
+def _answer(findings: Findings) -> list[str]:
+    sample, winner = findings.sample, findings.ranked.winner
+    if not sample.cells:
+        return ["There are no runs to rank yet. Run the study with `tuner grid`."]
+    if not sample.ok.any():
+        return [
+            f"There is no winner: every run crashed or timed out ({len(sample.ok):,} in all). "
+            "Mend the cause, or raise `timeout`, and run the study again."
+        ]
+    if winner is None:
+        return _no_winner(findings)
+    if _all_tie(findings):
+        return [_ties(findings, winner)]
+    return [it for it in (_best(findings, winner), _others(findings), _parameters(findings)) if it]
+
+
+def _score(findings: Findings, configuration: int) -> str:
+    scores, name = findings.ranked.scores, findings.rank_by
+    exact = scores.kind == "value" and not findings.measure.per_cell
+    amount = with_error(scores.score[configuration], scores.se[configuration], exact)
+    text = f"{'a mean best value of' if name == 'best' else score_name(findings)} {amount}"
+    if scores.kind == "rank":
+        text = f"a mean rank of {amount} by {'best value' if name == 'best' else name}"
+    if findings.settings.budget:
+        text += f" after {count(findings.settings.budget, 'evaluation')}"
+    if scores.kind != "value":
+        text += f" over {len(findings.sample.started):,} problems"
+    return text
+
+
+def _best(findings: Findings, winner: int) -> str:
+    alone = np.count_nonzero(findings.ranked.runs) == 1
+    opening = "The only configuration is" if alone else "The best configuration is"
+    text = f"{opening} {findings.labels.in_prose(winner)}, with {_score(findings, winner)}"
+    if findings.measure.per_cell and findings.rank_by != "REL":
+        unit = "periods" if findings.is_dynamic else "runs"
+        text += (
+            f"; it reaches the target in {percent(findings.ranked.reliability[winner])} of {unit}"
+        )
+    return text + "."
+
+
+def _all_tie(findings: Findings) -> bool:
+    ranked = findings.ranked
+    tried = ranked.runs > 0
+    return bool(
+        tried.sum() > 1
+        and ranked.eligible[tried].all()
+        and not places(ranked.scores.loss.value[tried]).any()
+        and not places(ranked.reliability[tried]).any()
+    )
+
+
+def _ties(findings: Findings, winner: int) -> str:
+    return (
+        f"All {np.count_nonzero(findings.ranked.runs):,} configurations tie, with "
+        f"{_score(findings, winner)}. To separate them, try a harder problem, a smaller budget, "
+        "wider parameter values or another measure (--rank-by)."
+    )
+
+
+def _others(findings: Findings) -> str:
+    ranked = findings.ranked
+    rest = int(np.count_nonzero(ranked.runs)) - 1
+    close = int(ranked.contender.sum()) - 1
+    if not rest:
+        return "To compare it with anything, give a parameter several values or add a heuristic."
+    if ranked.eligible.sum() == 1:
+        others = "The other is" if rest == 1 else f"The other {rest:,} are"
+        return f"{others} unreliable, or cannot be given a score."
+    if not close:
+        others = "the other" if rest == 1 else f"all {rest:,} others"
+        if unreliable := rest + 1 - int(ranked.eligible.sum()):
+            others = f"every other reliable one ({unreliable:,} more are not)"
+        return f"It is significantly better than {others}."
+    if np.isnan(ranked.scores.se[ranked.order[0]]):
+        return (
+            "With a single run to go on, there is no telling whether its lead is luck: "
+            "raise `runs` to 10 or more."
+        )
+    who = f"{close:,} of the {rest:,} others cannot"
+    if close == rest:
+        who = f"None of the {rest:,} others can"
+    if close == 1:
+        runner_up = next(it for it in ranked.order[1:] if ranked.contender[it])
+        who = f"One other, {findings.labels.in_prose(runner_up)}, cannot"
+    return f"{who} be told from it; {_way_to_thin(findings, close)}."
+
+
+def _way_to_thin(findings: Findings, close: int) -> str:
+    ranked, sample = findings.ranked, findings.sample
+    factor = ranked.effort_to_halve()
+    if math.isnan(factor):
+        return "more runs would show whether they differ"
+    if factor > _HOPELESS:
+        return "the scores are so close that more runs would hardly help"
+    if ranked.scores.paired:
+        return "more problems, or several runs on each, would narrow that"
+    now = np.median(sample.runs[ranked.contender[sample.cell_configuration]])
+    needed = float(f"{now * max(factor, 1.5):.2g}")
+    effect = "separate the two" if close == 1 else "halve that number"
+    return f"about {count(math.ceil(needed), 'run')} each, instead of {now:,.0f}, should {effect}"
+
+
+def _parameters(findings: Findings) -> str:
+    if not findings.influences:
+        return ""
+    mattering: dict[str, list[str]] = {}
+    strongest = {row.heuristic: row.effect for row in reversed(findings.influences) if row.matters}
+    for row in findings.influences:
+        if row.matters and row.effect >= strongest[row.heuristic] / 2:
+            mattering.setdefault(row.heuristic, []).append(row.parameter)
+    if not mattering:
+        return "No parameter shows a significant effect."
+    parts = [
+        listing(names, most=4) + (f" for {heuristic}" if len(findings.heuristics) > 1 else "")
+        for heuristic, names in mattering.items()
+    ]
+    several = sum(map(len, mattering.values())) > 1
+    opening = (
+        "The parameters that matter most are" if several else "The parameter that matters most is"
+    )
+    return f"{opening} {'; '.join(parts[:4])}{'; and more below' * (len(parts) > 4)}."
+
+
+def _no_winner(findings: Findings) -> list[str]:
+    ranked, threshold = findings.ranked, percent(findings.settings.reliability_above)
+    first = int(ranked.order[0])
+    if not findings.measure.per_cell:
+        return [
+            f"There is no winner: no configuration gave a value in more than {threshold} of its "
+            "runs. Mend the failures, or lower `reliability_above`."
+        ]
+    if not successes(findings.sample).any():
+        return _never_reached(findings)
+    if ranked.reliable.any():
+        return [
+            f"There is no winner: {findings.rank_by} needs two successes on each problem, and no "
+            "reliable configuration has them. Raise `runs`, or rank by ERT or REL (--rank-by)."
+        ]
+    remedy = "Allow more evaluations, ease the target, or lower `reliability_above`."
+    if (problems := len(findings.sample.started)) > 1:
+        return [
+            f"There is no winner: no configuration reaches the target in more than {threshold} of "
+            f"its runs on every problem.",
+            f"The nearest is {findings.labels.in_prose(first)}, which is reliable on "
+            f"{ranked.reliable_on[first]:.0f} of {problems:,}.",
+            remedy,
+        ]
+    likeliest = int(ranked.reliability.argmax())
+    return [
+        f"There is no winner: no configuration reaches the target in more than {threshold} of its "
+        f"runs, so none is reliable.",
+        f"The nearest is {findings.labels.in_prose(likeliest)}, at "
+        f"{percent(ranked.reliability[likeliest])}.",
+        remedy,
+    ]
+
+
+def _never_reached(findings: Findings) -> list[str]:
+    sample = findings.sample
+    text = "There is no winner: no run reached the target"
+    problem = sample.problems[sample.started[0]]
+    if len(sample.started) == 1 and problem.target is not None and findings.has("best"):
+        nearest = np.nanmin(findings.ranked_by("best").measure.losses(sample))
+        nearest *= sample.signs[sample.started[0]]
+        text += f" of {problem.target:.8g}; the best value found was {nearest:.8g}"
+    values = next((name for name in ("offline", "best") if findings.has(name)), None)
+    instead = f", or rank by value with --rank-by {values}" if values else ""
+    return [text + ".", f"Ease the target or allow more evaluations{instead}."]

@@ -1,0 +1,120 @@
+"""Findings as one JSON object, with null for whatever is undefined."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tuner.analysis.arrays import Floats
+from tuner.report.findings import Findings
+from tuner.report.sections import verdict
+from tuner.report.sections.dynamic import areas_between_curves
+
+Json = dict[str, Any]
+
+
+def as_json(findings: Findings) -> Json:
+    results, scores = findings.results, findings.ranked.scores
+    return {
+        "title": results.title,
+        "rank_by": findings.rank_by,
+        "score_is": scores.kind,
+        "verdict": verdict.sentences(findings),
+        "cells": _cells(findings),
+        "ranking": _ranking(findings),
+        "winners": _winners(findings),
+        "impact": _records(findings.joint_impacts),
+        "impact_alone": _records(findings.lone_impacts),
+        "parameters": _records(findings.influences),
+        "abc": _areas(findings),
+        "spent": {
+            "runs": len(results.runs),
+            "evaluations": int(np.nansum(findings.sample.numbers["evaluations"])),
+            "seconds": float(np.nansum(findings.sample.numbers["seconds"])),
+        },
+        "notes": list(results.notes),
+    }
+
+
+def _cells(findings: Findings) -> list[Json]:
+    sample, names = findings.sample, findings.measures
+    status = findings.results.runs["status"]
+    values = _rows({name: _numbers(findings.estimate(name).value) for name in names})
+    errors = _rows({name: _numbers(findings.estimate(name).se) for name in names})
+    columns = {
+        "problem": [sample.problems[problem].label for problem in sample.cell_problem.tolist()],
+        **_identities(findings, sample.cell_configuration.tolist()),
+        "runs": sample.runs.tolist(),
+        **{
+            failure: sample.total((status == failure).to_numpy()).astype(int).tolist()
+            for failure in ("crashed", "timeout")
+        },
+        "measures": values,
+        "se": errors,
+    }
+    return _rows(columns)
+
+
+def _ranking(findings: Findings) -> list[Json]:
+    ranked, order = findings.ranked, findings.ranked.order
+    marks = ["reliable", "effective", "contender"] + ["pareto"] * findings.has("F")
+    columns = {
+        **_identities(findings, order.tolist()),
+        "score": _numbers(ranked.scores.score[order]),
+        "se": _numbers(ranked.scores.se[order]),
+        **{mark: getattr(ranked, mark)[order].tolist() for mark in marks},
+    }
+    return _rows(columns)
+
+
+def _winners(findings: Findings) -> list[Json]:
+    sample, winners = findings.sample, []
+    for problem, cell, contenders in findings.ranked.problem_winners():
+        winner: Json = {"heuristic": None, "params": None, "score": None}
+        if cell is not None:
+            winner = _identity(findings, int(sample.cell_configuration[cell]))
+            winner["score"] = _plain(float(findings.estimate(findings.rank_by).value[cell]))
+        winners.append({"problem": sample.problems[problem].label, **winner})
+        winners[-1]["contenders"] = contenders
+    return winners
+
+
+def _areas(findings: Findings) -> list[Json]:
+    return [
+        {
+            "problem": findings.sample.problems[problem].label,
+            "first": _identity(findings, first),
+            "second": _identity(findings, second),
+            "abc": _plain(area),
+            "se": _plain(se),
+        }
+        for (problem, first, second), (area, se) in areas_between_curves(findings).items()
+    ]
+
+
+def _identity(findings: Findings, configuration: int) -> Json:
+    chosen = findings.results.configurations[configuration]
+    params = {name: _plain(value) for name, value in chosen.params.items()}
+    return {"heuristic": chosen.heuristic, "params": params}
+
+
+def _identities(findings: Findings, configurations: list[int]) -> dict[str, list[Any]]:
+    known = {number: _identity(findings, number) for number in set(configurations)}
+    return {key: [known[it][key] for it in configurations] for key in ("heuristic", "params")}
+
+
+def _rows(columns: dict[str, list[Any]]) -> list[Json]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _records(rows: Iterable[NamedTuple]) -> list[Json]:
+    return [{key: _plain(value) for key, value in row._asdict().items()} for row in rows]
+
+
+def _numbers(values: Floats) -> list[float | None]:
+    return [value if math.isfinite(value) else None for value in values.tolist()]
+
+
+def _plain(value: Any) -> Any:
+    return None if isinstance(value, float) and not math.isfinite(value) else value
