@@ -1,0 +1,124 @@
+"""Performing runs one after another, in this thread. Failures become outcomes here."""
+
+import random
+import sys
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from time import perf_counter
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+import tuner
+from tuner.core.errors import RunError, TunerError
+from tuner.core.outcome import Outcome
+from tuner.execution.adapters import call, command
+from tuner.execution.errors import Stopped
+from tuner.execution.jobs import Job, Kit, Run
+from tuner.execution.processes import Supervisor
+
+if TYPE_CHECKING:
+    from tuner.core.engine import Engine
+
+# After this long, the rest of a batch goes back to the queue, where an idle worker can take it.
+SLICE_SECONDS = 0.4
+MESSAGE_CHARACTERS = 4000
+
+Prepared = Callable[[int, int], Outcome]  # of the seed and the seed of the problem's changes
+
+
+class Performer:
+    def __init__(self, kit: Kit, supervisor: Supervisor) -> None:
+        self._kit = kit
+        self._supervisor = supervisor
+        self._helper = ThreadPoolExecutor(1)
+        self._engine: tuple[int, Engine] | None = None
+        self._prepared: tuple[Job, Prepared] | None = None
+
+    def perform(self, runs: Iterable[Run]) -> Iterator[Outcome]:
+        """The outcomes of the first runs, as many as begin within a time slice."""
+        until = perf_counter() + SLICE_SECONDS
+        for job, _, seed, change_seed in runs:
+            if self._prepared is None or self._prepared[0] != job:
+                self._prepared = job, self._prepare_or_fail(job)
+            self._supervisor.refuse_if_stopped()
+            start = perf_counter()
+            try:
+                outcome = self._prepared[1](seed, change_seed)
+            except BaseException as error:  # also SystemExit, from users' code
+                if isinstance(error, Stopped) or self._supervisor.stopped.is_set():
+                    raise Stopped from None
+                outcome = Outcome("crashed", seconds=perf_counter() - start, message=explain(error))
+            yield outcome
+            if perf_counter() > until:
+                return
+
+    def _prepare_or_fail(self, job: Job) -> Prepared:
+        try:
+            return self.prepare(job)
+        except (Exception, SystemExit) as error:
+            failure = Outcome("crashed", message=explain(error))
+            return lambda *_: failure
+
+    def prepare(self, job: Job) -> Prepared:
+        """Load and compile what the job needs, so that its runs are timed without that."""
+        problem, heuristic = self._kit.problems[job.problem], self._kit.heuristics[job.heuristic]
+        if heuristic.code is None:
+            return command.prepare(problem, heuristic, job, self._supervisor, self._helper)
+        function = heuristic.code.load()
+        if heuristic.way == "call":
+            run = call.prepare(function, problem, heuristic, job)
+        else:
+            engine = self._engine_for(job.problem)
+            engine.prepare(function, job.arguments)
+
+            def run(seed: int, change_seed: int, /) -> Outcome:
+                return engine.run(function, job.arguments, seed, change_seed, job.cutoff)
+
+        return _with_seeded_globals(run) if job.isolated else run
+
+    def _engine_for(self, position: int) -> "Engine":
+        from tuner.core.engine import Engine
+
+        if self._engine is None or self._engine[0] != position:
+            case = self._kit.problems[position]
+            problem = case.problem
+            assert problem
+            self._engine = position, Engine(problem, case.stop)
+        return self._engine[1]
+
+    def interrupt(self) -> None:
+        """End the compiled run in progress. Any thread may call this, after the supervisor's stop."""
+        if engine := self._engine:
+            engine[1].interrupt()
+
+    def close(self) -> None:
+        self._helper.shutdown(wait=False)
+
+
+def _with_seeded_globals(run: Prepared) -> Prepared:
+    def seeded(seed: int, change_seed: int) -> Outcome:
+        short = (seed ^ seed >> 32) & 0xFFFFFFFF
+        random.seed(seed)
+        np.random.seed(short)
+        # numba's public way to seed its two generators is a function that must be compiled first.
+        if native := sys.modules.get("numba._helperlib"):
+            native.rnd_seed(native.rnd_get_np_state_ptr(), short)
+            native.rnd_seed(native.rnd_get_py_state_ptr(), short ^ 0x9E3779B9)
+        return run(seed, change_seed)
+
+    return seeded
+
+
+def explain(error: BaseException) -> str:
+    """A headline, then the traceback without our own frames."""
+    if isinstance(error, RunError | TunerError):
+        return str(error)[:MESSAGE_CHARACTERS]
+    report = traceback.TracebackException.from_exception(error)
+    ours = Path(tuner.__file__).parent
+    report.stack[:] = [each for each in report.stack if ours not in Path(each.filename).parents]
+    first_line = str(error).strip().partition("\n")[0]
+    headline = f"{type(error).__name__}: {first_line:.300}".removesuffix(": ")
+    return f"{headline}\n{''.join(report.format()).rstrip()[-MESSAGE_CHARACTERS:]}"

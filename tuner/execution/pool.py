@@ -1,0 +1,68 @@
+"""Where batches go: joblib's threads on this machine, or a cluster."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from tuner.execution.crew import Crew
+from tuner.execution.jobs import Kit, Run
+from tuner.execution.store.records import Record
+
+
+@dataclass(eq=False)
+class Batch:
+    """Runs for one worker, which may finish only the first of them."""
+
+    runs: list[Run]
+    records: list[Record] = field(default_factory=list)  # on this machine they arrive one by one
+    stored: int = 0
+    seconds: float = 0.0
+    error: BaseException | None = None
+
+
+class Pool(Protocol):
+    batch_seconds: float  # long enough to hide the cost of sending a batch
+
+    def workers(self) -> int:
+        """How many there are now. Raises `TunerError` if the pool has failed."""
+
+    def submit(self, batch: Batch, done: Callable[[Batch], None]) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Threads:
+    """Compiled runs release the GIL, and all others happen in child processes.
+
+    This uses joblib's back end directly: `Parallel` polls for results every 10 ms, which is
+    longer than a whole request of `refine` takes.
+    """
+
+    batch_seconds = 0.1
+
+    def __init__(self, kit: Kit, jobs: int | None, on_compile: Callable[[], None]) -> None:
+        from joblib import cpu_count
+        from joblib.parallel import ThreadingBackend
+
+        self._jobs: int = jobs or cpu_count()
+        self._crew = Crew(kit, on_compile)
+        self._backend = ThreadingBackend()
+        # joblib has no pool of one thread, but a single worker is only ever sent one batch.
+        self._backend.configure(n_jobs=max(self._jobs, 2))
+
+    def workers(self) -> int:
+        return self._jobs
+
+    def submit(self, batch: Batch, done: Callable[[Batch], None]) -> None:
+        def execute() -> Any:
+            try:
+                batch.seconds = self._crew.execute(batch.runs, batch.records)
+            except BaseException as error:
+                batch.error = error
+            done(batch)
+
+        self._backend.submit(execute)
+
+    def close(self) -> None:
+        self._crew.close()
+        self._backend.terminate()

@@ -1,0 +1,55 @@
+"""Notes and progress. They go to stderr, which leaves stdout to results."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+
+Advance = Callable[[int], None]
+
+console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+
+
+def say(text: str) -> None:
+    console.print(text, soft_wrap=True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@contextmanager
+def progress_bar(label: str, total: int) -> Iterator[Advance]:
+    """A bar with the time remaining. Where it cannot be redrawn, a line a minute instead."""
+    from rich import progress
+
+    drawn = console.is_terminal or console.is_jupyter
+    bar = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TimeRemainingColumn(),
+        progress.TextColumn("left"),
+        console=console,
+        transient=True,
+        disable=console.quiet or not drawn,
+        refresh_per_second=4,
+        speed_estimate_period=3600,
+    )
+    task = bar.add_task(label, total=total)
+    last_line = bar.get_time()
+
+    def advance(count: int) -> None:
+        nonlocal last_line
+        bar.advance(task, count)
+        if not drawn and bar.get_time() - last_line > 60:
+            last_line = bar.get_time()
+            console.print(bar)
+
+    bar.start()
+    try:
+        yield advance
+    finally:
+        if not bar.disable:
+            bar.stop()

@@ -1,0 +1,21 @@
+"""What a search asks of the runner and the store."""
+
+from typing import NamedTuple
+
+from tuner.study.model import Cell, Heuristic
+
+
+class Request(NamedTuple):
+    """Some repetitions of a cell.
+
+    A `cutoff` ends each run after that many evaluations, and such runs are stored apart from whole
+    ones. A `call` or a `command` is given the cutoff as its `max_evaluations`.
+    """
+
+    cell: Cell
+    repetitions: range
+    cutoff: int | None = None
+
+
+def can_be_cut(heuristic: Heuristic) -> bool:
+    return heuristic.way == "use" or "max_evaluations" in heuristic.wants

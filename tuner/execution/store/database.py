@@ -1,0 +1,165 @@
+"""Opening the file safely, and turning whatever goes wrong with it into a clear error.
+
+The store keeps SQLite's rollback journal. A write-ahead log would leave committed runs in a second
+file after a kill, and works neither on network file systems nor in read-only folders.
+"""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from tuner.core.errors import TunerError
+from tuner.execution.store import lock
+from tuner.execution.store.schema import APPLICATION_ID, FORMAT, SCHEMA
+
+Row = tuple[Any, ...]
+Bindings = Sequence[Any] | Mapping[str, Any]
+
+_DAMAGED = "is damaged. Restore it from a copy, or move it away to start afresh"
+_UNWRITABLE = (
+    "cannot be written: it or its folder is read-only. Choose another place with --store PATH"
+)
+_NO_SPACE = (
+    "could not be written or read: the disk is full, over its quota or failing. "
+    "The runs stored so far are safe. Free some space and run the same command again"
+)
+_TROUBLE = {
+    sqlite3.SQLITE_BUSY: "is locked by another program. Close that program and try again",
+    sqlite3.SQLITE_CANTOPEN: _UNWRITABLE,
+    sqlite3.SQLITE_READONLY: _UNWRITABLE,
+    sqlite3.SQLITE_PERM: _UNWRITABLE,
+    sqlite3.SQLITE_FULL: _NO_SPACE,
+    sqlite3.SQLITE_IOERR: _NO_SPACE,
+    sqlite3.SQLITE_TOOBIG: "cannot hold a run whose arrays exceed 1 GB. Use fewer periods",
+}
+
+
+class Database:
+    """A connection whose writes gather in one transaction until `commit`."""
+
+    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
+        self.path = path
+        self._connection = connection
+        self._failure: TunerError | None = None
+
+    def query(self, sql: str, bindings: Bindings = ()) -> list[Row]:
+        with self._guarded():
+            return self._connection.execute(sql, bindings).fetchall()
+
+    def value(self, sql: str, bindings: Bindings = ()) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.query(sql, bindings)
+        return rows[0][0] if rows else None
+
+    def write(self, sql: str, rows: Iterable[Bindings] = ((),)) -> int:
+        """Execute `sql` for each of `rows`, and count the rows that it changed."""
+        with self._guarded():
+            return self._connection.executemany(sql, rows).rowcount
+
+    def commit(self) -> None:
+        with self._guarded():
+            self._connection.commit()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Make several queries see the same commit."""
+        self.query("BEGIN")
+        yield
+        self.commit()
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        # A failure undoes the open transaction, and later writes would refer to what it held.
+        if self._failure:
+            raise self._failure
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            self._failure = _explain(self.path, error)
+            raise self._failure from None
+
+
+@contextmanager
+def reading(path: Path, *, verify: bool = True) -> Iterator[Database]:
+    """Open a store without changing it. Each query holds up a writer only while it runs."""
+    if not _holds_store(path):
+        raise TunerError(f"There is no store at {path}. `tuner grid` or `tuner refine` makes one.")
+    with ExitStack() as stack:
+        try:
+            # Not mode=ro, under which SQLite could not undo a commit that a kill cut short.
+            database = Database(path, stack.enter_context(_connect(path, "rw")))
+        except sqlite3.DatabaseError as error:
+            raise _explain(path, error) from None
+        database.query("PRAGMA query_only = ON")
+        if not database.value("SELECT count(*) FROM sqlite_master"):
+            raise TunerError(f"{path} holds no study yet. Run `tuner grid` or `tuner refine`.")
+        if verify and not lock.is_being_written(path):  # its writer has verified it
+            _verify(database)
+        yield database
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Database]:
+    """Open a store as its only writer, creating it if need be. Committing is up to the caller."""
+    _holds_store(path)
+    if not path.parent.is_dir():
+        raise TunerError(f"The store cannot be made at {path}: there is no folder {path.parent}.")
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(lock.writing(path))
+            stack.callback(_remove_if_empty, path)
+            connection = stack.enter_context(_connect(path, "rwc"))
+            if not connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
+                connection.executescript(SCHEMA)
+        except sqlite3.DatabaseError as error:
+            raise _explain(path, error) from None
+        database = Database(path, connection)
+        _verify(database)
+        # Room for a transaction, which would lock readers out once it spilled into the file.
+        database.query("PRAGMA cache_size = -32000")
+        yield database
+
+
+def _connect(path: Path, mode: str) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode={mode}", uri=True, timeout=60))
+
+
+def _holds_store(path: Path) -> bool:
+    """False if there is nothing yet. Foreign files are refused before SQLite can touch them."""
+    try:
+        with path.open("rb") as file:
+            header = file.read(72)
+    except FileNotFoundError:
+        return False
+    except OSError as error:
+        raise TunerError(f"The store {path} cannot be opened: {error.strerror}.") from None
+    if not header:
+        return False
+    elsewhere = "It was left as it is. Move it away, or name another store with --store PATH."
+    if not header.startswith(b"SQLite format 3\0") or len(header) < 72:
+        raise TunerError(f"{path} is not a tuner store, or is a damaged one. {elsewhere}")
+    if int.from_bytes(header[68:72]) != APPLICATION_ID:
+        raise TunerError(f"{path} is another program's SQLite file, not a tuner store. {elsewhere}")
+    if (found := int.from_bytes(header[60:64])) > FORMAT:
+        raise TunerError(
+            f"{path} has format {found}, from a newer version of tuner; this one reads up to "
+            f"format {FORMAT}. Upgrade with `pip install -U heuristic-tuner`."
+        )
+    return True
+
+
+def _verify(database: Database) -> None:
+    if database.value("PRAGMA quick_check(1)") != "ok":
+        raise TunerError(f"The store {database.path} {_DAMAGED}.")
+
+
+def _remove_if_empty(path: Path) -> None:
+    if path.is_file() and not path.stat().st_size:
+        path.unlink()
+
+
+def _explain(path: Path, error: sqlite3.DatabaseError) -> TunerError:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return TunerError(f"The store {path} {_TROUBLE.get(code, _DAMAGED)}. (SQLite: {error})")

@@ -1,0 +1,158 @@
+"""Joining stores, such as the shards of a job array."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tuner.core.errors import TunerError
+from tuner.execution.store import database, views
+from tuner.execution.store.database import Database, Row
+
+
+class Merged(NamedTuple):
+    added: int
+    present: int  # runs that the target held already
+
+
+class _Cell(NamedTuple):
+    id: int
+    key: str
+    identity: str
+    params: str
+    problem: str
+    heuristic: str
+    components: str
+
+    def __str__(self) -> str:
+        return f"{self.heuristic} {self.params} on {self.problem}"
+
+
+def merge_stores(sources: Sequence[Path], target: Path) -> Merged:
+    """Add the sources' runs to the target: all of them or, on any conflict, none."""
+    _refuse_mixed_versions(sources)
+    is_new = not target.exists()
+    added = present = 0
+    with database.writing(target) as into:
+        try:
+            for path in sources:
+                if path.samefile(target):
+                    continue
+                with database.reading(path, verify=False) as source:
+                    ids = {cell.id: (cell, _adopt(into, cell)) for cell in _cells(source)}
+                    for cell, cell_id in ids.values():
+                        new, old = _copy_runs(source, cell, into, cell_id)
+                        added, present = added + new, present + old
+                    _copy_views(source, into, {old: new for old, (_, new) in ids.items()})
+            into.commit()
+            return Merged(added, present)
+        except TunerError as error:
+            failure = error
+    if is_new:
+        target.unlink()
+    raise failure
+
+
+def _cells(source: Database, where: str = "") -> list[_Cell]:
+    rows = source.query(
+        "SELECT cells.id, key, identity, params, problem, heuristic, components "
+        f"FROM cells JOIN setups ON setup = setups.id {where} ORDER BY cells.id"
+    )
+    return [_Cell(*row) for row in rows]
+
+
+def _refuse_mixed_versions(sources: Sequence[Path]) -> None:
+    """Shards that ran different code would merge into a study with holes."""
+    seen: dict[str, tuple[Path, _Cell]] = {}
+    for path in sources:
+        with database.reading(path) as source:
+            cells = _cells(source, "WHERE cells.id IN (SELECT cell FROM shown WHERE view = 'grid')")
+        keys = {cell.key for cell in cells}
+        for cell in cells:
+            other_path, other = seen.setdefault(cell.identity, (path, cell))
+            if other.key not in keys:
+                changed = views.differences(*(json.loads(c.components) for c in (other, cell)))
+                raise TunerError(
+                    f"{other_path} and {path} conflict: they ran different versions of {cell}, "
+                    f"which differ in {', '.join(changed)}. Nothing was merged. "
+                    "Run the older one again, or leave it out."
+                )
+
+
+def _adopt(into: Database, cell: _Cell) -> int:
+    """The cell's id in the target."""
+    if known := into.value("SELECT id FROM cells WHERE key = ?", (cell.key,)):
+        return int(known)
+    setup = cell.problem, cell.heuristic, cell.components
+    into.write("INSERT OR IGNORE INTO setups VALUES (NULL, ?, ?, ?, 0)", [setup])
+    return int(
+        into.value(
+            "INSERT INTO cells SELECT NULL, ?, ?, id, ? FROM setups "
+            "WHERE problem = ? AND heuristic = ? AND components = ? RETURNING id",
+            (cell.key, cell.identity, cell.params, *setup),
+        )
+    )
+
+
+def _rows(store: Database, table: str, cell_id: int) -> dict[Row, Row]:
+    """A cell's rows, by cutoff and repetition."""
+    rows = store.query(f"SELECT * FROM {table} WHERE cell = ?", (cell_id,))
+    return {row[1:3]: row[3:] for row in rows}
+
+
+def _copy_runs(source: Database, cell: _Cell, into: Database, cell_id: int) -> Merged:
+    theirs = _rows(source, "runs", cell.id)
+    ours = _rows(into, "runs", cell_id) if theirs else {}
+    new = []
+    for place, run in theirs.items():
+        # A crash gives way to a retry that finished.
+        if place not in ours or (_crashed(ours[place]) and not _crashed(run)):
+            new.append(place)
+        elif not _crashed(run) and _result(run) != _result(ours[place]):
+            raise TunerError(
+                f"{source.path} conflicts with the runs merged before it: repetition {place[1]} "
+                f"of {cell} gave {_result(run)} there, but {_result(ours[place])} elsewhere. "
+                "Nothing was merged. Leave one store out; `tuner check` finds unrepeatable code."
+            )
+    details = _rows(source, "details", cell.id) if new else {}
+    into.write(
+        "REPLACE INTO details VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        [(cell_id, *place, *details[place]) for place in new if place in details],
+    )
+    into.write(
+        "REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [(cell_id, *place, *theirs[place]) for place in new],
+    )
+    return Merged(len(new), len(theirs) - len(new))
+
+
+def _crashed(run: Row) -> bool:
+    return bool(run[1] == "crashed")
+
+
+def _result(run: Row) -> dict[str, object]:
+    _, status, success, evaluations, best, _, extras, _ = run
+    result = {"status": status, "success": success, "evaluations": evaluations, "best": best}
+    return {k: v for k, v in result.items() if v is not None} | json.loads(extras or "{}")
+
+
+def _copy_views(source: Database, into: Database, ids: dict[int, int]) -> None:
+    """Of each view the target keeps the latest, with the note of the search that made it."""
+    latest = into.value("SELECT max(time) FROM views") or 0
+    for name, when, study in source.query("SELECT name, time, study FROM views"):
+        if when <= (into.value("SELECT time FROM views WHERE name = ?", (name,)) or 0):
+            continue
+        shown = [(*row[:-1], ids[row[-1]]) for row in views.shown(source, name)]
+        views.replace(into, name, study, shown, when)
+        note = ("race" if name == "grid" else name,)
+        into.write("DELETE FROM notes WHERE name = ?", [note])
+        into.write(
+            "INSERT INTO notes VALUES (?, ?)",
+            source.query("SELECT name, value FROM notes WHERE name = ?", note),
+        )
+    if (source.value("SELECT max(time) FROM views") or 0) > latest:
+        into.write("UPDATE setups SET current = 0")
+        into.write(
+            "UPDATE setups SET current = 1 WHERE problem = ? AND heuristic = ? AND components = ?",
+            source.query("SELECT problem, heuristic, components FROM setups WHERE current"),
+        )

@@ -1,0 +1,76 @@
+"""An outcome as plain values: what travels from a worker, and what the store's columns hold."""
+
+import json
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from tuner.core.outcome import IMPROVEMENT, PERIOD, Details, Outcome
+
+OUTCOME_COLUMNS = "status, success, evaluations, best, seconds, extras, message"
+DETAIL_COLUMNS = "solution_type, solution, trace, periods, curve"
+
+Values = tuple[Any, ...]
+Record = tuple[Values, Values | None]  # of the outcome's columns, and of the details' if any
+
+
+def pack(outcome: Outcome) -> Record:
+    status, success, evaluations, best, seconds, details, extras, message = outcome
+    # SQLite would take a numpy scalar for a blob.
+    values = (
+        status,
+        None if success is None else int(success),
+        None if evaluations is None else int(evaluations),
+        None if best is None else float(best),
+        float(seconds),
+        json.dumps(extras) if extras else None,
+        message and message.encode(errors="backslashreplace").decode(),
+    )
+    return values, _pack_details(details)
+
+
+def _pack_details(details: Details) -> Values | None:
+    solution, trace, periods, curve = details
+    if solution is None and trace is None and periods is None and curve is None:
+        return None
+    if solution is not None and solution.size > 64 and solution.dtype.kind == "i":
+        solution = solution.astype(np.min_scalar_type(-int(np.abs(solution).max()) - 1))
+    return (
+        None if solution is None else solution.dtype.str,
+        None if solution is None else solution.tobytes(),
+        None if trace is None else trace.tobytes(),
+        None if periods is None else periods.tobytes(),
+        None if curve is None else curve.tobytes(),
+    )
+
+
+def unpack(values: Values, details: Values | None = None) -> Outcome:
+    status, success, evaluations, best, seconds, extras, message = values
+    return Outcome(
+        status,
+        None if success is None else bool(success),
+        evaluations,
+        best,
+        seconds,
+        unpack_details(details),
+        extras and json.loads(extras),
+        message,
+    )
+
+
+def unpack_details(values: Values | None) -> Details:
+    if values is None:
+        return Details()
+    solution_type, solution, trace, periods, curve = values
+    point = _array(solution, solution_type)
+    return Details(
+        point if point is None or point.dtype.kind == "f" else point.astype(np.int64),
+        _array(trace, IMPROVEMENT),
+        _array(periods, PERIOD),
+        _array(curve, "<f8"),
+    )
+
+
+def _array(blob: bytes | None, dtype: DTypeLike) -> NDArray[Any] | None:
+    return None if blob is None else np.frombuffer(blob, dtype)

@@ -1,0 +1,202 @@
+"""What a search and its runner read from a store and write to it."""
+
+import json
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from tuner.core.outcome import Outcome
+from tuner.execution.request import Request
+from tuner.execution.store import database, views
+from tuner.execution.store.records import DETAIL_COLUMNS, OUTCOME_COLUMNS, Record, Values, unpack
+from tuner.study.model import Cell, Heuristic, ProblemCase, Study
+
+COMMIT_SECONDS = 0.5
+
+_RANGE = "cell = ? AND cutoff = ? AND repetition >= ? AND repetition < ?"
+_CURRENT_CELLS = "SELECT cells.id FROM cells JOIN setups ON setup = setups.id WHERE current"
+_OUTDATED_CELLS = """
+    SELECT cells.id FROM cells JOIN setups AS old ON setup = old.id
+    WHERE NOT old.current AND EXISTS (
+        SELECT 1 FROM setups AS new
+        WHERE new.current AND new.problem = old.problem AND new.heuristic = old.heuristic)
+"""
+
+
+class Outdated(NamedTuple):
+    """Runs of a cell's earlier version, and the components that have changed since."""
+
+    runs: int
+    changed: tuple[str, ...]
+
+
+class Store:
+    """Runs are only ever added, except by `forget_crashes` and `prune`. A cutoff of 0 is none."""
+
+    def __init__(self, opened: database.Database) -> None:
+        self.path = opened.path
+        self._database = opened
+        self._setups: dict[tuple[ProblemCase, Heuristic], int] = {}
+        self._committed = time.monotonic()
+
+    @classmethod
+    @contextmanager
+    def writing(cls, path: Path) -> Iterator[Self]:
+        """Become the store's one writer. What was added is kept, however the block ends."""
+        with database.writing(path) as opened:
+            try:
+                yield cls(opened)
+            finally:
+                opened.commit()
+
+    @classmethod
+    @contextmanager
+    def reading(cls, path: Path) -> Iterator[Self]:
+        with database.reading(path) as opened:
+            yield cls(opened)
+
+    def commit(self) -> None:
+        self._database.commit()
+        self._committed = time.monotonic()
+
+    def commit_if_due(self) -> None:
+        if time.monotonic() - self._committed > COMMIT_SECONDS:
+            self.commit()
+
+    def begin(self, study: Study) -> None:
+        """Make the study's versions of its problems and heuristics the current ones."""
+        self._database.write("UPDATE setups SET current = 0")
+        for problem in study.problems:
+            for heuristic in study.heuristics:
+                components = json.dumps(dict(study.cell(problem, heuristic, {}).components))
+                self._setups[problem, heuristic] = self._database.value(
+                    "INSERT INTO setups (problem, heuristic, components, current) "
+                    "VALUES (?, ?, ?, 1) ON CONFLICT DO UPDATE SET current = 1 RETURNING id",
+                    (problem.label, heuristic.label, components),
+                )
+
+    def register(self, cell: Cell) -> int:
+        """The id of a cell of the study that was begun."""
+        setup = self._setups[cell.problem, cell.heuristic]
+        known = self._database.query("SELECT id, setup FROM cells WHERE key = ?", (cell.key,))
+        if known and known[0][1] == setup:
+            return int(known[0][0])
+        return int(
+            self._database.value(
+                "INSERT INTO cells (key, identity, setup, params) VALUES (?, ?, ?, ?) "
+                "ON CONFLICT DO UPDATE SET setup = excluded.setup RETURNING id",
+                (cell.key, cell.identity, setup, json.dumps(dict(cell.params))),
+            )
+        )
+
+    def add(self, runs: Sequence[tuple[Values, int, Record]]) -> None:
+        """Store runs given as ((cell id, cutoff, repetition), seed, record), each at most once."""
+        # Details first: an interrupt between the two must not leave a run without its arrays.
+        self._database.write(
+            "INSERT OR REPLACE INTO details VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            [(*place, *details) for place, _, (_, details) in runs if details],
+        )
+        self._database.write(
+            "INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [(*place, seed, *values) for place, seed, (values, _) in runs],
+        )
+
+    def missing(self, request: Request) -> Sequence[int]:
+        """The repetitions that have no run yet."""
+        where, wanted = self._where(request), request.repetitions
+        count = self._database.value(f"SELECT count(*) FROM runs WHERE {_RANGE}", where)
+        if count == 0:
+            return wanted
+        if count == wanted.stop - wanted.start:
+            return ()
+        rows = self._database.query(f"SELECT repetition FROM runs WHERE {_RANGE}", where)
+        stored = {repetition for (repetition,) in rows}
+        rest = wanted[len(range(wanted.start, max(stored) + 1, wanted.step)) :]
+        holes = [each for each in wanted[: len(wanted) - len(rest)] if each not in stored]
+        return [*holes, *rest] if holes else rest
+
+    def outcomes(self, request: Request, details: bool = False) -> dict[int, Outcome]:
+        """The stored runs of a request, by repetition."""
+        where = self._where(request)
+
+        def rows(table: str, columns: str) -> dict[int, Values]:
+            sql = f"SELECT repetition, {columns} FROM {table} WHERE {_RANGE} ORDER BY repetition"
+            return {row[0]: row[1:] for row in self._database.query(sql, where)}
+
+        arrays = rows("details", DETAIL_COLUMNS) if details else {}
+        return {
+            repetition: unpack(values, arrays.get(repetition))
+            for repetition, values in rows("runs", OUTCOME_COLUMNS).items()
+            if repetition in request.repetitions
+        }
+
+    def _where(self, request: Request) -> Values:
+        cell = self._database.value("SELECT id FROM cells WHERE key = ?", (request.cell.key,))
+        return cell, request.cutoff or 0, request.repetitions.start, request.repetitions.stop
+
+    def outdated(self, cell: Cell) -> Outdated | None:
+        """The latest other version of this cell that has runs."""
+        rows = self._database.query(
+            "SELECT count(*), components FROM cells JOIN setups ON setup = setups.id "
+            "JOIN runs ON cell = cells.id AND cutoff = 0 WHERE identity = ? AND key != ? "
+            "GROUP BY cells.id ORDER BY cells.id DESC LIMIT 1",
+            (cell.identity, cell.key),
+        )
+        if not rows:
+            return None
+        runs, components = rows[0]
+        return Outdated(runs, views.differences(json.loads(components), cell.components))
+
+    def has_working_run(self) -> bool:
+        """Whether any run of the current code has ended other than by crashing."""
+        sql = f"SELECT 1 FROM runs WHERE cell IN ({_CURRENT_CELLS}) AND status != 'crashed' LIMIT 1"
+        return self._database.value(sql) is not None
+
+    def forget_crashes(self) -> int:
+        """Drop the current code's crashed runs, so that they count as missing."""
+        return self._database.write(
+            f"DELETE FROM runs WHERE cell IN ({_CURRENT_CELLS}) AND status = 'crashed'"
+        )
+
+    def show(
+        self, view: str, study: Study, requests: Iterable[Request], cells_planned: int | None = None
+    ) -> None:
+        """Set the runs that a view ("grid" or "refine") reports, and how many a cell should have."""
+        cells = [(request, self.register(request.cell)) for request in requests]
+        views.replace(self._database, view, *views.describe(study, cells, cells_planned))
+        self.commit()
+
+    def shown(self, view: str) -> bool:
+        return self._database.value("SELECT 1 FROM views WHERE name = ?", (view,)) is not None
+
+    def note(self, name: str) -> Any:
+        """The JSON value that a search left under its name, or None."""
+        return json.loads(
+            self._database.value("SELECT value FROM notes WHERE name = ?", (name,)) or "null"
+        )
+
+    def set_note(self, name: str, value: Any) -> None:
+        if value is None:
+            self._database.write("DELETE FROM notes WHERE name = ?", [(name,)])
+        else:
+            self._database.write("REPLACE INTO notes VALUES (?, ?)", [(name, json.dumps(value))])
+
+    def prunable(self, unused: bool = False) -> int:
+        """How many runs `prune` would drop."""
+        return int(
+            self._database.value(f"SELECT count(*) FROM runs WHERE cell IN ({_doomed(unused)})")
+        )
+
+    def prune(self, unused: bool = False) -> None:
+        """Drop outdated cells, or with `unused` all that no report shows, and shrink the file."""
+        for table, column in (("details", "cell"), ("runs", "cell"), ("cells", "id")):
+            self._database.write(f"DELETE FROM {table} WHERE {column} IN ({_doomed(unused)})")
+        self.commit()
+        self._database.query("VACUUM")
+
+
+def _doomed(unused: bool) -> str:
+    cells = "SELECT id FROM cells" if unused else _OUTDATED_CELLS
+    return f"{cells} EXCEPT SELECT cell FROM shown"

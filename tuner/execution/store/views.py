@@ -1,0 +1,81 @@
+"""A view: the study as one search last ran it, which is all that a report needs of the spec."""
+
+import json
+import platform
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from importlib.metadata import version
+from typing import Any
+
+from tuner.core.results import Configuration
+from tuner.execution.request import Request
+from tuner.execution.store.database import Database, Row
+from tuner.study.keys import canonical
+from tuner.study.model import ProblemCase, Study
+
+
+def describe(
+    study: Study, cells: Sequence[tuple[Request, int]], planned_runs: int | None
+) -> tuple[str, list[Row]]:
+    """The study as JSON, and the rows of `shown` for requests paired with their cells' ids."""
+    problems: dict[ProblemCase, int] = {}
+    positions: dict[tuple[str, str], int] = {}
+    configurations: list[Configuration] = []
+    rows: list[Row] = []
+    for (cell, repetitions, _), cell_id in cells:
+        problem = problems.setdefault(cell.problem, len(problems))
+        name = cell.heuristic.label, canonical(cell.params)
+        if name not in positions:
+            positions[name] = len(configurations)
+            configurations.append(cell.configuration)
+        rows.append((problem, positions[name], repetitions.start, repetitions.stop, cell_id))
+    description = {
+        "title": study.title,
+        "planned_runs": planned_runs,
+        "settings": study.report,
+        "fingerprints": study.fingerprints,
+        "provenance": {"spec": study.text, "seed": str(study.seed), **versions()},
+        "problems": [problem.info for problem in problems],
+        "configurations": configurations,
+    }
+    return json.dumps(description, default=_plain), rows
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return dict(value)
+    return value.tolist() if hasattr(value, "tolist") else vars(value)
+
+
+def versions() -> dict[str, str]:
+    return {
+        "tuner": version("heuristic-tuner"),
+        "python": platform.python_version(),
+        "numpy": version("numpy"),
+        "numba": version("numba"),
+    }
+
+
+def replace(
+    database: Database, name: str, study: str, shown: Iterable[Row], when: float | None = None
+) -> None:
+    # Ctrl-C in here leaves no view, rather than half of one.
+    database.write("DELETE FROM views WHERE name = ?", [(name,)])
+    database.write("DELETE FROM shown WHERE view = ?", [(name,)])
+    database.write("REPLACE INTO shown VALUES (?, ?, ?, ?, ?, ?)", ((name, *row) for row in shown))
+    database.write("INSERT INTO views VALUES (?, ?, ?)", [(name, when or time.time(), study)])
+
+
+def shown(database: Database, name: str) -> list[Row]:
+    """Rows of (problem, configuration, first, stop, cell), in order."""
+    return database.query(
+        "SELECT problem, configuration, first, stop, cell FROM shown WHERE view = ? "
+        "ORDER BY problem, configuration, first",
+        (name,),
+    )
+
+
+def differences(old: Mapping[str, str], new: Mapping[str, str]) -> tuple[str, ...]:
+    """The names under which two sets of fingerprints differ."""
+    changed = [name for name in new if new[name] not in old.values()]
+    return tuple(changed or [name for name in old if old[name] not in new.values()])

@@ -1,0 +1,43 @@
+"""Stopping at once when a study's first runs all crash."""
+
+import json
+import random
+from collections import Counter
+from collections.abc import Sequence
+
+from tuner.execution.errors import AllCrashed
+from tuner.execution.progress import counted
+from tuner.study.model import Cell
+
+FIRST_RUNS = 12
+
+
+def spread(cells: Sequence[Cell], runs: Sequence[int]) -> list[int]:
+    """Positions of the cells whose runs go first, given how many each needs; they may repeat.
+
+    They come from every heuristic and from all over the grid, so that one corner of it which
+    crashes does not stop the study.
+    """
+    order = random.Random(0).sample(range(len(cells)), len(cells))
+    seen: Counter[str] = Counter()
+    turn = {}
+    for position in order:
+        turn[position] = seen[cells[position].heuristic.label]
+        seen[cells[position].heuristic.label] += 1
+    count = max(FIRST_RUNS, len(seen))
+    chosen = sorted(order, key=turn.__getitem__)[:count]
+    return [each for lap in range(count) for each in chosen if lap < runs[each]][:count]
+
+
+def describe(cell: Cell) -> str:
+    params = ", ".join(f"{name}={json.dumps(value)}" for name, value in cell.params.items())
+    problem = f" on {cell.problem.label}" if cell.problem.label else ""
+    return f"{cell.heuristic.label}({params}){problem}"
+
+
+def all_crashed(count: int, cell: Cell, message: str) -> AllCrashed:
+    return AllCrashed(
+        f"Stopped: every run so far has crashed ({counted(count, 'run')}). "
+        f"For instance, {describe(cell)}:\n\n{message}\n\n"
+        "Fix the cause and run the study again. If crashes are expected, add --keep-going."
+    )
