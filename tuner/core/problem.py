@@ -63,7 +63,8 @@ class Problem:
     changes: Xor | None = None
     arguments: Mapping[str, Any] = field(default_factory=dict)
     data: Any = None
-    # Binary shortcut: flips(x, data, values) gives the value of every one-bit neighbour.
+    # Binary shortcut: flips(x, data, values, first) gives the values of x with bit `first` flipped,
+    # then the next bit instead, and so on.
     flips: Callable[..., Any] | None = None
     # Tour shortcuts: distance(a, b, data) if it is symmetric, and each city's nearest ones.
     distance: Callable[..., Any] | None = None

@@ -1,0 +1,191 @@
+"""A binary problem whose bits are XORed with a mask that changes every period."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tuner.core.compiled import inlined, kernel
+from tuner.core.errors import RunError
+from tuner.core.outcome import PERIOD, Details, Outcome
+from tuner.core.problem import Point, Problem, Stop
+from tuner.core.runs.base import copy
+from tuner.core.runs.binary import BinaryRun
+from tuner.core.runs.masks import Masks
+from tuner.core.struct import ArrayOf, Reals
+
+LONGEST_GENERATION = 10_000_000  # evaluations; past it, nothing is advancing the generation clock
+CURVE_POINTS = {"generations": 100_000, "evaluations": 3000}  # but at least 10 a period
+
+
+class DynamicRun(BinaryRun):
+    """Here `best` is the best since the last change."""
+
+    masks: Masks
+    by_evaluations: bool
+    length: int  # of a period, on the problem's clock
+    ticks: int  # points of the curve in a period
+    period: int
+    period_start: int  # evaluations before this period
+    best_since: int  # evaluations that `best_sum` already covers
+    generations: int
+    generation_start: int
+    generation_period: int  # the period in which this generation began
+    alarm: int  # the evaluation at which `wake` is due
+    record_value: float
+    periods: Annotated[NDArray[np.void], ArrayOf(PERIOD)]
+    curve: Reals
+
+    def __init__(self, problem: Problem, stop: Stop) -> None:
+        super().__init__(problem, stop)
+        changes = problem.changes
+        assert changes is not None
+        self.masks = Masks.of(changes, self.size)
+        self.by_evaluations = changes.clock == "evaluations"
+        self.length = changes.period
+        self.ticks = min(changes.period, max(10, CURVE_POINTS[changes.clock] // changes.periods))
+        self.periods = np.zeros(changes.periods, PERIOD)
+        self.curve = np.zeros(changes.periods * self.ticks)
+        if self.by_evaluations:
+            self.max_evaluations = min(self.max_evaluations, changes.period * changes.periods)
+
+    @kernel
+    def next_generation(self, best: float) -> None:
+        idle = self.evaluations == self.generation_start
+        if self.done and idle:
+            self.refuse()
+            return
+        if not (self.by_evaluations and idle):
+            self.record_generation(best)
+        if not self.by_evaluations:
+            self.alarm = min(self.limit, self.evaluations + LONGEST_GENERATION)
+            if self.generations % self.length == 0:
+                self.change()
+        self.changed = self.period != self.generation_period
+        self.generation_start, self.generation_period = self.evaluations, self.period
+
+    @inlined
+    def record_generation(self, best: float) -> None:
+        time = self.evaluations - 1 if self.by_evaluations else self.generations
+        period = self.periods[time // self.length]
+        if self.by_evaluations:
+            best = max(best, period["best"])  # a value from before a change no longer holds
+        period["generations"] += 1
+        period["bog_sum"] += best
+        self.curve[self.tick_of(time)] = best
+        self.generations += 1
+
+    @inlined
+    def progress(self) -> float:
+        clock = self.evaluations if self.by_evaluations else self.generations
+        elapsed = clock / (self.length * len(self.periods))
+        return max(elapsed, self.evaluations / self.max_evaluations, self.time_spent)
+
+    @kernel
+    def begin_changes(self, seed: int) -> None:
+        self.masks.begin(seed)
+        self.period = self.period_start = self.best_since = 0
+        self.generations = self.generation_start = self.generation_period = 0
+        self.alarm = 1
+        self.record_value = math.inf
+        self.open_period()
+        for i in range(len(self.curve)):
+            self.curve[i] = math.nan
+
+    @inlined
+    def as_seen(self, x: Point, spare: Point) -> Point:
+        mask = self.masks.current
+        for i in range(len(spare)):
+            spare[i] = x[i] ^ mask[i]
+        return spare
+
+    @inlined
+    def environment(self) -> int:
+        return self.period
+
+    @inlined
+    def record(self, x: Point, value: float) -> None:
+        self.sum_best()
+        period = self.periods[self.period]
+        period["best"] = value
+        if value <= self.target and not period["hit"]:
+            period["hit"] = self.evaluations + 1 - self.period_start
+        if value < self.record_value:
+            self.record_value = value
+            copy(x, self.best_point)
+
+    @inlined
+    def count(self) -> None:
+        self.evaluations += 1
+        if self.evaluations >= self.alarm:
+            self.wake()
+
+    @kernel
+    def wake(self) -> None:
+        """Attend to the limit, and on the evaluation clock to the end of a tick or a period."""
+        now = self.evaluations
+        if now >= self.limit:
+            self.done = True
+        if not self.by_evaluations:
+            if now - self.generation_start >= LONGEST_GENERATION:
+                raise RunError("the generation clock stands still: call run.next_generation(best)")
+            self.alarm = min(self.limit, self.generation_start + LONGEST_GENERATION)
+            return
+        tick = self.tick_of(now - 1)
+        if self.tick_of(now) > tick and math.isnan(self.curve[tick]):
+            self.curve[tick] = self.best  # no generation ended in this tick
+        if now % self.length == 0:
+            self.change()
+        self.alarm = min(self.limit, -(-(self.tick_of(now) + 1) * self.length // self.ticks))
+
+    @inlined
+    def tick_of(self, time: int) -> int:
+        return time * self.ticks // self.length
+
+    @kernel
+    def change(self) -> None:
+        self.close_period()
+        if self.done or self.period + 1 == len(self.periods):
+            self.done = True
+            return
+        self.period += 1
+        self.period_start = self.evaluations
+        self.best = math.inf
+        self.open_period()
+        self.masks.advance(self.period)
+
+    @inlined
+    def open_period(self) -> None:
+        period = self.periods[self.period]
+        period["hit"] = period["generations"] = 0
+        period["best_sum"] = period["bog_sum"] = 0.0
+        period["best"] = math.inf
+
+    @kernel
+    def close_period(self) -> None:
+        self.sum_best()
+        self.periods[self.period]["evaluations"] = self.evaluations - self.period_start
+
+    @inlined
+    def sum_best(self) -> None:
+        if self.evaluations > self.best_since:
+            self.periods[self.period]["best_sum"] += self.best * (
+                self.evaluations - self.best_since
+            )
+            self.best_since = self.evaluations
+
+    def outcome(self, seconds: float) -> Outcome:
+        if not self.done:
+            raise RunError("the heuristic returned before the last period: loop until run.done")
+        self.close_period()
+        periods = self.periods[: self.period + 1].copy()
+        periods["best"][periods["evaluations"] == 0] = math.nan
+        for field in ("best", "best_sum", "bog_sum"):
+            periods[field] *= self.sign
+        curve = self.curve[: len(periods) * self.ticks]
+        curve = self.sign * np.where(np.isnan(curve), self.best, curve)  # if stopped in mid-period
+        success = None if math.isnan(self.target) else bool(periods["hit"].any())
+        details = Details(self.solution(), None, periods, curve)
+        best = self.sign * self.record_value
+        return Outcome("ok", success, self.evaluations, best, seconds, details)
