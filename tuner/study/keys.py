@@ -44,8 +44,9 @@ def file_digest(path: Path) -> str:
 def seed_of(stream: str, repetition: Repetition, bits: int) -> Repetition:
     """Scramble repetitions under the digest `stream`, one to one: no seed repeats in a stream."""
     mask = (1 << bits) - 1
-    x = repetition
+    x: Any = repetition
     for key, odd in ((stream[:16], 0xBF58476D1CE4E5B9), (stream[16:], 0x94D049BB133111EB)):
         x = ((x ^ int(key, 16)) * odd) & mask
         x = x ^ (x >> bits // 2)
-    return x
+    seed: Repetition = x
+    return seed

@@ -6,11 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from tuner.core.errors import TunerError
 from tuner.core.problem import Problem, Stop
 from tuner.core.results import Configuration, Params, ProblemInfo, ReportSettings
 from tuner.study.command import Command
 from tuner.study.keys import OUTSIDE_SEED_BITS, SEED_BITS, Repetition, canonical, digest, seed_of
 from tuner.study.space import Space, refuse_beyond_limit, same
+
+MAX_GRID_RUNS = 1_000_000_000
 
 Way = Literal["use", "call", "command"]
 Sampler = Literal["tuner", "tpe", "cmaes", "random"]
@@ -57,7 +60,6 @@ class ProblemCase:
     files: tuple[Path, ...] = ()  # instance files and `depends_on`
     outline: Problem | None = None  # None if the problem is only data for a `call` or `command`
     objective: Code | None = None  # the user's, which `problem` puts into the outline
-    held_out: bool = False  # named by `[refine] test`
 
     @property
     def label(self) -> str:
@@ -90,10 +92,12 @@ class Cell:
 
     @cached_property
     def identity(self) -> str:
-        """Problem, heuristic and parameters. A stored cell with this but another key is outdated."""
+        """Problem, heuristic and parameters. Stored under another key, the cell is outdated."""
         defaults = self.heuristic.space.defaults
         chosen = {
-            name: value for name, value in self.params.items() if not same(value, defaults.get(name))
+            name: value
+            for name, value in self.params.items()
+            if not same(value, defaults.get(name))
         }
         return digest(f"{self.problem.identity} {self.heuristic.identity} {canonical(chosen)}")
 
@@ -104,11 +108,15 @@ class Cell:
 
     @cached_property
     def key(self) -> str:
-        return digest(" ".join([self.identity, *sorted(self.components.values())]))
+        return digest(" ".join([self.identity, *self.components.values()]))
 
     @cached_property
     def _stream(self) -> str:
         return digest(f"runs {self.study_seed} {self.identity}")
+
+    @cached_property
+    def _change_stream(self) -> str:
+        return digest(f"changes {self.study_seed} {self.problem.identity}")
 
     def seed(self, repetition: Repetition) -> Repetition:
         """The seed of one repetition, or of a uint64 array of them."""
@@ -117,8 +125,7 @@ class Cell:
 
     def change_seed(self, repetition: Repetition) -> Repetition:
         """The seed of a dynamic problem's changes, which all configurations share."""
-        stream = digest(f"changes {self.study_seed} {self.problem.identity}")
-        return seed_of(stream, repetition, SEED_BITS)
+        return seed_of(self._change_stream, repetition, SEED_BITS)
 
 
 @dataclass(frozen=True)
@@ -129,7 +136,9 @@ class RefineSettings:
     evaluations: int | None = None
     seconds: float | None = None
     sampler: Sampler = "tuner"
-    # Problems to hold out: a share, a count, or patterns that mark a `ProblemCase.held_out`.
+    cutoff: bool = True  # whether hopeless runs may be ended early
+    confirm: int | None = None  # fresh runs of the recommendation
+    # Problems to hold out: a share, or patterns for their labels, tables or files.
     test: float | tuple[str, ...] | None = None
 
 
@@ -156,6 +165,12 @@ class Study:
         configurations = sum(heuristic.space.count() for heuristic in self.heuristics)
         refuse_beyond_limit(len(self.problems) * configurations, "The grid has", "cells")
         grids = [(heuristic, heuristic.space.grid()) for heuristic in self.heuristics]
+        total = len(self.problems) * sum(len(grid) for _, grid in grids) * self.runs
+        if total > MAX_GRID_RUNS:
+            raise TunerError(
+                f"The grid has {total:,} runs in all; the limit is {MAX_GRID_RUNS:,}. "
+                "Lower `runs`, use fewer values, or search the space with `tuner refine`."
+            )
         return [
             self.cell(problem, heuristic, params)
             for problem in self.problems

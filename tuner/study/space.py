@@ -11,6 +11,7 @@ from tuner.core.results import Params, Value
 from tuner.study.keys import canonical, normal
 
 MAX_CELLS = 1_000_000
+MAX_BRANCHES = 20_000
 
 # Holds where every named parameter has one of its listed values.
 Condition = Mapping[str, tuple[Value, ...]]
@@ -18,7 +19,7 @@ Condition = Mapping[str, tuple[Value, ...]]
 
 def same(a: object, b: object) -> bool:
     """Equality as a spec means it: 1 is 1.0, but not true."""
-    return isinstance(a, bool) == isinstance(b, bool) and bool(normal(a) == normal(b))
+    return isinstance(a, bool) == isinstance(b, bool) and bool(a == b or normal(a) == normal(b))
 
 
 @dataclass(frozen=True)
@@ -30,14 +31,21 @@ class Range:
     log: bool = False
     integer: bool = False
 
+    def __contains__(self, value: object) -> bool:
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            return False
+        return self.low <= value <= self.high and not (self.integer and value % 1)
+
     def at(self, share: float) -> float:
         """The value that lies `share` of the way from the low end to the high one."""
         if self.log:
             value = math.exp((1 - share) * math.log(self.low) + share * math.log(self.high))
         else:
             value = (1 - share) * self.low + share * self.high
-            if abs(value) < 1e-14 * (self.high - self.low):
+            if abs(value) < 1e-14 * min(-self.low, self.high):  # zero, but for rounding
                 value = 0.0
+        if share in (0, 1):
+            return self.high if share else self.low
         tidy = round(value) if self.integer else float(f"{value:.12g}")
         return min(max(tidy, self.low), self.high)
 
@@ -103,19 +111,25 @@ class Space:
 
     def _count_from(self, case: Params) -> int:
         # Partial points are merged as soon as no later condition can tell them apart.
+        last_asked = {name: at for at, each in enumerate(self.parameters) for name in each.when}
         groups: list[tuple[Params, int]] = [(case, 1)]
         for index, parameter in enumerate(self.parameters):
-            asked = {name for later in self.parameters[index + 1 :] for name in later.when}
             merged: dict[str, tuple[Params, int]] = {}
             for params, count in groups:
-                for point in self._extended(params, parameter):
-                    kept = {name: point[name] for name in point if name in asked or name in case}
+                points = [params]
+                if parameter.name in last_asked:
+                    points = list(self._extended(params, parameter))
+                elif self.is_active(parameter, params):
+                    count *= len(parameter.values)
+                for point in points:
+                    asked = [name for name in point if last_asked.get(name, 0) > index]
+                    kept = {**case, **{name: point[name] for name in asked}}
                     key = canonical(kept)
                     merged[key] = kept, count + merged.get(key, (kept, 0))[1]
-                if len(merged) > MAX_CELLS // 50:
+                if len(merged) > MAX_BRANCHES:
                     raise TunerError(
-                        f"{self.place}: the parameters that `when` depends on have more than "
-                        f"{MAX_CELLS // 50:,} combinations. Use fewer, or `tuner refine`."
+                        f"{self.place}: the parameters that `when` names have more than "
+                        f"{MAX_BRANCHES:,} combinations, the limit. Use fewer, or `tuner refine`."
                     )
             groups = list(merged.values())
         return sum(count for _, count in groups)

@@ -1,0 +1,115 @@
+"""Whether the parts of a study, each sound by itself, fit together."""
+
+from collections.abc import Sequence
+
+from tuner.core.errors import TunerError, did_you_mean
+from tuner.core.results import ReportSettings
+from tuner.study.heuristics import SUPPLIED
+from tuner.study.measure_names import NEEDS
+from tuner.study.mistakes import Mistakes
+from tuner.study.model import Heuristic, ProblemCase
+from tuner.study.shapes import GIVE_OPTIMUM
+from tuner_heuristics import HEURISTICS
+from tuner_problems import PROBLEMS
+
+
+def check_pairs(
+    heuristics: Sequence[Heuristic], problems: Sequence[ProblemCase], mistakes: Mistakes
+) -> None:
+    for heuristic in heuristics:
+        for case in problems:
+            if heuristic.way == "use":
+                _check_engine_run(heuristic, case, mistakes)
+            else:
+                with mistakes.at(f"heuristics.{heuristic.label}"):
+                    _check_outside_run(heuristic, case)
+
+
+def _check_engine_run(heuristic: Heuristic, case: ProblemCase, mistakes: Mistakes) -> None:
+    place = f"heuristics.{heuristic.label}"
+    if not case.table:
+        mistakes.add(
+            "problems", "There is no problem to run on. Add one, as in [problems.grid_tsp]."
+        )
+    elif case.outline is None:
+        mistakes.add(
+            f"problems.{case.table}",
+            f"'{case.table}' is not built in. {did_you_mean(case.table, PROBLEMS)} Or name a "
+            "built-in or your own objective with `use`: only a `call` or `command` needs none.",
+        )
+    elif heuristic.builtin:
+        kind, domains = case.outline.domain.kind, HEURISTICS[heuristic.builtin].domains
+        if kind not in domains:
+            able = [name for name, builtin in HEURISTICS.items() if kind in builtin.domains]
+            mistakes.add(
+                place,
+                f"{heuristic.builtin} searches only {' or '.join(domains)} domains, but that of "
+                f"{case.table} is {kind}. Remove it, or use one of: {', '.join(able)}.",
+            )
+    ends = case.stop.evaluations or case.stop.seconds or case.info.changes or heuristic.timeout
+    if not ends and not mistakes.within("stop"):
+        mistakes.add(
+            "stop",
+            "Nothing ends a run that misses its target. "
+            "Add stop = { evaluations = 10_000 }, or `seconds`, at the top of the spec.",
+        )
+
+
+def _check_outside_run(heuristic: Heuristic, case: ProblemCase) -> None:
+    if case.info.changes:
+        raise TunerError(
+            f"A `{heuristic.way}` cannot follow the changes of {case.table}. "
+            "Write it as a function of `run`, and name that with `use`."
+        )
+    if "max_evaluations" in heuristic.wants and case.stop.evaluations is None:
+        raise TunerError(
+            "It takes max_evaluations, so the spec needs stop = { evaluations = ... }."
+        )
+    if case.outline is None and (both := sorted(case.params.keys() & {*heuristic.space.names})):
+        raise TunerError(f"`{both[0]}` is also a key of problems.{case.table}. Rename one of them.")
+    if reserved := sorted(case.params.keys() & heuristic.wants & {*SUPPLIED}):
+        raise TunerError(f"`{reserved[0]}` is given by tuner. Rename it in problems.{case.table}.")
+
+
+def check_report(
+    report: ReportSettings,
+    heuristics: Sequence[Heuristic],
+    problems: Sequence[ProblemCase],
+    mistakes: Mistakes,
+) -> None:
+    # What a `call` or a line of JSON reports is known only once it has run.
+    outside = [each.command for each in heuristics if each.way != "use"]
+    reported = [name for command in outside if command for name in command.read]
+    is_open = any(not command or not command.read for command in outside)
+    measures = {name.lower(): name for name in [*NEEDS, *reported]}
+    rank_by = report.rank_by and measures.get(report.rank_by.lower(), report.rank_by)
+    names = {
+        "rank_by": ([rank_by] if rank_by else [], [*NEEDS, *reported]),
+        "cost": ([report.cost], ["evaluations", "seconds", *reported]),
+        "maximize": (list(report.maximize), reported),
+    }
+    for key, (given, known) in names.items():
+        for name in given:
+            if name not in known and not is_open:
+                hint = did_you_mean(name, known) or "Only a `call` or `command` reports any."
+                mistakes.add(f"report.{key}", f"No run will have the number '{name}'. {hint}")
+    tells_success = (
+        is_open or "success" in reported or any(each and each.success for each in outside)
+    )
+    with mistakes.at("report.rank_by"):
+        if rank_by in NEEDS and rank_by not in reported and not is_open:
+            for case in problems:
+                _check_needs(rank_by, case, tells_success)
+
+
+def _check_needs(measure: str, case: ProblemCase, tells_success: bool) -> None:
+    needs, name = NEEDS[measure], case.label
+    if "target" in needs and case.stop.target is None and not tells_success:
+        raise TunerError(f"{measure} needs a target. Add `target` to `stop`, or rank by a value.")
+    if "dynamic" in needs and not case.info.changes:
+        raise TunerError(f'{measure} is for problems with `xor`; {name} has none. Rank by "best".')
+    if "optimum" in needs and case.info.optimum is None:
+        raise TunerError(
+            f"{measure} needs the optimum of {name}, which is unknown. "
+            f'{GIVE_OPTIMUM}, or rank by "offline".'
+        )

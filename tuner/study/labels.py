@@ -1,0 +1,54 @@
+"""Short names for the problems that a table expands to."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from tuner.study.keys import canonical, normal
+from tuner.study.toml import inline
+
+
+def labels_for(
+    table: str, points: Sequence[Mapping[str, object]], files: Collection[str]
+) -> list[str]:
+    """Each says what sets its point apart: "berlin52", or "knapsack items=100"."""
+    names = dict.fromkeys(name for point in points for name in point)
+    varying = [name for name in names if len({canonical(each.get(name)) for each in points}) > 1]
+    short = _short_names({str(point[name]) for point in points for name in files if name in point})
+    labels = []
+    for point in points:
+        own = {name: point[name] for name in varying if point.get(name) is not None}
+        instance = [short[str(value)] for name, value in own.items() if name in files]
+        if isinstance(own.get("block"), str):
+            instance = [*instance, str(own.pop("block"))]
+        settings = [
+            f"{name}={value if isinstance(value, str) else inline(normal(value))}"
+            for name, value in own.items()
+            if name not in files
+        ]
+        labels.append(" ".join([*(instance or [table]), *settings]))
+    return labels
+
+
+def _short_names(files: Collection[str]) -> dict[str, str]:
+    """The first form that tells them all apart."""
+    paths = {file: Path(file) for file in files}
+    forms = [
+        {file: path.stem for file, path in paths.items()},
+        {file: path.name for file, path in paths.items()},
+        {file: f"{path.parent.name}/{path.stem}" for file, path in paths.items()},
+    ]
+    fits = (form for form in forms if len({*form.values()}) == len(form))
+    return next(fits, {file: file for file in files})
+
+
+def distinct(labels: Sequence[str], tables: Sequence[str]) -> list[str]:
+    """Labels that clash get their table's name in front and, failing that, a number."""
+    counts = Counter(labels)
+    seen: Counter[str] = Counter()
+    result = []
+    for label, table in zip(labels, tables, strict=True):
+        name = f"{table} {label}" if counts[label] > 1 and label != table else label
+        seen[name] += 1
+        result.append(f"{name} ({seen[name]})" if seen[name] > 1 else name)
+    return result

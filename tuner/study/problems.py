@@ -1,0 +1,231 @@
+"""Read one `[problems.NAME]` table into the problems that it expands to."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from tuner.core.errors import TunerError
+from tuner.core.problem import Goal, Problem, Xor
+from tuner.core.results import Params, ProblemInfo
+from tuner.study.catalogue import is_builtin_name, look_up, revision_of
+from tuner.study.code.reference import Reference, resolve
+from tuner.study.folder import Folder
+from tuner.study.instances import Optima, is_file_value, with_blocks
+from tuner.study.keys import canonical
+from tuner.study.labels import labels_for
+from tuner.study.mistakes import Mistakes
+from tuner.study.model import Components, ProblemCase
+from tuner.study.parameters import SpaceReader
+from tuner.study.shapes import MAX_PROBLEMS, read_changes, read_domain, require_binary, stop_of
+from tuner.study.signature import Signature, Slot, signature_of
+from tuner.study.space import Space, same
+from tuner.study.tables import ProblemTable, StopTable, read_table
+from tuner_problems import PROBLEMS
+
+
+def locate_problem(
+    name: str, table: ProblemTable, folder: Folder
+) -> tuple[str | None, Reference | None, Components]:
+    """The built-in's name or the user's objective, if either. None of the user's code runs."""
+    use = name if table.use is None and name in PROBLEMS else table.use
+    if use is None:
+        return None, None, {}
+    if is_builtin_name(use):
+        look_up(str(use), PROBLEMS, 'Name your own objective as "file.py:function".')
+        return str(use), None, revision_of(str(use), PROBLEMS)
+    reference = resolve(use, folder)
+    return None, reference, reference.components
+
+
+class ProblemReader:
+    def __init__(
+        self,
+        name: str,
+        entry: object,
+        stop: StopTable,
+        goal: Goal,
+        folder: Folder,
+        mistakes: Mistakes,
+    ) -> None:
+        self.name, self.place = name, f"problems.{name}"
+        self.folder, self.mistakes = folder, mistakes
+        table = self.table = read_table(ProblemTable, entry, self.place, mistakes)
+        own = read_table(StopTable, table.stop, f"{self.place}.stop", mistakes)
+        self.stop = stop.model_copy(update=own.model_dump(exclude_unset=True))
+        self.goal = table.goal or goal
+        self.domain = None
+        if table.domain is not None:
+            self.domain = read_domain(table.domain, f"{self.place}.domain", mistakes)
+        self.schedules: list[Xor | None] = [None]
+        if table.xor is not None:
+            self.schedules = [*read_changes(table.xor, f"{self.place}.xor", mistakes)]
+        self.builtin: str | None = None
+        self.objective: Reference | None = None
+        self.components: Components = {}
+        self.signature = Signature()
+        self.depends_on: list[Path] = []
+
+    def read(self) -> list[ProblemCase]:
+        """Whatever is faulty is recorded and left out."""
+        with self.mistakes.at(self.place):
+            self._find_objective()
+        with self.mistakes.at(f"{self.place}.depends_on"):
+            names = sorted(self.table.depends_on)
+            self.depends_on = [path for name in names for path in self.folder.files_under(name)]
+        space, tours = self._space()
+        if not self.mistakes.within(self.place):
+            with self.mistakes.at(self.place):
+                return self._cases(self._points(space), Optima(self.table, tours, self.folder))
+        return []
+
+    def _find_objective(self) -> None:
+        if self.mistakes.within(f"{self.place}.use"):
+            return
+        found = locate_problem(self.name, self.table, self.folder)
+        self.builtin, self.objective, self.components = found
+        if self.builtin:
+            self.signature = signature_of(PROBLEMS[self.builtin].function, self.builtin)
+        elif self.objective:
+            self.signature = signature_of(self.objective.code.load(), self.objective.name, "x")
+        has_domain = self.table.domain is not None or self.mistakes.within(f"{self.place}.domain")
+        if self.objective and not has_domain:
+            raise TunerError("An objective needs its `domain = { real = [-5, 5], size = 10 }`.")
+        if has_domain and not self.objective:
+            raise TunerError('A `domain` goes with an objective of your own, use = "file.py:cost".')
+
+    def _space(self) -> tuple[Space, list[str]]:
+        """The parameters, and apart from them any globbed tours, which pair up by name."""
+        table, tours = self.table, []
+        tour = table.parameters.get("tour")
+        if isinstance(tour, dict) and tour.keys() == {"glob"}:
+            with self.mistakes.at(f"{self.place}.tour"):
+                tours = self.folder.glob(str(tour["glob"]))
+            rest = table.model_dump(exclude_unset=True, exclude={"use", "tour"})
+            table = ProblemTable.model_construct(**rest)
+        slots = {"optimum": Slot(float, None), **self.signature.slots}  # a case may give its own
+        signature = replace(self.signature, slots=slots)
+        reader = SpaceReader(table, signature, self.place, self.mistakes, self.folder)
+        space = reader.read()
+        reader.require(space)
+        return space, tours
+
+    def _points(self, space: Space) -> list[Params]:
+        if bare := [each.name for each in space.parameters if not each.values]:
+            raise TunerError(
+                f"Problems are listed, not searched: add `points` to {bare[0]}'s range."
+            )
+        if (count := space.count() * len(self.schedules)) > MAX_PROBLEMS:
+            amount = f"{count:,}" if count < 10**18 else "over 10^18"
+            raise TunerError(f"This expands to {amount} problems; the limit is {MAX_PROBLEMS:,}.")
+        points = replace(space, place="exclude").grid()
+        if self.builtin == "knapsack":
+            points = [block for point in points for block in with_blocks(point, self.folder)]
+        instances = {(point.get("file"), point.get("block")) for point in points}
+        if self.builtin and len(instances) > 1 and isinstance(self.table.optimum, float):
+            raise TunerError(
+                f"One `optimum` cannot hold for {len(instances)} instances. "
+                'Name a table of best-known values, as in optimum = "optima.csv".'
+            )
+        return points
+
+    def _cases(self, points: list[Params], optima: Optima) -> list[ProblemCase]:
+        rows = [(point, changes) for point in points for changes in self.schedules]
+        traits = [{**self._posed(point), **(asdict(xor) if xor else {})} for point, xor in rows]
+        files = {name for point in points for name in point if self._is_file(name, point[name])}
+        labels = labels_for(self.name, traits, files)
+        cases = []
+        for (point, changes), label in zip(rows, labels, strict=True):
+            with self.mistakes.at(self.place):
+                cases.append(self._case(point, changes, label, optima))
+        return cases
+
+    def _is_file(self, name: str, value: object) -> bool:
+        return is_file_value(name, value, self.table, self.folder)
+
+    def _posed(self, point: Params) -> Params:
+        """The keys that pose the problem, without those that only tell its answer."""
+        answers = {"optimum", *(["tour"] if self.builtin else [])} - self.table.params.keys()
+        return {name: value for name, value in point.items() if name not in answers}
+
+    def _case(self, point: Params, changes: Xor | None, label: str, optima: Optima) -> ProblemCase:
+        posed = self._posed(point)
+        files = {
+            name: self.folder.file(str(value))
+            for name, value in point.items()
+            if self._is_file(name, value)
+        }
+        optimum = point.get("optimum") if "optimum" not in posed else None
+        optimum = optima.value(point, label) if optimum is None else float(optimum)
+        tour = (files.get("tour") if self.builtin else None) or optima.tour(point)
+        if tour and optimum is None and self.builtin != "tsp":
+            optimum = _tour_length(files.get("file"), tour)
+        params = {name: str(files[name]) if name in files else posed[name] for name in posed}
+        problem = self._build(params, optimum, tour)
+        if changes:
+            require_binary(problem.domain if problem else None)
+            problem = problem and replace(problem, changes=changes)
+        info = _info(label, problem) if problem else ProblemInfo(label, self.goal, optimum)
+        stop = stop_of(self.stop, info.goal, info.optimum, label)
+        info = replace(info, target=stop.target, max_evaluations=stop.evaluations)
+        paths = (*(files[name] for name in sorted(posed) if name in files), *self.depends_on)
+        rules = {"the goal": info.goal, "the stop rule": canonical(asdict(stop))}
+        return ProblemCase(
+            info if self.table.worst is None else replace(info, worst=self.table.worst),
+            stop,
+            self._identity(posed, changes),
+            {**rules, **self.components, **self.folder.components(paths)},
+            self.name,
+            params,
+            paths,
+            problem,
+            self.objective.code if self.objective else None,
+        )
+
+    def _build(self, params: Params, optimum: float | None, tour: Path | None) -> Problem | None:
+        arguments: dict[str, Any] = {
+            name: Path(str(value)) if self.signature.slot(name).kinds == {Path} else value
+            for name, value in params.items()
+        }
+        if self.objective and self.domain:
+            arguments = {**self.signature.defaults, **arguments}
+            # The handle holds the objective's place until the problem reaches its process.
+            handle = self.objective.code.load
+            return Problem(self.domain, handle, self.goal, optimum, arguments=arguments)
+        if not self.builtin:
+            return None
+        for name, value in ("optimum", optimum), ("tour", tour):
+            if value is not None and name in self.signature.slots:
+                arguments[name] = value
+        problem: Problem = PROBLEMS[self.builtin].function(**arguments)
+        if self.table.goal not in (None, problem.goal):
+            raise TunerError(f'The goal of {self.builtin} is "{problem.goal}". Remove `goal`.')
+        return problem if optimum is None else replace(problem, optimum=optimum)
+
+    def _identity(self, posed: Params, changes: Xor | None) -> str:
+        chosen = {
+            name: self.folder.spelling(str(value)) if self._is_file(name, value) else value
+            for name, value in posed.items()
+            if not same(value, self.signature.defaults.get(name))
+        }
+        what = self.objective.identity if self.objective else self.builtin
+        shape = [asdict(each) for each in (self.domain, changes) if each]
+        return canonical([what or ("" if chosen else self.name), chosen, shape])
+
+
+def _tour_length(file: Path | None, tour: Path) -> float | None:
+    if file is None:
+        raise TunerError(f"The tour {tour.name} needs its instance: add `file`.")
+    problem: Problem = PROBLEMS["tsp"].function(file=file, tour=tour)
+    return problem.optimum
+
+
+def _info(label: str, problem: Problem) -> ProblemInfo:
+    return ProblemInfo(
+        label,
+        problem.goal,
+        problem.optimum,
+        problem.worst,
+        size=problem.domain.size,
+        changes=problem.changes,
+        coordinates=None if problem.coordinates is None else problem.coordinates.tolist(),
+    )

@@ -1,0 +1,133 @@
+"""From a spec to a validated study."""
+
+import contextlib
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tuner.core.errors import TunerError
+from tuner.core.results import ReportSettings
+from tuner.study import toml
+from tuner.study.checks import check_pairs, check_report
+from tuner.study.heuristics import locate_heuristic, read_heuristic
+from tuner.study.instances import named_files
+from tuner.study.keys import digest, normal
+from tuner.study.labels import distinct
+from tuner.study.mistakes import Mistakes
+from tuner.study.model import Components, ProblemCase, RefineSettings, Study
+from tuner.study.problems import ProblemReader, locate_problem
+from tuner.study.source import Source, Spec, read_source
+from tuner.study.tables import (
+    HeuristicTable,
+    ProblemTable,
+    RefineTable,
+    ReportTable,
+    StopTable,
+    TopTable,
+    read_table,
+)
+
+
+@dataclass(frozen=True)
+class Outline:
+    """What a report needs of a spec."""
+
+    report: ReportSettings
+    fingerprints: Components  # equal to `Study.fingerprints` for as long as nothing changes
+
+
+def load_study(spec: Spec, runs: int | None = None) -> Study:
+    """Read and check everything, importing the user's code. All mistakes come in one error."""
+    source, mistakes = read_source(spec), Mistakes()
+    data = source.data if runs is None else {**source.data, "runs": runs}
+    top = read_table(TopTable, data, "", mistakes)
+    problems = _read_problems(top, source, mistakes)
+    sound_problems = None if mistakes.within("problems") else problems
+    if not top.heuristics and not mistakes.within("heuristics"):
+        mistakes.add("heuristics", "There is nothing to run. Add one, as in [heuristics.fsa].")
+    heuristics = [
+        heuristic
+        for label, entry in top.heuristics.items()
+        if (heuristic := read_heuristic(label, entry, sound_problems, source.folder, mistakes))
+    ]
+    report = _read_report(top, mistakes)
+    refine = read_table(RefineTable, top.refine, "refine", mistakes)
+    if top.problems or "problem" not in data:
+        check_pairs(heuristics, problems, mistakes)
+    if heuristics and len(heuristics) == len(top.heuristics):
+        check_report(report, heuristics, [] if mistakes.within("stop") else problems, mistakes)
+    mistakes.refuse(source.name)
+    test = tuple(refine.test) if isinstance(refine.test, list) else refine.test
+    return Study(
+        top.title or (source.path.stem if source.path else "study"),
+        top.runs,
+        top.seed,
+        tuple(problems),
+        tuple(heuristics),
+        report,
+        RefineSettings(**{**refine.model_dump(), "test": test}),
+        source.text or toml.document(source.data),
+        source.path,
+        source.folder.path,
+        _fingerprints(top, source) if source.path else {},
+    )
+
+
+def read_outline(spec: Spec) -> Outline:
+    """Quick: it runs none of the user's code, builds no problem and checks only [report]."""
+    source, mistakes = read_source(spec), Mistakes()
+    top = read_table(TopTable, source.data, "", Mistakes())
+    report = _read_report(top, mistakes)
+    mistakes.refuse(source.name)
+    return Outline(report, _fingerprints(top, source))
+
+
+def _read_problems(top: TopTable, source: Source, mistakes: Mistakes) -> list[ProblemCase]:
+    stop = read_table(StopTable, top.stop, "stop", mistakes)
+    if mistakes.within("problems"):
+        return []
+    if not top.problems and isinstance(stop.target, str | dict):
+        mistakes.add("stop.target", "Without [problems] there is no optimum. Give a number.")
+        stop = stop.model_copy(update={"target": None})
+    tables: dict[str, Any] = top.problems or {"problem": {}}
+    cases = [
+        case if top.problems else replace(case, table="")
+        for name, entry in tables.items()
+        for case in ProblemReader(name, entry, stop, top.goal, source.folder, mistakes).read()
+    ]
+    labels = distinct([case.label for case in cases], [case.table for case in cases])
+    return [
+        replace(case, info=replace(case.info, label=label))
+        for case, label in zip(cases, labels, strict=True)
+    ]
+
+
+def _read_report(top: TopTable, mistakes: Mistakes) -> ReportSettings:
+    table = read_table(ReportTable, top.report, "report", mistakes)
+    if table.weights and not any(table.weights):
+        mistakes.add("report.weights", "With every weight 0, F is 0 for all. Raise one.")
+    fields = table.model_dump().items()
+    settings: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in fields
+    }
+    return ReportSettings(**settings)
+
+
+def _fingerprints(top: TopTable, source: Source) -> Components:
+    """Of the spec and all that it names. What cannot be found is left out, which is a change."""
+    folder, ignored = source.folder, Mistakes()
+    deciding = {
+        name: source.data.get(name) for name in ("seed", "goal", "stop", "problems", "heuristics")
+    }
+    found = {"the spec": digest(toml.inline(normal(deciding)))}
+    for label, entry in top.heuristics.items():
+        with contextlib.suppress(TunerError):
+            table = read_table(HeuristicTable, entry, label, ignored)
+            found |= locate_heuristic(label, table, folder).components
+    for name, entry in top.problems.items():
+        with contextlib.suppress(TunerError):
+            problem = read_table(ProblemTable, entry, name, ignored)
+            found |= locate_problem(name, problem, folder)[2]
+            found |= folder.components(named_files(problem, folder))
+            for each in problem.depends_on:
+                found |= folder.components(folder.files_under(each))
+    return found
