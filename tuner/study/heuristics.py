@@ -129,7 +129,8 @@ def _command_wants(
     given = [*reader.table.parameters, *space.names]
     conditions = {name for parameter in space.parameters for name in parameter.when}
     for name in given:
-        if name not in command.placeholders and name not in conditions and name != "seed":
+        is_used = name in command.placeholders or name in conditions
+        if not is_used and not reader.mistakes.within(f"{reader.place}.{name}"):
             hint = unknown_key_hint(name, [], [*HeuristicTable.model_fields, *command.placeholders])
             reader.mistakes.add(
                 f"{reader.place}.{name}",

@@ -1,7 +1,7 @@
 """The files of a problem: its instances, their blocks, and what is known of their optima."""
 
 from collections.abc import Iterator, Mapping
-from pathlib import Path
+from pathlib import Path, PureWindowsPath  # the latter splits at both kinds of slash
 from typing import Any
 
 from tuner.core.errors import TunerError
@@ -41,7 +41,7 @@ def _values(entry: Any, folder: Folder) -> list[Any]:
 
 
 def stem_of(file: str) -> str:
-    return Path(file).stem.removesuffix(".opt")
+    return PureWindowsPath(file).stem.removesuffix(".opt")
 
 
 def with_blocks(params: Params, folder: Folder) -> list[Params]:
@@ -54,6 +54,21 @@ def with_blocks(params: Params, folder: Folder) -> list[Params]:
     return [{**params, "block": block} for block in blocks] or [params]
 
 
+def _is_tour(optimum: object) -> bool:
+    return isinstance(optimum, str) and optimum.lower().endswith(".tour")
+
+
+def check_one_optimum_each(table: ProblemTable, points: list[Params], is_builtin: bool) -> None:
+    """Users' own instances may well share an optimum, such as 0. Tours and knapsacks do not."""
+    instances = {(point.get("file"), point.get("block")) for point in points}
+    single = isinstance(table.optimum, float) or isinstance(table.parameters.get("tour"), str)
+    if len(instances) > 1 and (_is_tour(table.optimum) or (single and is_builtin)):
+        raise TunerError(
+            f"One optimum cannot hold for {len(instances)} instances. Name a table of best-known "
+            'values, as in optimum = "optima.csv", or tours, as in tour = { glob = "*.opt.tour" }.'
+        )
+
+
 class Optima:
     """What a problem's table says of its instances' best values."""
 
@@ -63,8 +78,8 @@ class Optima:
         self._given, self._folder = table.optimum, folder
         self._tours = tours  # each goes with the instance of the same name
         self._only_tour = self._best_known = None
-        if isinstance(self._given, str) and self._given.lower().endswith(".tour"):
-            self._only_tour, self._given = self._given, None
+        if _is_tour(self._given):
+            self._only_tour, self._given = str(self._given), None
         elif isinstance(self._given, str):
             self._best_known = read_best_known(folder.file(self._given))
 
@@ -87,7 +102,9 @@ class Optima:
             found = self._best_known.lookup(*paths)
         else:
             given = self._given if isinstance(self._given, Mapping) else {}
-            spellings = [form for each in names for form in (each, Path(each).name, stem_of(each))]
+            spellings = [
+                form for each in names for form in (each, PureWindowsPath(each).name, stem_of(each))
+            ]
             found = next((given[each] for each in spellings if each in given), None)
         if found is None:
             raise TunerError(f"`optimum` has no value for {names[0]}. Add one, or leave it out.")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
+from pathlib import PureWindowsPath  # which splits at both kinds of slash
 
 from tuner.study.keys import canonical, normal
 from tuner.study.toml import inline
@@ -32,7 +32,7 @@ def labels_for(
 
 def _short_names(files: Collection[str]) -> dict[str, str]:
     """The first form that tells them all apart."""
-    paths = {file: Path(file) for file in files}
+    paths = {file: PureWindowsPath(file) for file in files}
     forms = [
         {file: path.stem for file, path in paths.items()},
         {file: path.name for file, path in paths.items()},

@@ -1,5 +1,6 @@
 """Read the parameters of a heuristic's or a problem's table into a `Space`."""
 
+import difflib
 import graphlib
 import math
 from collections.abc import Collection, Mapping
@@ -14,6 +15,8 @@ from tuner.study.mistakes import Mistakes, shown
 from tuner.study.signature import Signature, Slot
 from tuner.study.space import Condition, Parameter, Range, Space, same
 from tuner.study.tables import ExpandingTable, ParameterTable, read_table, unknown_key_hint
+
+_STUDY_KEYS = ("runs", "goal", "stop")
 
 
 @dataclass
@@ -56,10 +59,20 @@ class SpaceReader:
                 )
 
     def _slot(self, name: str) -> Slot:
-        if name in self.signature.slots or self.signature.takes_any:
-            return self.signature.slot(name)
-        hint = unknown_key_hint(name, self.signature.slots, type(self.table).model_fields)
-        raise TunerError(f"{self.signature.name} has no parameter '{name}'. {hint}")
+        own_keys = type(self.table).model_fields
+        if name in self.signature.slots:
+            return self.signature.slots[name]
+        if not self.signature.takes_any:
+            hint = unknown_key_hint(name, self.signature.slots, own_keys)
+            raise TunerError(f"{self.signature.name} has no parameter '{name}'. {hint}")
+        # Where any name is a parameter, a misplaced or misspelt setting would pass for one.
+        long_keys = [key for key in own_keys if len(key) > 6]
+        if name in (self.table.model_extra or {}) and (
+            name in _STUDY_KEYS or _close(name, long_keys)
+        ):
+            hint = unknown_key_hint(name, long_keys)
+            raise TunerError(f"{hint} A parameter of this name goes under `params`.")
+        return Slot()
 
     def _parameter(self, name: str, entry: object) -> Parameter:
         place, slot = f"{self.place}.{name}", self._slot(name)
@@ -117,14 +130,18 @@ class SpaceReader:
             taken = [*parameter.values, *(case[name] for case in self._cases if name in case)]
             if name not in self._parameters and name in self.signature.defaults:
                 taken.append(self.signature.defaults[name])
-            for value in values:
-                in_range = parameter.range is not None and value in parameter.range
-                if not in_range and not any(same(value, each) for each in taken):
-                    choices = f"Its values are {shown(taken)}." if taken else "See its range."
-                    raise TunerError(
-                        f"`{keyword}` asks for {name} = {shown(value)}, which never occurs. "
-                        f"{choices}"
-                    )
+            span = parameter.range or ()
+            absent = [
+                v for v in values if v not in span and not any(same(v, each) for each in taken)
+            ]
+            words = [each for each in taken if isinstance(each, str)]
+            slips = [v for v in absent if isinstance(v, str) and _close(v, words)]
+            if slips or len(absent) == len(values):
+                choices = f"Its values are {shown(taken)}." if taken else "See its range."
+                raise TunerError(
+                    f"`{keyword}` asks for {name} = {shown((slips or absent)[0])}, "
+                    f"which never occurs. {choices}"
+                )
 
     def _ordered(self) -> tuple[Parameter, ...]:
         """As written, except that each comes after those that its `when` names."""
@@ -141,9 +158,13 @@ class SpaceReader:
         return tuple(sorted(self._parameters.values(), key=lambda each: depth[each.name]))
 
 
+def _close(word: str, known: Collection[str]) -> bool:
+    return bool(difflib.get_close_matches(word.lower(), map(str.lower, known), cutoff=0.85))
+
+
 def _scalar(value: object) -> Value:
-    if isinstance(value, float) and math.isnan(value):
-        raise TunerError("nan is not allowed. Write a number.")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise TunerError(f"{value} is not allowed. Write a finite number, such as 1e300.")
     if not isinstance(value, bool | int | float | str):
         raise TunerError(
             f"{shown(value)} is not allowed: one value is a number, text, true or false. "

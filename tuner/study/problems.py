@@ -10,7 +10,7 @@ from tuner.core.results import Params, ProblemInfo
 from tuner.study.catalogue import is_builtin_name, look_up, revision_of
 from tuner.study.code.reference import Reference, resolve
 from tuner.study.folder import Folder
-from tuner.study.instances import Optima, is_file_value, with_blocks
+from tuner.study.instances import Optima, check_one_optimum_each, is_file_value, with_blocks
 from tuner.study.keys import canonical
 from tuner.study.labels import labels_for
 from tuner.study.mistakes import Mistakes
@@ -120,12 +120,7 @@ class ProblemReader:
         points = replace(space, place="exclude").grid()
         if self.builtin == "knapsack":
             points = [block for point in points for block in with_blocks(point, self.folder)]
-        instances = {(point.get("file"), point.get("block")) for point in points}
-        if self.builtin and len(instances) > 1 and isinstance(self.table.optimum, float):
-            raise TunerError(
-                f"One `optimum` cannot hold for {len(instances)} instances. "
-                'Name a table of best-known values, as in optimum = "optima.csv".'
-            )
+        check_one_optimum_each(self.table, points, bool(self.builtin))
         return points
 
     def _cases(self, points: list[Params], optima: Optima) -> list[ProblemCase]:

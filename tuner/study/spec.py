@@ -53,7 +53,8 @@ def load_study(spec: Spec, runs: int | None = None) -> Study:
     refine = read_table(RefineTable, top.refine, "refine", mistakes)
     if top.problems or "problem" not in data:
         check_pairs(heuristics, problems, mistakes)
-    if heuristics and len(heuristics) == len(top.heuristics):
+    unread = top.heuristics.keys() - {heuristic.label for heuristic in heuristics}
+    if not any(_may_report(top.heuristics[label]) for label in unread):
         check_report(report, heuristics, [] if mistakes.within("stop") else problems, mistakes)
     mistakes.refuse(source.name)
     test = tuple(refine.test) if isinstance(refine.test, list) else refine.test
@@ -79,6 +80,11 @@ def read_outline(spec: Spec) -> Outline:
     report = _read_report(top, mistakes)
     mistakes.refuse(source.name)
     return Outline(report, _fingerprints(top, source))
+
+
+def _may_report(entry: object) -> bool:
+    """Whether a heuristic's table could bring measures of its own."""
+    return isinstance(entry, dict) and ("call" in entry or "command" in entry)
 
 
 def _read_problems(top: TopTable, source: Source, mistakes: Mistakes) -> list[ProblemCase]:

@@ -4,6 +4,7 @@ import contextlib
 import dis
 import functools
 import hashlib
+import io
 import pickle
 import sys
 from collections.abc import Callable, Iterator
@@ -20,6 +21,7 @@ from tuner.study.code.sources import collect, is_installed, is_reserved, top_of
 # What Python itself keeps in a class, some of it only once an instance has been pickled.
 _BOOKKEEPING = {"__dict__", "__weakref__", "__module__", "__doc__", "__slotnames__", "_abc_impl"}
 _BOOKKEEPING |= {"__firstlineno__", "__dataclass_fields__", "__dataclass_params__"}
+_CACHED = type(functools.cache(len))
 
 
 @dataclass(frozen=True)
@@ -54,12 +56,24 @@ def capture(function: Callable[..., Any]) -> tuple[PickledCode, str]:
             for name in walk.modules - cloudpickle.list_registry_pickle_by_value():
                 cloudpickle.register_pickle_by_value(sys.modules[name])
                 stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
-            return PickledCode(cloudpickle.dumps(function)), fingerprint
+            table = {**cloudpickle.Pickler.dispatch_table, _CACHED: _reduce_cached}
+            pickler = type("Pickler", (cloudpickle.Pickler,), {"dispatch_table": table})
+            pickler(payload := io.BytesIO()).dump(function)
+            return PickledCode(payload.getvalue()), fingerprint
     except Exception as error:  # users' objects may raise anything while they are pickled
         raise TunerError(
             f"{name_of(function)} cannot be sent to workers: {error}. Create that object inside "
             f'the function, or name the function by its file, as "solver.py:{name_of(function)}".'
         ) from None
+
+
+def _reduce_cached(cached: Any) -> tuple[Any, ...]:
+    """Left alone, a function under `lru_cache` is pickled by a name that no worker knows."""
+    return _cache, (cached.__wrapped__, cached.cache_parameters())
+
+
+def _cache(function: Callable[..., Any], options: dict[str, Any]) -> Callable[..., Any]:
+    return functools.lru_cache(**options)(function)
 
 
 class _Fingerprint:
