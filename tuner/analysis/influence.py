@@ -46,7 +46,7 @@ def influences(ranking: Ranking, parameters: Sequence[Parameter]) -> list[Influe
     if not varied or not sample.cells:
         return []
     present = np.bincount(sample.cell_problem)[sample.problem]
-    shares = (run_ranks(sample, _run_losses(ranking)) - 0.5) / present
+    shares = (run_ranks(sample, run_losses(ranking)) - 0.5) / present
     mean = sample.mean(shares).value
     squares = sample.total((shares - mean[sample.cell]) ** 2)
     tests = [_test(sample, parameter, parameters, mean, squares) for parameter in varied]
@@ -59,7 +59,8 @@ def influences(ranking: Ranking, parameters: Sequence[Parameter]) -> list[Influe
     return sorted(rows, key=lambda row: (heuristics.index(row.heuristic), -row.effect))
 
 
-def _run_losses(ranking: Ranking) -> Floats:
+def run_losses(ranking: Ranking) -> Floats:
+    """What single runs are ranked by, lower being better; NaN for a failure."""
     if ranking.measure.per_run:
         return ranking.measure.losses(ranking.sample)
     runs = attempts_of(ranking.sample)
@@ -112,7 +113,7 @@ def _comparable(groups: _Groups) -> bool:
     """Whether most groups have a peer at another level, as in a grid but not a random design."""
     pairs = np.unique(groups.stratum * (groups.level.max(initial=0) + 1) + groups.level)
     levels_in_stratum = np.bincount(pairs // (groups.level.max(initial=0) + 1))
-    return 2 * np.count_nonzero(levels_in_stratum[groups.stratum] > 1) >= len(groups.stratum)
+    return 2 * int((levels_in_stratum[groups.stratum] > 1).sum()) >= len(groups.stratum)
 
 
 def _whole_configurations(configuration: Ints, level: Ints, mean: Floats) -> _Groups:

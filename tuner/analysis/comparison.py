@@ -1,0 +1,117 @@
+"""The classical rank tests that suit a study's numbers of problems and configurations."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from tuner.analysis import many_problems, significance
+from tuner.analysis.arrays import Floats, Ints
+from tuner.analysis.influence import run_losses
+from tuner.analysis.many_problems import Statistic
+from tuner.analysis.ranking import Ranking
+
+# Among more configurations, adjusted tests of all pairs have no power left and fill pages.
+MOST_PAIRED_OVER_PROBLEMS = 50
+MOST_PAIRED_ON_ONE_PROBLEM = 12
+
+
+class Pair(NamedTuple):
+    first: int  # configurations; this one is ahead in `Comparison.configurations`
+    second: int
+    p_value: float  # two-sided and Holm-adjusted
+    a12: float  # the chance that a run of the first beats one of the second on the same problem
+    record: tuple[int, int, int]  # the problems that the first wins, ties and loses
+
+
+@dataclass(frozen=True)
+class Comparison:
+    configurations: Ints  # best first
+    problems: int
+    incomplete: Ints  # problems left out because some configuration was not run on them
+    mean_ranks: Floats  # in the order of `configurations`
+    tests: dict[str, Statistic]  # that all are alike, by name; the last one decides
+    critical_difference: float | None  # Nemenyi's
+    pair_test: str
+    pairs: list[Pair]
+
+
+def compare_configurations(ranking: Ranking) -> Comparison | None:
+    """None where there is nothing to compare, or too much for a single problem."""
+    sample = ranking.sample
+    members = ranking.order[ranking.runs[ranking.order] > 0]
+    cell_of = np.full((len(sample.problems), sample.configurations), -1)
+    cell_of[sample.cell_problem, sample.cell_configuration] = np.arange(sample.cells)
+    cells = cell_of[np.ix_(sample.started, members)]
+    complete = (cells >= 0).all(axis=1)
+    if len(members) < 2 or not complete.any() or ranking.winner is None:
+        return None
+    if complete.sum() > 1:
+        return _over_problems(ranking, cells[complete], sample.started[~complete])
+    (row,) = cells[complete]
+    if len(members) > MOST_PAIRED_ON_ONE_PROBLEM or sample.runs[row].min() < 2:
+        return None
+    return _on_one_problem(ranking, row, sample.started[~complete])
+
+
+def _over_problems(ranking: Ranking, cells: Ints, incomplete: Ints) -> Comparison:
+    losses = _cell_losses(ranking)
+    ranks = many_problems.rank_rows(losses[cells])
+    order = np.argsort(ranks.mean(axis=0), kind="stable")
+    cells, ranks, (problems, k) = cells[:, order], ranks[:, order], cells.shape
+    tests, difference, pairs = {}, None, []
+    if k > 2:
+        tests["Friedman"] = many_problems.friedman(ranks, correct_ties=False)
+        tests["Friedman, corrected for ties"] = many_problems.friedman(ranks, correct_ties=True)
+        tests["Iman-Davenport"] = many_problems.iman_davenport(ranks)
+        level = ranking.sample.settings.significance
+        difference = many_problems.critical_difference(problems, k, level)
+    if k <= MOST_PAIRED_OVER_PROBLEMS:
+        columns = combinations(losses[cells].T, 2)
+        p_values = [many_problems.wilcoxon(*pair).p_value for pair in columns]
+        pairs = _pairs(ranking, cells, ranks, p_values)
+    members, name = ranking.sample.cell_configuration[cells[0]], "Wilcoxon's signed-rank test"
+    return Comparison(
+        members, problems, incomplete, ranks.mean(axis=0), tests, difference, name, pairs
+    )
+
+
+def _on_one_problem(ranking: Ranking, row: Ints, incomplete: Ints) -> Comparison:
+    losses = _failures_last(run_losses(ranking))
+    groups = [losses[ranking.sample.rows(cell)] for cell in row]
+    tests = {}
+    if len(groups) > 2:
+        tests["Kruskal-Wallis"] = Statistic(np.nan, significance.kruskal_wallis(groups))
+    p_values = [significance.mann_whitney(*pair)[1] for pair in combinations(groups, 2)]
+    ranks = many_problems.rank_rows(_cell_losses(ranking)[row[None]])
+    pairs = _pairs(ranking, row[None], ranks, p_values)
+    members, name = ranking.sample.cell_configuration[row], "the Mann-Whitney U test"
+    return Comparison(members, 1, incomplete, ranks[0], tests, None, name, pairs)
+
+
+def _pairs(ranking: Ranking, cells: Ints, ranks: Floats, p_values: list[float]) -> list[Pair]:
+    sample, losses = ranking.sample, _failures_last(run_losses(ranking))
+    runs = ([losses[sample.rows(cell)] for cell in row] for row in cells)
+    effects = np.mean([many_problems.vargha_delaney(groups) for groups in runs], axis=0)
+    members, adjusted = sample.cell_configuration[cells[0]], significance.holm(np.array(p_values))
+    pairs = []
+    for (i, j), p_value in zip(
+        combinations(range(len(members)), 2), adjusted.tolist(), strict=True
+    ):
+        outcomes = np.sign(ranks[:, i] - ranks[:, j]).astype(np.int64) + 1
+        wins, ties, defeats = np.bincount(outcomes, minlength=3).tolist()
+        record = (wins, ties, defeats)
+        pairs.append(Pair(int(members[i]), int(members[j]), p_value, float(effects[i, j]), record))
+    return pairs
+
+
+def _cell_losses(ranking: Ranking) -> Floats:
+    """Each cell's score, lower being better. An unreliable cell is as bad as a failure."""
+    sample, measure = ranking.sample, ranking.measure
+    losses = measure.estimate(sample).value * measure.signs(sample)[sample.cell_problem]
+    return _failures_last(np.where(ranking.cell_reliable, losses, np.nan))
+
+
+def _failures_last(losses: Floats) -> Floats:
+    return np.where(np.isnan(losses), np.inf, losses)
