@@ -9,8 +9,10 @@ import numpy as np
 
 from tuner.analysis.arrays import Bools, Estimate
 from tuner.analysis.attempts import cost_name
+from tuner.analysis.comparison import Comparison, compare_configurations
 from tuner.analysis.impact import Impact, impact_of
 from tuner.analysis.influence import Influence, influences
+from tuner.analysis.interactions import Interactions, interactions_of
 from tuner.analysis.measures import can_compute, measures_of, ranking_measure
 from tuner.analysis.parameters import Parameter, heuristics_of, parameters_of
 from tuner.analysis.ranking import Ranking
@@ -86,6 +88,14 @@ class Findings:
     @cached_property
     def influences(self) -> list[Influence]:
         return influences(self.ranked, self.parameters)
+
+    @cached_property
+    def interactions(self) -> list[Interactions]:
+        return interactions_of(self.ranked, self.results.configurations)
+
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        return compare_configurations(self.ranked)
 
     @cached_property
     def effective_alone(self) -> Bools:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tuner.analysis.arrays import Floats
 from tuner.report.findings import Findings
-from tuner.report.sections import verdict
+from tuner.report.sections import comparison, interactions, verdict
 from tuner.report.sections.dynamic import areas_between_curves
 
 Json = dict[str, Any]
@@ -27,6 +27,8 @@ def as_json(findings: Findings) -> Json:
         "impact": _records(findings.joint_impacts),
         "impact_alone": _records(findings.lone_impacts),
         "parameters": _records(findings.influences),
+        "interactions": interactions.as_json(findings),
+        "comparison": comparison.as_json(findings),
         "abc": _areas(findings),
         "spent": {
             "runs": len(results.runs),

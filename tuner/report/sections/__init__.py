@@ -6,8 +6,10 @@ from typing import NamedTuple
 from tuner.report.document import Section
 from tuner.report.findings import Findings
 from tuner.report.sections import (
+    comparison,
     dynamic,
     impact,
+    interactions,
     overview,
     pairwise,
     problems,
@@ -28,8 +30,10 @@ FULL = (
     Part(overview.section),
     Part(ranking.section, "ranking"),
     Part(problems.section),
+    Part(comparison.section, "comparison"),
     Part(impact.influence_section),
     Part(impact.section, "impact"),
+    Part(interactions.section, "interactions"),
     Part(pairwise.section),
     Part(dynamic.section, "dynamic"),
     Part(dynamic.area_section),

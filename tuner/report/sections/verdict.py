@@ -8,6 +8,7 @@ from tuner.analysis.arrays import places
 from tuner.analysis.time_to_target import successes
 from tuner.report.document import Paragraph, Section
 from tuner.report.findings import Findings
+from tuner.report.sections import interactions
 from tuner.report.sections.cautions import cautions
 from tuner.report.wording import count, listing, percent, with_error
 
@@ -42,7 +43,8 @@ def _answer(findings: Findings) -> list[str]:
         return _no_winner(findings)
     if _all_tie(findings):
         return [_ties(findings, winner)]
-    return [it for it in (_best(findings, winner), _others(findings), _parameters(findings)) if it]
+    parts = (_others(findings), _parameters(findings), interactions.sentence(findings))
+    return [_best(findings, winner), *filter(None, parts)]
 
 
 def _score(findings: Findings, configuration: int) -> str:

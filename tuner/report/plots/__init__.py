@@ -1,0 +1,30 @@
+"""The figures of a report. Each module yields its plots where the data allow them."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from tuner.report.document import Plot
+from tuner.report.findings import Findings
+from tuner.report.plots import (
+    critical_difference,
+    dynamic,
+    parameters,
+    ranking,
+    runs,
+    tours,
+    tradeoffs,
+)
+
+TOPICS: dict[str, Sequence[Callable[[Findings], Iterator[Plot]]]] = {
+    "ranking": (ranking.plots, tradeoffs.plots),
+    "impact": (parameters.impact_plots,),
+    "interactions": (parameters.interaction_plots,),
+    "comparison": (critical_difference.plots,),
+    "dynamic": (dynamic.plots,),
+    "runs": (runs.plots, tours.plots),
+}
+
+
+def plots_for(topic: str, findings: Findings) -> list[Plot]:
+    if not findings.sample.ok.any():
+        return []
+    return [plot for plots in TOPICS[topic] for plot in plots(findings)]

@@ -1,0 +1,86 @@
+"""The ranking with its intervals, the acceptance bound and the contenders."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tuner.analysis.arrays import Estimate, Floats, Ints
+from tuner.report.document import Plot
+from tuner.report.findings import Findings
+from tuner.report.plots.dots import scatter_by_heuristic
+from tuner.report.plots.parts import BLUE, GREY, INK, PALE, legend, of_the_first, panels, wrapped
+from tuner.report.plots.scores import ScoreAxis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_NAMED = 20
+BOUND: dict[str, Any] = {"color": INK, "linestyle": (0, (4, 2)), "linewidth": 0.9}
+
+
+def plots(findings: Findings) -> Iterator[Plot]:
+    ranked = findings.ranked
+    scored = ranked.order[np.isfinite(ranked.scores.score[ranked.order])]
+    if len(scored) < 2:
+        return
+    axis = ScoreAxis(findings)
+    intervals = f", with {axis.confidence} intervals" * bool(np.isfinite(ranked.scores.se).any())
+    leaders = scored[:MOST_NAMED]
+    caption = f"The configurations by {axis.name}, best first{intervals}."
+    caption += of_the_first(len(leaders), len(ranked.order), "configurations")
+    yield Plot("ranking", caption, partial(_draw_leaders, findings, leaders))
+    if len(scored) > MOST_NAMED:
+        caption = f"All {len(scored):,} configurations that have a score, in the ranking's order."
+        yield Plot("ranking-all", caption, partial(_draw_all, findings, scored))
+
+
+def _bounds(findings: Findings, configurations: Ints) -> Floats | None:
+    ranked = findings.ranked
+    if not ranked.has_bound or ranked.winner is None:
+        return None
+    return ranked.bound_among(ranked.eligible)[configurations]
+
+
+def _draw_leaders(findings: Findings, leaders: Ints, figure: Figure) -> None:
+    ranked, axis = findings.ranked, ScoreAxis(findings)
+    labels = [wrapped(findings.labels[it], 56) for it in leaders.tolist()]
+    row_height = 0.3 if any("\n" in label for label in labels) else 0.19
+    (axes,) = panels(figure, height=0.75 + row_height * len(leaders))
+    rows, scores = np.arange(len(leaders)), ranked.scores.score[leaders]
+    ends = axis.interval(Estimate(*(array[leaders] for array in ranked.scores.loss)))
+    contender, reliable = ranked.contender[leaders], ranked.eligible[leaders]
+    entries: list[tuple[Any, str]] = []
+    for chosen, name, colour, marker in (
+        (contender, "contender: cannot be told from the best", BLUE, {"marker": "o"}),
+        (reliable & ~contender, "worse", GREY, {"marker": "o", "markerfacecolor": "white"}),
+        (~reliable, "unreliable", PALE, {"marker": "x"}),
+    ):
+        if chosen.any():
+            axes.hlines(rows[chosen], ends[0][chosen], ends[1][chosen], colour, linewidth=1.2)
+            style: dict[str, Any] = {"linestyle": "", "color": colour, "markersize": 4.5, **marker}
+            entries.append((axes.plot(scores[chosen], rows[chosen], **style)[0], name))
+    if (bounds := _bounds(findings, leaders)) is not None:
+        edges = np.add.outer(rows, [-0.5, 0.5]).ravel()
+        entries.append((axes.plot(bounds.repeat(2), edges, **BOUND)[0], "acceptance bound"))
+    axis.scale(axes, "x")
+    axes.set_yticks(rows, labels)
+    axes.set(xlabel=axis.label, ylim=(len(leaders) - 0.5, -0.5))
+    axes.tick_params(axis="y", length=0)
+    axes.grid(False, axis="y")
+    legend(figure, entries)
+
+
+def _draw_all(findings: Findings, scored: Ints, figure: Figure) -> None:
+    ranked, axis = findings.ranked, ScoreAxis(findings)
+    (axes,) = panels(figure, height=2.8)
+    place = np.argsort(ranked.order).astype(np.float64) + 1
+    entries = scatter_by_heuristic(axes, findings, place, ranked.scores.score)
+    if (bounds := _bounds(findings, scored)) is not None:
+        entries.append((axes.plot(place[scored], bounds, **BOUND)[0], "acceptance bound"))
+    axis.scale(axes, "y")
+    axes.set(xlabel="place in the ranking", ylabel=axis.label)
+    legend(figure, entries)

@@ -1,0 +1,145 @@
+"""How single runs go: their lengths, their convergence and the spread of their values."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tuner.analysis.arrays import Floats
+from tuner.analysis.attempts import attempts_of
+from tuner.analysis.dynamic import history_of
+from tuner.analysis.sample import Sample
+from tuner.report.document import Plot
+from tuner.report.findings import Findings
+from tuner.report.plots.leaders import Leaders
+from tuner.report.plots.parts import COLOURS, GREY, INK, band, log_scale
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+POINTS = 200  # on a curve
+
+
+def plots(findings: Findings) -> Iterator[Plot]:
+    sample = findings.sample
+    started = sample.started.tolist()
+    if findings.has("F") and attempts_of(sample).attempts_solved.any():
+        leaders = Leaders.on(findings, started)
+        caption = (
+            f"Run-length distributions: the share of attempts that reach the target within so many "
+            f"{findings.cost}, with pointwise 95% Wilson bands.{leaders.note}"
+        )
+        yield Plot("run-lengths", caption, partial(_draw_run_lengths, leaders))
+    leaders = Leaders.on(findings, [it for it in started if not sample.problems[it].changes])
+    if any(_traces(sample, cell) for it in leaders.problems for _, cell in leaders.cells(it)):
+        caption = (
+            "Convergence: the median of the best value so far, with a band from the lower to the "
+            f"upper quartile. A dotted line marks the target or optimum.{leaders.note}"
+        )
+        yield Plot("convergence", caption, partial(_draw_convergence, leaders))
+    if (
+        findings.measure.per_run
+        and findings.ranked.winner is not None
+        and np.median(sample.runs) >= 5
+    ):
+        leaders = Leaders.on(findings, started)
+        caption = (
+            f"The {findings.rank_by} of single runs: median, quartiles, and whiskers to 1.5 times "
+            f"the box. A failed run counts as the worst.{leaders.note}"
+        )
+        yield Plot("spread", caption, partial(_draw_spread, leaders))
+
+
+def _successful_costs(sample: Sample, cell: int) -> Floats:
+    if found := history_of(sample, cell):
+        hits = found[1].periods["hit"]
+        return np.asarray(hits[hits > 0], np.float64)
+    runs, rows = attempts_of(sample), sample.rows(cell)
+    return runs.mean_NE[rows].repeat(runs.attempts_solved[rows].astype(np.int64))
+
+
+def _draw_run_lengths(leaders: Leaders, figure: Figure) -> None:
+    sample, z = leaders.findings.sample, 1.96
+    runs = attempts_of(sample)
+    longest = sample.largest(runs.attempts_cost / np.maximum(runs.attempts, 1))
+
+    def draw_cell(axes: Axes, cell: int, style: dict[str, Any]) -> None:
+        costs, rows = np.sort(_successful_costs(sample, cell)), sample.rows(cell)
+        end = costs.max(initial=longest[rows][0])
+        steps = costs[:: len(costs) // POINTS + 1]
+        x = np.concatenate([[0.9 * costs.min(initial=end)], steps, [end]])
+        share = costs.searchsorted(x, side="right") / runs.attempts[rows].sum()
+        n = sample.runs[cell]  # the periods of one run are not independent, so runs are counted
+        centre = (share * n + z**2 / 2) / (n + z**2)
+        half = z * np.sqrt(share * (1 - share) * n + z**2 / 4) / (n + z**2)
+        band(axes, x, centre - half, centre + half, style, step="post")
+        axes.step(x, share, where="post", **style)
+
+    for axes in leaders.draw(figure, draw_cell, leaders.findings.cost, "share solved").values():
+        log_scale(axes, "x")
+        axes.set_ylim(-0.02, 1.02)
+
+
+def _traces(sample: Sample, cell: int) -> list[Any]:
+    return [
+        run.trace for run in sample.details_of(cell) if run.trace is not None and len(run.trace)
+    ]
+
+
+def _draw_convergence(leaders: Leaders, figure: Figure) -> None:
+    sample = leaders.findings.sample
+    longest = sample.largest(sample.numbers["evaluations"])
+
+    def draw_cell(axes: Axes, cell: int, style: dict[str, Any]) -> None:
+        if not (traces := _traces(sample, cell)):
+            return
+        start = max(trace["evaluation"][0] for trace in traces)
+        end = sample.settings.budget or longest[sample.first_run[cell]]
+        x = np.unique(np.geomspace(start, np.fmax(start, end), POINTS).round())
+        best = [it["value"][it["evaluation"].searchsorted(x, side="right") - 1] for it in traces]
+        low, median, high = np.quantile(best, [0.25, 0.5, 0.75], axis=0, method="nearest")
+        band(axes, x, low, high, style)
+        axes.plot(x, median, **style)
+
+    for problem, axes in leaders.draw(
+        figure, draw_cell, "evaluations", "best value so far"
+    ).items():
+        info = sample.problems[problem]
+        goal = info.optimum if info.target is None else info.target
+        low, high = axes.dataLim.intervaly
+        if goal is not None:
+            axes.axhline(goal, color=GREY, linestyle=":", linewidth=1)
+        log_scale(axes, "x")
+        if info.goal == "minimize" and 0 < 30 * low < high:
+            log_scale(axes, "y")
+
+
+def _draw_spread(leaders: Leaders, figure: Figure) -> None:
+    findings = leaders.findings
+    values = findings.measure.values(findings.sample)
+
+    def draw_cell(axes: Axes, cell: int, style: dict[str, Any]) -> None:
+        own, colour = values[findings.sample.rows(cell)], style["color"]
+        axes.boxplot(
+            own[np.isfinite(own)],
+            positions=[COLOURS.index(colour)],
+            widths=0.55,
+            orientation="horizontal",
+            manage_ticks=False,
+            patch_artist=True,
+            boxprops={"facecolor": (colour, 0.55), "edgecolor": colour},
+            whiskerprops={"color": colour},
+            capprops={"color": colour},
+            medianprops={"color": INK},
+            flierprops={"marker": ".", "markeredgewidth": 0, "markerfacecolor": colour},
+        )
+
+    for axes in leaders.draw(figure, draw_cell, findings.rank_by, "").values():
+        axes.set(yticks=[], ylim=(len(leaders.configurations) - 0.4, -0.6))
+        axes.locator_params(axis="x", nbins=5)
+        if 0 < 100 * axes.dataLim.x0 < axes.dataLim.x1:
+            log_scale(axes, "x")

@@ -1,0 +1,145 @@
+"""Rank tests and effect sizes: Friedman's and its followers, or the simpler ones."""
+
+import math
+from typing import Any
+
+from tuner.analysis.comparison import MOST_PAIRED_OVER_PROBLEMS, Comparison
+from tuner.analysis.many_problems import magnitude
+from tuner.report.document import Block, Entry, Paragraph, Section, Table
+from tuner.report.findings import Findings
+from tuner.report.wording import count, fixed, listing, number, p_value
+
+ROWS_SHOWN = 15
+
+
+def section(findings: Findings) -> Section | None:
+    found = findings.comparison
+    # A dynamic problem has its own matrix of pairwise tests.
+    if found is None or (found.problems == 1 and findings.is_dynamic):
+        return None
+    blocks: list[Block] = [Paragraph(" ".join(_sentences(findings, found)))]
+    if found.critical_difference is not None:
+        blocks += [_tests(found), _ranks(findings, found, found.critical_difference)]
+    if found.pairs:
+        blocks.append(_pairs(findings, found))
+    title = f"Rank tests over {found.problems:,} problems" if found.problems > 1 else "Rank tests"
+    return Section(title, blocks)
+
+
+def as_json(findings: Findings) -> dict[str, Any] | None:
+    if (found := findings.comparison) is None:
+        return None
+    labels = findings.labels
+    ranks = zip(found.configurations.tolist(), found.mean_ranks.tolist(), strict=True)
+    return {
+        "problems": found.problems,
+        "mean_ranks": {labels[configuration]: rank for configuration, rank in ranks},
+        "tests": {
+            name: {"statistic": value if math.isfinite(value) else None, "p_value": p}
+            for name, (value, p) in found.tests.items()
+        },
+        "critical_difference": found.critical_difference,
+        "pair_test": found.pair_test,
+        "pairs": [
+            pair._asdict() | {"first": labels[pair.first], "second": labels[pair.second]}
+            for pair in found.pairs
+        ],
+    }
+
+
+def _sentences(findings: Findings, found: Comparison) -> list[str]:
+    level, k, sentences = findings.settings.significance, len(found.configurations), []
+    if found.tests:
+        name, (_, p) = list(found.tests.items())[-1]
+        outcome = "differences" if p <= level else "no difference"
+        sentences.append(
+            f"The {name} test finds {outcome} among the {k:,} configurations ({_p(p)})."
+        )
+    if found.pairs:
+        sentences.append(_leader_sentence(findings, found))
+    else:
+        sentences.append(f"Pairs are tested for up to {MOST_PAIRED_OVER_PROBLEMS} configurations.")
+    if found.problems > 1 and len(found.pairs) * 0.5 ** (found.problems - 1) > level:
+        sentences.append(
+            f"It takes each problem as one observation, and {found.problems} are too few for it "
+            "to separate any pair."
+        )
+    if len(found.incomplete):
+        names = [findings.results.problems[problem].label for problem in found.incomplete]
+        sentences.append(f"Left out, as not every configuration was run there: {listing(names)}.")
+    return sentences
+
+
+def _leader_sentence(findings: Findings, found: Comparison) -> str:
+    name, leader = findings.labels.in_prose, int(found.configurations[0])
+    own = [pair for pair in found.pairs if pair.first == leader]
+    close = [name(pair.second) for pair in own if pair.p_value > findings.settings.significance]
+    if len(own) == 1:
+        outcome = "cannot be told from" if close else "differs from"
+        rival = f"{name(own[0].second)} ({_p(own[0].p_value)})"
+        return f"By {found.pair_test}, {name(leader)} {outcome} {rival}."
+    if not close:
+        outcome = "differs from every other"
+    elif len(close) == len(own):
+        outcome = "cannot be told from any other"
+    else:
+        outcome = f"differs from all but {listing(close, most=3)}"
+    return f"By {found.pair_test}, the leader, {name(leader)}, {outcome}."
+
+
+def _p(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def _tests(found: Comparison) -> Table:
+    rows: list[list[Entry]] = [
+        [name, fixed(value, 3), number(p)] for name, (value, p) in found.tests.items()
+    ]
+    df = len(found.configurations) - 1
+    caption = (
+        f"Tests that all are alike. Friedman's chi-squared has {count(df, 'degree')} of freedom; "
+        f"Iman and Davenport's F, which is derived from the uncorrected one, has {df:,} and "
+        f"{df * (found.problems - 1):,}."
+    )
+    return Table(["Test", "Statistic", "p"], rows, caption)
+
+
+def _ranks(findings: Findings, found: Comparison, difference: float) -> Table:
+    ranks = zip(found.configurations.tolist(), found.mean_ranks.tolist(), strict=True)
+    rows: list[list[Entry]] = [
+        [
+            findings.labels[it],
+            fixed(rank, 3),
+            "yes" if rank - found.mean_ranks[0] <= difference else "no",
+        ]
+        for it, rank in ranks
+    ]
+    caption = (
+        f"Mean ranks by each problem's {findings.rank_by}. Nemenyi's critical difference (CD) is "
+        f"{difference:.3f}, at level {findings.settings.significance:g} and infinite degrees "
+        "of freedom."
+    )
+    return Table(["Configuration", "Friedman rank", "Within CD of best"], rows, caption, ROWS_SHOWN)
+
+
+def _pairs(findings: Findings, found: Comparison) -> Table:
+    many = found.problems > 1
+    rows: list[list[Entry]] = [
+        [
+            findings.labels[pair.first],
+            findings.labels[pair.second],
+            *["/".join(map(str, pair.record))] * many,
+            p_value(pair.p_value),
+            fixed(pair.a12, 2),
+            magnitude(pair.a12),
+        ]
+        for pair in found.pairs
+    ]
+    caption = (
+        f"Pairs by {found.pair_test}, two-sided{', Holm-adjusted' * (len(rows) > 1)}. "
+        + "W/T/L counts the problems won, tied and lost. " * many
+        + "Vargha and Delaney's A12 is the chance that a run of the first beats one of the second"
+        + " on the same problem" * many
+    )
+    columns = ["First", "Second", *["W/T/L"] * many, "p", "A12", "Effect"]
+    return Table(columns, rows, f"{caption}.", ROWS_SHOWN)

@@ -1,0 +1,72 @@
+"""Reports as files. The writers are imported on demand: Jinja2 and matplotlib load slowly."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tuner.core.errors import TunerError
+from tuner.formats.export import write_table
+from tuner.report.build import build_document
+from tuner.report.findings import Findings
+from tuner.report.summary import as_json
+from tuner.report.writers.latex import as_latex
+from tuner.report.writers.layout import plots_in
+from tuner.report.writers.markdown import as_markdown
+
+DOCUMENTS = (".html", ".md", ".tex", ".json")
+TABLES = (".csv", ".tsv", ".xlsx")
+
+
+def check_suffix(path: Path) -> None:
+    """Refuse a file name that names no format, before any time is spent on the report."""
+    if path.suffix.lower() not in DOCUMENTS + TABLES:
+        raise TunerError(
+            f"Cannot tell what kind of report '{path}' should be. "
+            f"End its name in one of: {', '.join(DOCUMENTS + TABLES)}."
+        )
+
+
+def write_report(findings: Findings, path: Path, figures: Path | None = None) -> None:
+    """Write the format that the suffix names. Markdown and LaTeX link to the `figures` folder."""
+    check_suffix(path)
+    with _writing_to(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.suffix.lower() in TABLES:
+            write_table(findings.ranking, path)
+        else:
+            path.write_text(_text(findings, path, figures), encoding="utf-8")
+
+
+def write_figures(findings: Findings, folder: Path) -> list[Path]:
+    """Write every figure as PDF and PNG, and return the files."""
+    from tuner.report.writers.drawing import save_figure
+
+    plots = plots_in(build_document(findings, plots=True))
+    with _writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        return [path for plot in plots for path in save_figure(plot, folder)]
+
+
+def _text(findings: Findings, path: Path, figures: Path | None) -> str:
+    suffix = path.suffix.lower()
+    if suffix == ".json":
+        return json.dumps(as_json(findings), allow_nan=False) + "\n"
+    document = build_document(findings, plots=True)
+    if suffix == ".html":
+        from tuner.report.writers.html import as_html
+
+        return as_html(document)
+    link = Path(os.path.relpath(figures, path.parent)).as_posix() if figures else None
+    return as_markdown(document, link) if suffix == ".md" else as_latex(document, link)
+
+
+@contextmanager
+def _writing_to(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise TunerError(
+            f"Cannot write '{path}': {error.strerror}. Choose another place."
+        ) from None
