@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
@@ -23,6 +23,7 @@ MAX_COLUMNS = 20_000
 MAX_CELLS = 100_000_000
 
 _END = "\0"  # of a cell. A column is kept as one string, a tenth the size of a list of cells.
+_CELL = re.compile(r"[^\0]+")
 _CHUNK = 500  # rows turned into columns at a time
 _RULE = re.compile(r"[-=_:+|*\s]*")  # a blank row, or one ruled off with dashes
 
@@ -37,7 +38,8 @@ class Table:
     """Columns are given by position. Cells have no spaces at either end."""
 
     path: Path
-    form: str  # "separated by commas", or the sheet
+    separator: str | None  # None in a workbook
+    form: str  # for a reader: "separated by commas", or the sheet
     header: list[str]  # "" for a column without a name
     header_line: int
     lines: NDArray[np.int64]  # where each row is in the file
@@ -60,21 +62,28 @@ class Table:
     def cells(self, column: int) -> list[str]:
         return self.packed[column].split(_END)
 
+    def take(self, rows: Sequence[int]) -> "Table":
+        columns = map(self.cells, range(len(self.header)))
+        packed = [_END.join([cells[row] for row in rows]) for cells in columns]
+        return replace(self, lines=self.lines[rows], packed=packed)
+
     def error(self, row: int, message: str) -> TunerError:
         return error_at(self.path, int(self.lines[row]), message)
 
     def name(self, column: int) -> str:
         return f"column {quoted(self.header[column]) if self.header[column] else column + 1}"
 
-    def is_numeric(self, column: int) -> bool:
+    def is_numeric(
+        self, column: int, if_empty: bool = False, missing: Collection[str] = ()
+    ) -> bool:
         """Whether most of its first filled cells are numbers."""
-        filled = (cell for cell in self.cells(column) if cell.lower() not in numerals.MISSING)
-        head = list(islice(filled, HEAD))
-        return 2 * sum(map(is_number, head)) > len(head)
+        cells = (match[0] for match in _CELL.finditer(self.packed[column]))
+        head = list(islice((cell for cell in cells if not _is_missing(cell, missing)), HEAD))
+        return 2 * sum(map(is_number, head)) > len(head) if head else if_empty
 
-    def numbers(self, column: int) -> NDArray[np.float64]:
-        """NaN where a cell is empty or says that it is missing."""
-        cells = self.numerals(column)
+    def numbers(self, column: int, missing: Collection[str] = ()) -> NDArray[np.float64]:
+        """NaN where a cell is empty or says that it is missing, also by one of these words."""
+        cells = self.numerals(column, missing)
         return np.fromiter(map(float, cells), np.float64, len(cells))
 
     def finite_numbers(self, column: int) -> NDArray[np.float64]:
@@ -84,7 +93,7 @@ class Table:
             raise self.error(row, f"{self.name(column)} needs a number, but has {cell}.")
         return values
 
-    def numerals(self, column: int) -> list[str]:
+    def numerals(self, column: int, missing: Collection[str] = ()) -> list[str]:
         """The cells as `float` takes them, with every digit kept."""
         cells, packed = self.cells(column), self.packed[column]
         unusual = _UNUSUAL.findall(_END + packed + _END)
@@ -93,9 +102,7 @@ class Table:
         mark = self._mark(column, cells) if any(map(is_ambiguous, unusual)) else "."
         spelled = {}
         for cell in dict.fromkeys(unusual):
-            spelled[cell] = (
-                "nan" if cell.lower() in numerals.MISSING else numerals.plain(cell, mark)
-            )
+            spelled[cell] = "nan" if _is_missing(cell, missing) else numerals.plain(cell, mark)
             if "_" in cell or not _is_float(spelled[cell]):
                 raise self.error(
                     cells.index(cell),
@@ -109,7 +116,7 @@ class Table:
         if self.decimal or len(shown) == 1:
             return self.decimal or min(shown)
         row = next(row for row, cell in enumerate(cells) if is_ambiguous(cell))
-        semicolons = self.form.endswith(SEPARATORS[";"])  # what decimal commas force on a file
+        semicolons = self.separator == ";"  # what decimal commas force on a file
         if not shown and semicolons and "," in cells[row]:
             return ","
         mixed = not all(is_ambiguous(cell) or not is_number(cell) for cell in cells)
@@ -130,6 +137,10 @@ class Table:
 _UNUSUAL = re.compile(r"\0(?!-?[0-9]+(?:\.[0-9]*)?(?:[eE][-+]?[0-9]+)?\0)([^\0]*)(?=\0)")
 _AMBIGUOUS = re.compile(r"\0(-?[1-9][0-9]{0,2}\.[0-9]{3})(?=\0)")
 _SURE_POINT = re.compile(r"(?:^|\0)-?(?:0\.[0-9]+|[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,}))(?:\0|$)")
+
+
+def _is_missing(cell: str, words: Collection[str]) -> bool:
+    return cell.lower() in numerals.MISSING or (bool(words) and key_of(cell) in words)
 
 
 def _is_float(text: str) -> bool:
@@ -159,7 +170,7 @@ def read_table(
     """
     if is_workbook(path):
         sheet, rows = workbook_rows(path, sheet)
-        form = f"sheet {quoted(sheet)}"
+        separator, form = None, f"sheet {quoted(sheet)}"
     else:
         separator, rows = text_rows(path)
         form = f"separated by {SEPARATORS[separator]}"
@@ -180,7 +191,9 @@ def read_table(
         raise TunerError(f"{path} has no rows below its header, on line {header_line}.")
     used = [column for column, name in enumerate(header) if name or packed[column].strip(_END)]
     header, packed = [header[column] for column in used], [packed[column] for column in used]
-    return Table(path, form, header, header_line, np.array(lines), skipped, packed, decimal)
+    return Table(
+        path, separator, form, header, header_line, np.array(lines), skipped, packed, decimal
+    )
 
 
 def _filled(path: Path, rows: Iterator[Row]) -> Iterator[Row]:

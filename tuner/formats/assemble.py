@@ -1,0 +1,82 @@
+"""Runs from elsewhere as `Results`, with a note on whatever is missing or duplicated."""
+
+from collections.abc import Iterable, Mapping
+from itertools import islice, product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tuner.core.results import Configuration, Results
+from tuner.formats.factors import combine
+
+Floats = NDArray[np.float64]
+
+STATUSES = ["ok", "crashed", "timeout"]
+
+
+def runs_frame(columns: Mapping[str, NDArray[Any]]) -> pd.DataFrame:
+    """The frame of `Results.runs`.
+
+    `status` holds positions in STATUSES, and `success` holds 1, 0 or NaN.
+    """
+    rows = len(columns["problem"])
+    cell = pd.Series(combine(rows, (columns["problem"], columns["configuration"])))
+    frame = pd.DataFrame(
+        {
+            "problem": columns["problem"],
+            "configuration": columns["configuration"],
+            "repetition": cell.groupby(cell).cumcount(),
+            "seed": np.zeros(rows, np.int64),
+            "status": 0,
+            **dict.fromkeys(("success", "evaluations", "best", "seconds"), np.nan),
+            **columns,
+        },
+        copy=False,
+    )
+    frame["status"] = pd.Categorical.from_codes(frame["status"], pd.Index(STATUSES))
+    frame["success"] = frame["success"].astype("boolean")
+    return frame.sort_values(["problem", "configuration", "repetition"], ignore_index=True)
+
+
+def reaches(values: Floats, target: Floats | float, sign: Floats | float) -> NDArray[np.bool_]:
+    """Whether values meet a target, which may have been typed with fewer digits."""
+    return np.less_equal(sign * values, sign * target + 1e-9 * np.abs(target))
+
+
+def notes_on_gaps(results: Results) -> list[str]:
+    """Which configurations lack a problem, and which cells have more or fewer runs than most."""
+    sizes = results.runs.groupby(["problem", "configuration"]).size()
+    notes = []
+    cells = len(results.problems) * len(results.configurations)
+    if missing := cells - len(sizes):
+        present = set(sizes.index)
+        pairs = product(range(len(results.problems)), range(len(results.configurations)))
+        absent = (_cell(results, *pair) for pair in pairs if pair not in present)
+        notes.append(
+            f"Missing: {missing:,} of {cells:,} cells have no run: {some(absent, missing)}."
+        )
+    usual = int(sizes.mode().min())
+    for differs, words in (
+        (sizes < usual, "Missing runs"),
+        (sizes > usual, "Extra or duplicate runs"),
+    ):
+        if odd := sizes[differs].to_dict():
+            shown = (f"{_cell(results, *pair)} has {size}" for pair, size in odd.items())
+            notes.append(f"{words}? Most cells have {usual}, but {some(shown, len(odd))}.")
+    return notes
+
+
+def some(items: Iterable[str], total: int, shown: int = 3) -> str:
+    more = f" and {total - shown:,} more" if total > shown else ""
+    return ", ".join(islice(items, shown)) + more
+
+
+def _cell(results: Results, problem: int, configuration: int) -> str:
+    return f"{describe(results.configurations[configuration])} on {results.problems[problem].label}"
+
+
+def describe(configuration: Configuration) -> str:
+    params = " ".join(f"{name}={value}" for name, value in configuration.params.items())
+    return f"{configuration.heuristic} {params}".strip()

@@ -1,0 +1,41 @@
+"""What users can say about a table of results where it does not explain itself."""
+
+from dataclasses import dataclass
+
+from tuner.core.problem import Goal
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """Columns are given by name or by position from 1; several are separated by commas."""
+
+    goal: Goal | None = None
+    target: float | None = None
+    problem: str | None = None
+    algorithm: str | None = None
+    algorithms: str | None = None
+    params: str | None = None
+    value: str | None = None
+    evaluations: str | None = None
+    success: str | None = None
+    ignore: str | None = None
+    metric: str | None = None
+    sheet: str | None = None
+    decimal: str | None = None
+
+
+OPTION_HELP = {
+    "goal": "Whether higher or lower values are better.",
+    "target": "The value that counts as a success, in a table or in IOHprofiler logs.",
+    "problem": "The columns that together name the problem, such as Size,Radius.",
+    "algorithm": "The column that names the algorithm, in a table with a row a run.",
+    "algorithms": "The columns of results, in a table with a column an algorithm.",
+    "params": "The columns of parameters.",
+    "value": "The column of results; or several, one for each problem.",
+    "evaluations": "The column that counts evaluations.",
+    "success": "The column that says whether a run reached its target.",
+    "ignore": "Columns to leave out.",
+    "metric": "The metric to rank by, in a table that lists several.",
+    "sheet": "The workbook's sheet.",
+    "decimal": "The decimal mark, . or , where numbers such as 1,234 leave it open.",
+}

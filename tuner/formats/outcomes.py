@@ -1,0 +1,125 @@
+"""How each run in a table ended: its numbers, its status and whether it succeeded."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tuner.core.numerals import MISSING
+from tuner.core.tables import key_of
+from tuner.core.text import quoted
+from tuner.formats.assemble import STATUSES, some
+from tuner.formats.cells import restore
+from tuner.formats.factors import Factor
+from tuner.formats.roles import Roles
+from tuner.formats.vocabulary import ENDINGS, FAILURES, NO, YES
+
+Columns = dict[str, NDArray[Any]]
+
+_CRASHED = STATUSES.index("crashed")
+_TAKEN = ("problem", "configuration", "repetition", "seed", "status", "success")
+_TAKEN += ("evaluations", "best", "seconds")
+
+
+def read_outcomes(roles: Roles, notes: list[str]) -> Columns:
+    """Columns for `runs_frame`. All rows follow for each column of values in turn."""
+    table, rows = roles.table, len(roles.table)
+    columns: Columns = {"status": np.zeros(rows, np.int8), "success": np.full(rows, np.nan)}
+    for name in ("evaluations", "seconds"):
+        if name in roles.single:
+            columns[name] = _costs(roles, roles.single[name])
+    for column in roles.measures:
+        name = restore(table.header[column]).removeprefix("reported.")
+        columns[f"reported.{name}" if name in _TAKEN else name] = table.numbers(column, FAILURES)
+    for role in ("status", "success"):
+        if role in roles.single:
+            _read_endings(roles, role, columns)
+    values = roles.algorithms or roles.values
+    columns = {name: np.tile(column, len(values) or 1) for name, column in columns.items()}
+    if values:
+        columns["best"] = np.concatenate([table.numbers(column, FAILURES) for column in values])
+    if not roles.exported:
+        _mark_failures(roles, columns, notes)
+    return columns
+
+
+def _costs(roles: Roles, column: int) -> NDArray[np.float64]:
+    costs = roles.table.numbers(column, FAILURES)
+    for row in np.flatnonzero(costs < 0)[:1]:
+        raise roles.table.error(
+            row, f"{roles.table.name(column)} has {costs[row]:g}. For a failure, write inf."
+        )
+    return costs
+
+
+def _read_endings(roles: Roles, role: str, columns: Columns) -> None:
+    table, column = roles.table, roles.single[role]
+    codes, levels = Factor.of(table.cells(column))
+    endings = []
+    for code, level in enumerate(levels):
+        word = level.lower().replace(",", ".")
+        if word in MISSING:
+            endings.append(("ok", None))
+        elif role == "success" and word in YES | NO:
+            endings.append(("ok", word in YES))
+        elif key_of(level) in ENDINGS:
+            endings.append(ENDINGS[key_of(level)])
+        else:
+            expected = "true or false" if role == "success" else "ok, failed, crashed or timeout"
+            raise table.error(
+                int((codes == code).argmax()),
+                f"{quoted(level)} in {table.name(column)} is not {expected}. "
+                f"Correct it, or use {roles.option('ignore', [column])}",
+            )
+    status = np.array([STATUSES.index(status) for status, _ in endings], np.int8)[codes]
+    success = np.array([success for _, success in endings], np.float64)[codes]
+    columns["status"] = np.maximum(columns["status"], status)
+    if role == "status" and "success" in roles.single:
+        return
+    if role == "status" and roles.values:  # then it speaks of the program, not of a target
+        columns["status"][(success == 0) & (status == 0)] = _CRASHED
+    elif roles.exported or np.isnan(success).all():
+        columns["success"] = success
+    else:
+        finished = np.array([key_of(level) in ENDINGS for level in levels])[codes]
+        columns["success"] = np.where(np.isnan(success), finished, success)
+
+
+def _mark_failures(roles: Roles, columns: Columns, notes: list[str]) -> None:
+    """A run without evaluations missed its target; one without a value counts as crashed."""
+    stated = not np.isnan(columns["success"]).all()
+    cost = columns.get("evaluations", columns.get("seconds"))
+    if "best" in columns and stated and cost is None:  # nothing to compute F from
+        columns["best"] = np.where(columns["success"] == 1, columns["best"], np.nan)
+        columns["success"], stated = np.full_like(columns["best"], np.nan), False
+    if "evaluations" in columns and not stated:
+        counted = np.isfinite(columns["evaluations"])
+        if "best" not in columns or (~counted & np.isfinite(columns["best"])).any():
+            columns["success"], stated = counted.astype(np.float64), True
+            notes.append(
+                f"A run with a number of evaluations counts as a success, so "
+                f"{np.count_nonzero(~counted):,} of {len(counted):,} are failures."
+            )
+    if stated and cost is not None:
+        for row in np.flatnonzero((columns["success"] == 1) & ~np.isfinite(cost))[:1]:
+            message = "the run succeeded, but its cost is missing. Fill it in, or remove the row."
+            raise roles.table.error(row % len(roles.table), message)
+    if "best" in columns and not stated:
+        failed = ~np.isfinite(columns["best"]) | (columns["status"] > 0)
+        columns["status"][failed & (columns["status"] == 0)] = _CRASHED
+        if failed.any():
+            notes.append(_note_on_failures(roles, np.flatnonzero(failed)))
+    for name in columns.keys() & {"best", "evaluations", "seconds"}:
+        columns[name][np.isinf(columns[name])] = np.nan
+
+
+def _note_on_failures(roles: Roles, runs: NDArray[np.int64]) -> str:
+    table, values = roles.table, roles.algorithms or roles.values
+    places = (
+        f"line {table.lines[run % len(table)]} of {table.name(values[run // len(table)])}"
+        for run in runs
+    )
+    return (
+        "Failed, or with a missing or infinite value, and so counted as the worst on the "
+        f"problem: {some(places, len(runs))}."
+    )

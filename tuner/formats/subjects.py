@@ -1,0 +1,201 @@
+"""What the runs in a table are runs of: its problems, its configurations and its settings."""
+
+import unicodedata
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tuner.core.errors import did_you_mean
+from tuner.core.numerals import is_number, to_float
+from tuner.core.problem import Goal, sign_of
+from tuner.core.results import Configuration, ProblemInfo, ReportSettings, Value
+from tuner.core.tables import key_of
+from tuner.core.text import quoted
+from tuner.formats.cells import parameter_value, restore
+from tuner.formats.factors import Codes, Factor, combine, first_rows
+from tuner.formats.options import TableOptions
+from tuner.formats.roles import PARAMETER_PREFIXES, SETTING_PREFIX, Roles
+from tuner.formats.vocabulary import GOALS, NO, PROBLEM, YES
+
+
+def read_problems(roles: Roles, options: TableOptions) -> tuple[Codes, list[ProblemInfo]]:
+    """Each run's problem, and the problems."""
+    table = roles.table
+    factors = [_names(roles, column) for column in roles.problem]
+    codes = combine(len(table), (factor.codes for factor in factors))
+    facts = _facts(roles, codes, options)
+    problems = []
+    for problem, row in enumerate(first_rows(codes)):
+        parts = [
+            _label(table.header[column], factor.levels[factor.codes[row]], len(factors))
+            for column, factor in zip(roles.problem, factors, strict=True)
+        ]
+        known = {name: values[problem] for name, values in facts.items()}
+        problems.append(ProblemInfo(" ".join(parts) or table.path.stem, **known))
+    if len(roles.values) < 2:
+        return np.tile(codes, len(roles.algorithms) or 1), problems
+    names = [table.header[column] for column in roles.values]
+    return np.concatenate([codes + k * len(problems) for k in range(len(names))]), [
+        replace(problem, label=f"{problem.label} {name}" if factors else name)
+        for name in names
+        for problem in problems
+    ]
+
+
+def _label(column: str, cell: str, columns: int) -> str:
+    bare = not is_number(cell) or not column or (columns == 1 and key_of(column) in PROBLEM)
+    return cell if bare else f"{column}={cell}"
+
+
+def _names(roles: Roles, column: int) -> Factor:
+    codes, levels = Factor.of(roles.table.cells(column))
+    if "" in levels:
+        raise roles.table.error(
+            int((codes == levels.index("")).argmax()),
+            f"{roles.table.name(column)} is empty. Fill it in on every row, or remove the row.",
+        )
+    if roles.exported:
+        return Factor(codes, list(map(restore, levels)))
+    same = Factor.of([unicodedata.normalize("NFC", level) for level in levels])
+    return Factor(same.codes[codes], same.levels)
+
+
+def _facts(roles: Roles, problem: Codes, options: TableOptions) -> dict[str, list[Any]]:
+    """Fields of `ProblemInfo`, with a value for each problem."""
+    table, first = roles.table, first_rows(problem)
+    facts: dict[str, list[Any]] = {}
+    for role in roles.single.keys() & {"goal", "target", "optimum", "max_evaluations"}:
+        column = roles.single[role]
+        values = _signs(roles, column) if role == "goal" else table.numbers(column)
+        stated = pd.Series(values).groupby(problem).first().to_numpy()
+        for row in np.flatnonzero((values != stated[problem]) & ~np.isnan(values))[:1]:
+            raise table.error(
+                row,
+                f"{table.name(column)} differs from an earlier row of the same problem. "
+                "Correct it, or add the column to --problem.",
+            )
+        facts[role] = [value if np.isfinite(value) else None for value in stated.tolist()]
+    facts["max_evaluations"] = [
+        cap and int(cap) for cap in facts.get("max_evaluations", [None] * len(first))
+    ]
+    goals: list[Goal | None] = [
+        _GOAL_OF_SIGN.get(sign) for sign in facts.get("goal", [None] * len(first))
+    ]
+    if options.goal and (others := set(goals) - {options.goal, None}):
+        raise roles.ask(f"its goal is to {others.pop()}. Leave out --{options.goal}.")
+    facts["goal"] = [goal or options.goal or "minimize" for goal in goals]
+    if options.target is not None:
+        facts["target"] = [options.target] * len(first)
+    return facts
+
+
+_GOAL_OF_SIGN: dict[float | None, Goal] = {1.0: "minimize", -1.0: "maximize"}
+
+
+def _signs(roles: Roles, column: int) -> NDArray[np.float64]:
+    table, goals = roles.table, dict(GOALS)
+    if key_of(table.header[column]).startswith("maximi"):
+        goals |= dict.fromkeys(YES, "maximize") | dict.fromkeys(NO, "minimize")
+    codes, levels = Factor.of(table.cells(column))
+    for code, level in enumerate(levels):
+        if level.lower() not in goals:
+            raise table.error(
+                int((codes == code).argmax()),
+                f"{quoted(level)} in {table.name(column)} is neither minimize nor maximize. "
+                f"Correct it, or use {roles.option('ignore', [column])}",
+            )
+    return np.array([sign_of(goals[level.lower()]) for level in levels])[codes]
+
+
+def read_configurations(roles: Roles) -> tuple[Codes, list[Configuration]]:
+    """Each run's configuration, and the configurations."""
+    table = roles.table
+    if "algorithm" in roles.single:
+        algorithm = _names(roles, roles.single["algorithm"])
+    else:
+        algorithm = Factor(np.zeros(len(table), np.int64), [table.path.stem])
+    parameters = {_parameter_name(roles, c): _parameter(roles, c) for c in roles.parameters}
+    codes = combine(len(table), [algorithm.codes, *(codes for codes, _ in parameters.values())])
+    configurations = []
+    for row in first_rows(codes).tolist():
+        given = {name: values[codes[row]] for name, (codes, values) in parameters.items()}
+        params = {name: value for name, value in given.items() if value is not None}
+        configurations.append(Configuration(algorithm.levels[algorithm.codes[row]], params))
+    if not roles.algorithms:
+        return np.tile(codes, len(roles.values) or 1), configurations
+    names = [table.header[column] or f"column {column + 1}" for column in roles.algorithms]
+    return np.concatenate([codes + k * len(configurations) for k in range(len(names))]), [
+        replace(configuration, heuristic=name) for name in names for configuration in configurations
+    ]
+
+
+def _parameter_name(roles: Roles, column: int) -> str:
+    name = restore(roles.table.header[column]) or f"column {column + 1}"
+    for prefix in PARAMETER_PREFIXES[:1] if roles.exported else PARAMETER_PREFIXES:
+        if name.lower().startswith(prefix):
+            return name[len(prefix) :]
+    return name
+
+
+def _parameter(roles: Roles, column: int) -> tuple[Codes, list[Value | None]]:
+    """Its values, with 1 and 1.0 as one, but true and 1 as two."""
+    codes, levels = Factor.of(roles.table.cells(column))
+    decimal_commas = roles.table.decimal == "," or roles.table.separator != ","
+    values = [parameter_value(level, decimal_commas) for level in levels]
+    first: dict[tuple[bool, Value | None], int] = {}
+    same = [first.setdefault((isinstance(v, bool), v), code) for code, v in enumerate(values)]
+    return np.array(same)[codes], values
+
+
+def _number(text: str) -> float:
+    if (number := to_float(text)) is None or not 0 <= number < 2**63:
+        raise ValueError(text)
+    return number
+
+
+def _share(text: str) -> float:
+    if (share := _number(text)) >= 1:
+        raise ValueError(text)
+    return share
+
+
+def _weights(text: str) -> tuple[float, float, float]:
+    MLN, SLN, LNR = map(_number, text.split("|"))
+    return MLN, SLN, LNR
+
+
+_SETTINGS: dict[str, Callable[[str], Any]] = {
+    "rank_by": str,
+    "reliability_above": _share,
+    "significance": _share,
+    "weights": _weights,
+    "cost": str,
+    "budget": lambda text: int(_number(text)),
+    "maximize": lambda text: tuple(text.split("|")),
+}
+
+
+def read_settings(roles: Roles) -> ReportSettings:
+    """The spec's `[report]`, which an export keeps in columns such as `report.rank_by`."""
+    table, settings = roles.table, {}
+    for column in roles.settings:
+        name = table.header[column].lower().removeprefix(SETTING_PREFIX)
+        if name not in _SETTINGS:
+            raise roles.ask(f"{table.name(column)} is no setting. {did_you_mean(name, _SETTINGS)}")
+        codes, levels = Factor.of(table.cells(column))
+        if len(levels) > 1:
+            raise table.error(
+                int(codes.argmax()),
+                f"{table.name(column)} differs from the first row's. Make them equal.",
+            )
+        try:
+            settings[name] = _SETTINGS[name](restore(levels[0]))
+        except ValueError:
+            raise table.error(
+                0, f"{quoted(levels[0])} is no value for {table.name(column)}. Correct it."
+            ) from None
+    return ReportSettings(**settings)
