@@ -27,7 +27,7 @@ class _Child(Performer):
     def __init__(self, kit: Kit, channel: IO[bytes]) -> None:
         super().__init__(kit, Supervisor())
         self._channel = channel
-        self._timed = any(heuristic.timeout for heuristic in kit.heuristics)
+        self._timed = any(heuristic.timeout for heuristic in kit.heuristics.values())
         self._watches_numba = False
         self._pauses = 0
         self._paused_at = 0.0

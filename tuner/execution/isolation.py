@@ -38,7 +38,7 @@ class Isolated:
         supervisor: Supervisor,
         on_compile: Callable[[], None],
     ) -> None:
-        self._timeouts = [heuristic.timeout or math.inf for heuristic in kit.heuristics]
+        self._timeouts = {name: each.timeout or math.inf for name, each in kit.heuristics.items()}
         self._pickled_kit = pickled_kit
         self._supervisor = supervisor
         self._on_compile = on_compile

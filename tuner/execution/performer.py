@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-import tuner
 from tuner.core.errors import RunError, TunerError
 from tuner.core.outcome import Outcome
 from tuner.execution.adapters import call, command
@@ -34,7 +33,7 @@ class Performer:
         self._kit = kit
         self._supervisor = supervisor
         self._helper = ThreadPoolExecutor(1)
-        self._engine: tuple[int, Engine] | None = None
+        self._engine: tuple[str, Engine] | None = None
         self._prepared: tuple[Job, Prepared] | None = None
 
     def perform(self, runs: Iterable[Run]) -> Iterator[Outcome]:
@@ -79,18 +78,18 @@ class Performer:
 
         return _with_seeded_globals(run) if job.isolated else run
 
-    def _engine_for(self, position: int) -> "Engine":
+    def _engine_for(self, label: str) -> "Engine":
         from tuner.core.engine import Engine
 
-        if self._engine is None or self._engine[0] != position:
-            case = self._kit.problems[position]
+        if self._engine is None or self._engine[0] != label:
+            case = self._kit.problems[label]
             problem = case.problem
             assert problem
-            self._engine = position, Engine(problem, case.stop)
+            self._engine = label, Engine(problem, case.stop)
         return self._engine[1]
 
     def interrupt(self) -> None:
-        """End the compiled run in progress. Any thread may call this, after the supervisor's stop."""
+        """End the compiled run in progress: from any thread, once the supervisor has stopped."""
         if engine := self._engine:
             engine[1].interrupt()
 
@@ -117,7 +116,7 @@ def explain(error: BaseException) -> str:
     if isinstance(error, RunError | TunerError):
         return str(error)[:MESSAGE_CHARACTERS]
     report = traceback.TracebackException.from_exception(error)
-    ours = Path(tuner.__file__).parent
+    ours = Path(__file__).parents[1]
     report.stack[:] = [each for each in report.stack if ours not in Path(each.filename).parents]
     first_line = str(error).strip().partition("\n")[0]
     headline = f"{type(error).__name__}: {first_line:.300}".removesuffix(": ")

@@ -12,7 +12,7 @@ from tuner.core.errors import TunerError
 from tuner.core.outcome import Outcome
 from tuner.execution import trial
 from tuner.execution.dispatch import Dispatcher
-from tuner.execution.jobs import Job, Kit, Run, needs_isolation
+from tuner.execution.jobs import Job, Kit, Run, job_of, runs_of
 from tuner.execution.pool import Pool, Threads
 from tuner.execution.progress import Advance, counted, say
 from tuner.execution.request import Request
@@ -48,21 +48,14 @@ class _Gap:
     job: Job
     repetitions: Sequence[int]
 
-    def runs(self, repetitions: Sequence[int]) -> Iterator[Run]:
-        cell, job, dynamic = self.cell, self.job, self.cell.problem.info.changes
-        for each in repetitions:
-            yield job, each, cell.seed(each), cell.change_seed(each) if dynamic else 0
-
 
 class Runner:
     def __init__(self, study: Study, store: Store, options: Options) -> None:
         self.store = store
         self.tolerate_crashes = options.keep_going
-        self.performed = 0  # runs of this sitting
+        self.crashed = False  # whether any outcome that `run` returned was a crash
         self._options = options
         self._kit = Kit.of(study)
-        self._problems = {problem: index for index, problem in enumerate(study.problems)}
-        self._heuristics = {heuristic: index for index, heuristic in enumerate(study.heuristics)}
         self._dispatcher: Dispatcher | None = None
         self._announce_compiling = cache(
             lambda: say("Compiling kernels. This takes a moment, and is kept for next time.")
@@ -97,7 +90,9 @@ class Runner:
     ) -> list[list[Outcome]]:
         """The outcomes of each request, by repetition. Fresh ones, too, are read from the store."""
         self.complete(requests, advance, deadline)
-        return [list(self.store.outcomes(request, details).values()) for request in requests]
+        outcomes = [list(self.store.outcomes(request, details).values()) for request in requests]
+        self.crashed |= any(outcome.status == "crashed" for each in outcomes for outcome in each)
+        return outcomes
 
     def complete(
         self,
@@ -119,7 +114,6 @@ class Runner:
 
         def collect(finished: Sequence[tuple[Run, Record]]) -> None:
             self._store(finished)
-            self.performed += len(finished)
             advance(len(finished))
             if self._awaited:
                 self._judge_first_runs(finished)
@@ -147,10 +141,7 @@ class Runner:
                 missing = [each for each in missing if not any(each in other for other in earlier)]
             earlier.append(request.repetitions)
             if missing:
-                places = self._problems[cell.problem], self._heuristics[cell.heuristic]
-                isolated = needs_isolation(cell.problem, cell.heuristic)
-                job = Job(cell_id, request.cutoff, *places, cell.arguments, isolated)
-                gaps.append(_Gap(cell, job, missing))
+                gaps.append(_Gap(cell, job_of(cell, cell_id, request.cutoff), missing))
         return gaps
 
     def _in_order(self, gaps: list[_Gap]) -> Iterator[Run]:
@@ -158,12 +149,12 @@ class Runner:
         if not (self._works or self.tolerate_crashes):
             for index in trial.spread([g.cell for g in gaps], [len(g.repetitions) for g in gaps]):
                 gap = gaps[index]
-                first += gap.runs(gap.repetitions[:1])
+                first += runs_of(gap.cell, gap.job, gap.repetitions[:1])
                 self._awaited[gap.job.cell, gap.repetitions[0]] = gap.cell
                 gap.repetitions = gap.repetitions[1:]
         yield from first
         for gap in gaps:
-            yield from gap.runs(gap.repetitions)
+            yield from runs_of(gap.cell, gap.job, gap.repetitions)
 
     def _judge_first_runs(self, finished: Sequence[tuple[Run, Record]]) -> None:
         for (job, repetition, _, _), record in finished:
@@ -190,7 +181,7 @@ class Runner:
         if self._options.scheduler:
             from tuner.execution.cluster import Cluster
 
-            return Cluster(self._kit, self._options.scheduler)
+            return Cluster(self._kit, self._options.scheduler, self.store.path)
         return Threads(self._kit, self._options.jobs, self._announce_compiling)
 
     def _stop_workers(self) -> None:

@@ -86,7 +86,7 @@ def grid(
     requests: Sequence[Request],
     race: bool = False,
 ) -> None:
-    """Run what is missing of the requests. With `race`, only as far as each cell is in the running."""
+    """Run what is missing of the requests. With `race`, only while a cell may still win."""
     whole = [Request(request.cell, range(study.runs)) for request in requests]
     runner.store.set_note("race", None)
     runner.store.show("grid", study, whole, study.runs)

@@ -1,19 +1,62 @@
 """`call`: a self-contained function, `solve(seed, **params)`."""
 
 from collections.abc import Callable
+from functools import cached_property
 from time import perf_counter
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tuner.core.errors import RunError
 from tuner.core.outcome import Outcome
+from tuner.core.problem import Problem
 from tuner.execution.adapters.reported import context, outcome_of
 from tuner.execution.jobs import Job
 from tuner.study.model import Heuristic, ProblemCase
 
 
+class GivenProblem(str):
+    """A function's `problem`: the label, with the table's keys as attributes and items.
+
+    Where the problem has an objective, `problem(x)` evaluates it on `problem.domain`.
+    """
+
+    _case: ProblemCase
+
+    @classmethod
+    def of(cls, case: ProblemCase) -> Self:
+        given = cls(case.label)
+        domain = {"domain": case.outline.domain} if case.outline else {}
+        facts = {"name": case.label, "optimum": case.info.optimum, "target": case.stop.target}
+        vars(given).update(facts | domain | dict(case.params), _case=case)
+        return given
+
+    def __getitem__(self, key: Any) -> Any:
+        return vars(self)[key] if isinstance(key, str) else super().__getitem__(key)
+
+    def __call__(self, x: ArrayLike) -> float:
+        if (problem := self._problem) is None:
+            raise RunError(f"The problem '{self}' has no objective. Give its table a `use`.")
+        point = np.asarray(x, np.float64 if problem.domain.kind == "real" else np.int64)
+        if point.shape != (problem.domain.size,):
+            raise RunError(f"'{self}' takes {problem.domain.size} values, not shape {point.shape}.")
+        data = () if problem.data is None else (problem.data,)
+        return float(problem.objective(point, *data, **problem.arguments))
+
+    @cached_property
+    def _problem(self) -> Problem | None:
+        return self._case.problem
+
+
 def prepare(
     solve: Callable[..., Any], problem: ProblemCase, heuristic: Heuristic, job: Job
 ) -> Callable[[int, int], Outcome]:
-    offered = {"max_evaluations": None, **context(problem, job)}
+    offered = {
+        "max_evaluations": None,
+        **context(problem, job),
+        "problem": GivenProblem.of(problem),
+    }
     wanted = {name: value for name, value in offered.items() if name in heuristic.wants}
     arguments = {**job.arguments, **wanted}
     wants_seed = "seed" in heuristic.wants

@@ -13,7 +13,7 @@ from tuner.execution.jobs import Job
 from tuner.study.model import ProblemCase
 
 MAX_EXTRAS = 100
-TOLERANCE = 1e-9
+TOLERANCE = 1e-13
 _OUR_COLUMNS = {"problem", "configuration", "heuristic", "repetition", "seed", "status"}
 
 
@@ -81,4 +81,4 @@ def _meets_target(best: float | None, problem: ProblemCase) -> bool | None:
         return None
     if best is None:
         raise RunError("The study has a target, but the run gave neither `best` nor `success`.")
-    return sign_of(problem.info.goal) * (best - target) <= TOLERANCE * max(1.0, abs(target))
+    return sign_of(problem.info.goal) * (best - target) <= TOLERANCE * abs(target)

@@ -41,13 +41,16 @@ _STATUS_CODES = {status: code for code, status in enumerate(get_args(Status))}
 
 
 def read_results(
-    path: Path, view: str | None = None, fingerprints: Mapping[str, str] | None = None
+    path: Path,
+    view: str | None = None,
+    fingerprints: Mapping[str, str] | None = None,
+    verify: bool = True,
 ) -> Results:
     """The runs of a view: by default the grid's, or without one the refinement's.
 
     Given the spec's present `fingerprints`, a note says what has changed since it was run.
     """
-    with database.reading(path) as opened:
+    with database.reading(path, verify=verify) as opened:
         with opened.snapshot():
             view, text = _choose_view(opened, view)
             shown = views.shown(opened, view)

@@ -163,7 +163,7 @@ class Store:
     def show(
         self, view: str, study: Study, requests: Iterable[Request], cells_planned: int | None = None
     ) -> None:
-        """Set the runs that a view ("grid" or "refine") reports, and how many a cell should have."""
+        """Set which runs the view "grid" or "refine" reports, and how many a cell should have."""
         cells = [(request, self.register(request.cell)) for request in requests]
         views.replace(self._database, view, *views.describe(study, cells, cells_planned))
         self.commit()

@@ -1,0 +1,1 @@
+"""What `import tuner` offers. The commands call the same functions."""

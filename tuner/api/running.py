@@ -1,0 +1,92 @@
+"""`tuner.grid` and `tuner.refine`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tuner.api import places
+from tuner.api.places import Place
+from tuner.core.errors import TunerError
+from tuner.execution import progress
+from tuner.execution.runner import Options, Runner
+from tuner.execution.store import read_results
+from tuner.search import grid as search
+from tuner.study.model import Study
+from tuner.study.source import Spec
+from tuner.study.spec import load_study
+
+if TYPE_CHECKING:
+    from tuner.api.report import Report
+
+
+def grid(
+    spec: Spec,
+    *,
+    store: Place | None = None,
+    jobs: int | None = None,
+    runs: int | None = None,
+    race: bool = False,
+    retry: bool = False,
+    keep_going: bool = False,
+    scheduler: str | None = None,
+    shard: str | None = None,
+    quiet: bool = False,
+) -> Report:
+    """Run what is missing of a spec's grid. The arguments are the options of `tuner grid`."""
+    options = Options(jobs, scheduler, retry, keep_going)
+    part = None if shard is None else search.Shard.parse(shard)
+    if part and race:
+        raise TunerError("A race compares all cells as it goes, so --race excludes --shard.")
+    study = load_study(spec, runs)
+    requests = search.requests_of(study, part)
+    path = _store_path(study, store)
+    if part and not store:
+        path = places.shard_of(path, *part)
+    with _quietly(quiet), Runner.open(study, path, options) as runner:
+        search.grid(study, runner, requests, race)
+        if part:
+            progress.say(f"Shard {shard} is in {path}. Join the shards with `tuner merge`.")
+    return _report(path, "grid", runner)
+
+
+def refine(
+    spec: Spec,
+    *,
+    store: Place | None = None,
+    jobs: int | None = None,
+    retry: bool = False,
+    scheduler: str | None = None,
+    quiet: bool = False,
+) -> Report:
+    """Search a spec's ranges and choices. The arguments are the options of `tuner refine`."""
+    from tuner.search.refine import refine as run_search
+
+    options = Options(jobs, scheduler, retry)
+    study = load_study(spec)
+    path = _store_path(study, store)
+    with _quietly(quiet), Runner.open(study, path, options) as runner:
+        run_search(study, runner)
+    return _report(path, "refine", runner)
+
+
+def _store_path(study: Study, store: Place | None) -> Path:
+    return places.store_of(study.path or Path(re.sub(r"[^\w-]+", "_", study.title)[:100]), store)
+
+
+def _report(path: Path, view: str, runner: Runner) -> Report:
+    from tuner.api.report import Report
+
+    return Report(read_results(path, view, verify=False), path, runner.crashed)
+
+
+@contextmanager
+def _quietly(quiet: bool) -> Iterator[None]:
+    before, progress.console.quiet = progress.console.quiet, quiet
+    try:
+        yield
+    finally:
+        progress.console.quiet = before

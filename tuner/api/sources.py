@@ -1,0 +1,92 @@
+"""`tuner.load`: results from a spec's store, a store, a table or an IOHprofiler folder."""
+
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from tuner.api import places
+from tuner.api.places import Place
+from tuner.api.report import Report
+from tuner.core.errors import TunerError, did_you_mean
+from tuner.core.results import Results
+from tuner.execution.progress import say
+from tuner.execution.store import read_results
+from tuner.formats.options import TableOptions
+
+_SEARCHES = ("grid", "refine")
+
+
+def load(
+    source: Place | None = None,
+    *,
+    store: Place | None = None,
+    search: str | None = None,
+    rank_by: str | None = None,
+    budget: int | None = None,
+    cost: str | None = None,
+    **table: Any,
+) -> Report:
+    """Open results without running anything. The arguments are the options of `tuner report`."""
+    if search not in (None, *_SEARCHES):
+        raise TunerError(f"There is no search '{search}'. {did_you_mean(str(search), _SEARCHES)}")
+    if budget is not None and budget < 1:
+        raise TunerError(f"The budget is {budget}, but must be at least 1 evaluation.")
+    options = _table_options(table)
+    path = Path(source or store or _newest())
+    if not path.exists():
+        raise TunerError(f"There is no file or folder {path}.")
+    if places.is_spec(path) or places.is_store(path):
+        _refuse(table, path, "the spec says how to read its runs")
+        spec = path if places.is_spec(path) else None
+        origin = places.store_of(spec, store) if spec else path
+        results = _of_spec(spec, origin, search) if spec else read_results(path, search)
+    else:
+        _refuse({"store": store, "search": search}, path, "it is neither a spec nor a store")
+        origin, results = None, _from_elsewhere(path, options, table)
+    chosen: dict[str, Any] = _given({"rank_by": rank_by, "budget": budget, "cost": cost})
+    return Report(replace(results, settings=replace(results.settings, **chosen)), origin)
+
+
+def _newest() -> Path:
+    """The newest store, or its spec if that lies beside it, so that its [report] applies."""
+    store = places.newest_store()
+    say(f"Reading {store}, the newest store here.")
+    return spec if (spec := places.spec_of(store)).is_file() else store
+
+
+def _of_spec(spec: Path, store: Path, search: str | None) -> Results:
+    from tuner.study.spec import read_outline
+
+    outline = read_outline(spec)
+    if not store.exists():
+        command = "merge" if places.shards_of(store) else "grid"
+        raise TunerError(f"{spec} has no store {store} yet. Run `tuner {command} {spec}` first.")
+    return replace(read_results(store, search, outline.fingerprints), settings=outline.report)
+
+
+def _from_elsewhere(path: Path, options: TableOptions, table: dict[str, Any]) -> Results:
+    if path.is_dir():
+        from tuner.formats.ioh import read_ioh
+
+        _refuse({**table, "target": None}, path, "it is a folder of IOHprofiler logs, not a table")
+        return read_ioh(path, options.target)
+    from tuner.formats import tables
+
+    return tables.read_results(path, options)
+
+
+def _table_options(table: dict[str, Any]) -> TableOptions:
+    known = [field.name for field in fields(TableOptions)]
+    for name in table.keys() - known:
+        raise TunerError(f"There is no option '{name}'. {did_you_mean(name, known)}")
+    return TableOptions(**_given(table))
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _refuse(options: dict[str, Any], path: Path, reason: str) -> None:
+    for name, value in _given(options).items():
+        option = f"--{value if name == 'goal' else name}"
+        raise TunerError(f"{option} does not apply to {path}: {reason}. Leave it out.")

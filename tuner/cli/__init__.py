@@ -1,0 +1,92 @@
+"""The `tuner` command. Each subcommand imports what it needs when it runs, to start quickly."""
+
+import gc
+import os
+import signal
+import sys
+from types import FrameType
+from typing import Annotated, NoReturn
+
+import typer
+
+from tuner.cli import authoring, reporting, running, stores
+
+app = typer.Typer(
+    help="Tune the parameters of stochastic optimisers and rank them.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(authoring.init)
+app.command("list")(authoring.list_builtins)
+for _command in (
+    running.check,
+    running.grid,
+    running.refine,
+    running.replay,
+    reporting.report,
+    reporting.export,
+    stores.merge,
+    stores.prune,
+):
+    app.command()(_command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"tuner {version('heuristic-tuner')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+def run(arguments: list[str]) -> int:
+    """Execute a command line in this process, and return its exit status."""
+    from tuner.core.errors import TunerError
+
+    try:
+        app(arguments, prog_name="tuner")
+    except TunerError as error:
+        from tuner.execution.errors import AllCrashed
+        from tuner.execution.progress import say
+
+        say(f"Error: {error}")
+        return 1 if isinstance(error, AllCrashed) else 2
+    except SystemExit as exit:
+        return int(exit.code or 0)
+    return 0
+
+
+def main() -> NoReturn:
+    received: list[int] = []
+
+    def interrupt(number: int, _: FrameType | None) -> None:
+        # A repeated signal must not cut short the storing of finished runs.
+        received.append(number)
+        if len(received) == 1:
+            raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    signal.signal(signal.SIGTERM, interrupt)
+    # Imports make most of this process's objects, and collecting among them finds nothing.
+    gc.set_threshold(100_000)
+    try:
+        status = run(sys.argv[1:])
+    except KeyboardInterrupt:
+        status = 130
+    if received:
+        print("Interrupted. Finished runs are stored; the same command continues.", file=sys.stderr)
+        os._exit(128 + received[0])  # without waiting for a thread that is still compiling
+    gc.freeze()
+    sys.exit(status)

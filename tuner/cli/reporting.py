@@ -1,0 +1,134 @@
+"""The commands that read results."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from tuner.cli.shared import Json, StorePath, print_report
+from tuner.core.errors import TunerError
+from tuner.formats.options import OPTION_HELP
+
+Source = Annotated[
+    Path | None,
+    typer.Argument(
+        metavar="[SOURCE]",
+        help="A spec, a store, a table of results or an IOHprofiler folder.  "
+        "[default: the newest store here]",
+    ),
+]
+Search = Annotated[
+    str | None,
+    Option(metavar="grid|refine", help="Whose runs to take.  [default: the grid's, if any]"),
+]
+
+
+def _table(name: str) -> Any:
+    return Option(f"--{name}", help=OPTION_HELP[name])
+
+
+def report(
+    source: Source = None,
+    rank_by: Annotated[
+        str | None, Option(metavar="MEASURE", help="Such as F, ERT or best.")
+    ] = None,
+    as_json: Json = False,
+    output: Annotated[
+        list[Path] | None,
+        Option("--output", "-o", metavar="FILE", help="Write .html, .md, .tex, .csv or .json."),
+    ] = None,
+    figures: Annotated[
+        Path | None, Option(metavar="DIR", help="Write every figure as PDF and PNG.")
+    ] = None,
+    budget: Annotated[
+        int | None, Option(metavar="N", help="Judge runs as if stopped after N evaluations.")
+    ] = None,
+    cost: Annotated[
+        str | None,
+        Option(
+            metavar="NAME", help="What F and ERT count: evaluations, seconds or a number of yours."
+        ),
+    ] = None,
+    store: StorePath = None,
+    search: Search = None,
+    target: Annotated[float | None, _table("target")] = None,
+    maximize: Annotated[bool, Option("--maximize", help="In a table, more is better.")] = False,
+    minimize: Annotated[bool, Option("--minimize", help="In a table, less is better.")] = False,
+    problem: Annotated[str | None, _table("problem")] = None,
+    algorithm: Annotated[str | None, _table("algorithm")] = None,
+    algorithms: Annotated[str | None, _table("algorithms")] = None,
+    params: Annotated[str | None, _table("params")] = None,
+    value: Annotated[str | None, _table("value")] = None,
+    evaluations: Annotated[str | None, _table("evaluations")] = None,
+    success: Annotated[str | None, _table("success")] = None,
+    ignore: Annotated[str | None, _table("ignore")] = None,
+    metric: Annotated[str | None, _table("metric")] = None,
+    sheet: Annotated[str | None, _table("sheet")] = None,
+    decimal: Annotated[str | None, _table("decimal")] = None,
+) -> None:
+    """Analyse a study, a table of results or IOHprofiler logs."""
+    table = {name: given for name, given in locals().items() if name in OPTION_HELP}
+    from tuner.api.sources import load
+    from tuner.execution.progress import counted, say
+
+    if maximize and minimize:
+        raise TunerError("--maximize and --minimize contradict each other. Give one.")
+    _check_outputs(output or [], source)
+    table["goal"] = "maximize" if maximize else "minimize" if minimize else None
+    found = load(
+        source, store=store, search=search, rank_by=rank_by, budget=budget, cost=cost, **table
+    )
+    if figures:
+        say(f"Wrote {counted(len(found.write_figures(figures)), 'file')} to {figures}.")
+    for path in output or []:
+        found.write(path, figures)
+        say(f"Wrote {path}.")
+    if as_json or not (output or figures):
+        print_report(found, as_json)
+
+
+def _check_outputs(paths: list[Path], source: Path | None) -> None:
+    for path in paths:
+        from tuner.report.writers import check_suffix
+
+        check_suffix(path)
+        _refuse_overwriting(source, path)
+
+
+class Format(StrEnum):
+    csv = "csv"
+    ioh = "ioh"
+    optuna = "optuna"
+
+
+def export(
+    source: Source = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="PATH", help="[default: runs.csv, ioh or optuna.db]"),
+    ] = None,
+    format: Annotated[
+        Format,
+        Option(help="A table (.csv, .tsv, .xlsx), IOHprofiler logs, or refine's Optuna study."),
+    ] = Format.csv,
+    store: StorePath = None,
+    search: Search = None,
+) -> None:
+    """Write the raw runs."""
+    from tuner.api.sources import load
+    from tuner.execution.progress import say
+
+    path = output or Path({"csv": "runs.csv", "ioh": "ioh", "optuna": "optuna.db"}[format])
+    _refuse_overwriting(source, path)
+    found = load(source, store=store, search=search)
+    found.export(path, format)
+    for note in found.results.notes:
+        say(note)
+    say(f"Wrote {path}.")
+
+
+def _refuse_overwriting(source: Path | None, output: Path) -> None:
+    if source and source.resolve() == output.resolve():
+        raise TunerError(f"Writing to {output} would destroy the source. Give -o another name.")

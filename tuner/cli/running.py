@@ -1,0 +1,132 @@
+"""The commands that run a study's code."""
+
+from contextlib import nullcontext
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from tuner.cli.shared import Json, Spec, StorePath, print_report, stdout_reserved
+
+Jobs = Annotated[
+    int | None, Option("--jobs", "-j", metavar="N", help="Runs at a time.  [default: all cores]")
+]
+Runs = Annotated[int | None, Option(metavar="Q", help="Runs a cell, instead of the spec's `runs`.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster at tcp://HOST:PORT.")
+]
+Retry = Annotated[bool, Option("--retry", help="Run crashed runs again.")]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress and no notes.")]
+
+
+def grid(
+    spec: Spec,
+    jobs: Jobs = None,
+    runs: Runs = None,
+    as_json: Json = False,
+    race: Annotated[
+        bool, Option("--race", help="Stop repeating configurations that are clearly out.")
+    ] = False,
+    retry: Retry = False,
+    keep_going: Annotated[
+        bool, Option("--keep-going", help="Go on even if the first runs all crash.")
+    ] = False,
+    store: StorePath = None,
+    scheduler: Scheduler = None,
+    shard: Annotated[
+        str | None, Option(metavar="I/N", help="Run part I of N, from 1, into a store of its own.")
+    ] = None,
+    quiet: Quiet = False,
+) -> None:
+    """Run what is missing of the grid, then summarise."""
+    from tuner.api import running
+
+    with stdout_reserved():
+        report = running.grid(
+            spec,
+            store=store,
+            jobs=jobs,
+            runs=runs,
+            race=race,
+            retry=retry,
+            keep_going=keep_going,
+            scheduler=scheduler,
+            shard=shard,
+            quiet=quiet,
+        )
+    if as_json or not shard:
+        print_report(report, as_json, short=True)
+    raise typer.Exit(int(report.crashed))
+
+
+def refine(
+    spec: Spec,
+    jobs: Jobs = None,
+    as_json: Json = False,
+    retry: Retry = False,
+    store: StorePath = None,
+    scheduler: Scheduler = None,
+    quiet: Quiet = False,
+) -> None:
+    """Search the ranges for the best settings, then confirm them."""
+    from tuner.api import running
+
+    with stdout_reserved():
+        report = running.refine(
+            spec, store=store, jobs=jobs, retry=retry, scheduler=scheduler, quiet=quiet
+        )
+    print_report(report, as_json, short=True)
+    raise typer.Exit(int(report.crashed))
+
+
+def check(
+    spec: Spec,
+    runs: Runs = None,
+    store: StorePath = None,
+    run: Annotated[bool, Option(help="Try your own heuristics twice with one seed.")] = True,
+) -> None:
+    """Check a spec, count its runs, and test its repeatability."""
+    from tuner.api import checking, places
+    from tuner.study.spec import load_study
+
+    with stdout_reserved():
+        study = load_study(spec, runs)
+    print(*checking.plan(study, places.store_of(spec, store)), sep="\n", flush=True)
+    crashed = False
+    for rehearsal in checking.rehearse(study) if run else ():
+        print(rehearsal.text, flush=True)
+        crashed |= rehearsal.crashed
+    raise typer.Exit(int(crashed))
+
+
+def replay(
+    spec: Spec,
+    settings: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME=VALUE]...", help="Values of parameters.")
+    ] = None,
+    heuristic: Annotated[str | None, Option(metavar="LABEL", help="Which heuristic.")] = None,
+    problem: Annotated[str | None, Option(metavar="LABEL", help="Which problem.")] = None,
+    repetition: Annotated[
+        int | None, Option(metavar="R", min=0, max=2**31 - 1, help="Which repetition, from 0.")
+    ] = None,
+    seed: Annotated[
+        int | None, Option(metavar="S", help="The run that has this seed in runs.csv.")
+    ] = None,
+    store: StorePath = None,
+) -> None:
+    """Make one run in this process, without storing it.
+
+    Of the runs that match, this takes the first that crashed, or else the first.
+    """
+    from tuner.api import places, replaying
+    from tuner.execution.store import Store
+    from tuner.study.spec import load_study
+
+    study, path = load_study(spec), places.store_of(spec, store)
+    cells = replaying.matching_cells(study, heuristic, problem, settings or [])
+    with Store.reading(path) if path.exists() else nullcontext() as opened:
+        choice = replaying.choose(study, cells, opened, repetition, seed)
+    print(choice, flush=True)
+    outcome = replaying.replay(study, choice)
+    print(*replaying.account(outcome, choice), sep="\n")
+    raise typer.Exit(int(outcome.status == "crashed"))

@@ -1,0 +1,124 @@
+"""A pool on a Dask cluster, through joblib's Dask back end."""
+
+import pickle
+import socket
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from joblib import parallel_config
+from joblib.parallel import BatchedCalls, get_active_backend
+
+from tuner.core.errors import TunerError
+from tuner.execution.jobs import Kit
+from tuner.execution.pool import Batch
+from tuner.execution.progress import say
+from tuner.execution.shipment import Shipment
+from tuner.study.keys import digest
+
+try:
+    from distributed import Client, KilledWorker
+
+    from tuner.execution import remote
+except ModuleNotFoundError:
+    raise TunerError("--scheduler needs Dask: pip install 'heuristic-tuner[cluster]'") from None
+
+CONNECT_SECONDS = 5
+CENSUS_SECONDS = 1.0
+MAX_RESENDS = 10  # in a row, of batches under which several workers died
+
+
+class Cluster:
+    batch_seconds = 0.3
+
+    def __init__(self, kit: Kit, address: str, store: Path) -> None:
+        self._address = address
+        # A store has one writer, so this name replaces only what a killed sitting left behind.
+        self._outpost = f"tuner-{digest(f'{socket.gethostname()} {store.resolve()}')}"
+        self._workers, self._counted = -1, -CENSUS_SECONDS
+        self._resends = 0
+        outpost = remote.Outpost(Shipment.pack(kit))
+        with self._talking():
+            self._client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        try:
+            with self._talking():
+                self._refuse_other_versions()
+                self._client.register_plugin(outpost, name=self._outpost)
+        except BaseException:
+            self._client.close()
+            raise
+        with parallel_config(backend="dask", client=self._client):
+            self._backend = get_active_backend()[0]
+        self._backend.start_call()
+
+    def _refuse_other_versions(self) -> None:
+        def edition() -> str:  # a local function travels whole, so it also runs without tuner
+            try:
+                from tuner.execution import remote
+            except ImportError:
+                return "no usable tuner"
+            return remote.edition()
+
+        for address, theirs in self._client.run(edition).items():
+            if theirs != remote.edition():
+                raise remote.another_version(address, theirs, remote.edition())
+
+    def workers(self) -> int:
+        if time.monotonic() - self._counted > CENSUS_SECONDS:
+            with self._talking():
+                if self._client.status != "running":
+                    raise ConnectionError("the connection was lost")
+                before, self._workers = self._workers, sum(self._client.nthreads().values())
+            self._counted = time.monotonic()
+            if before and not self._workers:
+                say(f"Waiting for workers to join {self._address}.")
+        return self._workers
+
+    def submit(self, batch: Batch, done: Callable[[Batch], None]) -> None:
+        def landed(future: Future[Any]) -> None:
+            try:
+                (answer,) = self._backend.retrieve_result_callback(future.result())
+                batch.records, batch.seconds = pickle.loads(answer)
+                self._resends = 0
+            except TunerError as error:
+                batch.error = error
+            except BaseException as error:
+                # Workers that die are not the runs' fault: those have their own processes.
+                self._resends += 1
+                if not isinstance(error, KilledWorker) or self._resends > MAX_RESENDS:
+                    batch.error = self._failure(error)
+            done(batch)
+
+        call = remote.execute, (self._outpost, pickle.dumps(batch.runs)), {}
+        # The back end's own callback is never told of an error.
+        self._backend.submit(BatchedCalls([call], (None, None)), lambda _: None).add_done_callback(
+            landed
+        )
+
+    def close(self) -> None:
+        self._backend.abort_everything()
+        self._backend.stop_call()
+        with suppress(Exception):  # the scheduler may be gone
+            if self._client.status == "running":
+                self._client.unregister_worker_plugin(self._outpost)
+        with suppress(Exception):
+            self._client.close(timeout=1)
+
+    @contextmanager
+    def _talking(self) -> Iterator[None]:
+        try:
+            yield
+        except TunerError:
+            raise
+        except Exception as error:
+            raise self._failure(error) from None
+
+    def _failure(self, error: BaseException) -> TunerError:
+        return TunerError(
+            f"The Dask scheduler at {self._address} cannot be reached, or has failed ({error}). "
+            "Check the address, as in tcp://HOST:8786, and that scheduler and workers have the "
+            "same packages as this machine. Finished runs are stored."
+        )
