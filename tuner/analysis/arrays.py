@@ -44,10 +44,13 @@ def mean_by(group: Ints, values: Floats, groups: int) -> Estimate:
     """The mean of the known values of each group."""
     known = ~np.isnan(values)
     count = sum_by(group, known, groups)
-    mean = divide(sum_by(group, np.where(known, values, 0), groups), count)
-    with np.errstate(over="ignore"):  # penalties such as 1e300 have no finite square
-        squares = sum_by(group, np.where(known, values - mean[group], 0) ** 2, groups)
-    return Estimate(mean, np.sqrt(divide(squares, count * (count - 1))), count - 1)
+    # Working in a power of two near the values keeps penalties such as 1e308 from overflowing.
+    unit = np.ldexp(0.5, np.frexp(max_by(group, np.abs(values), groups))[1])
+    scaled = np.where(known, values, 0) / unit[group]
+    mean = divide(sum_by(group, scaled, groups), count)
+    squares = sum_by(group, np.where(known, scaled - mean[group], 0) ** 2, groups)
+    se = np.sqrt(divide(squares, count * (count - 1)))
+    return Estimate(mean * unit, np.where(se < ROUNDING, 0, se) * unit, count - 1)
 
 
 def places(values: Floats) -> Ints:

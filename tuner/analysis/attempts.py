@@ -55,11 +55,12 @@ def attempts_of(sample: Sample) -> Attempts:
     static = Attempts(zero + 1, success, cost, NE, zero, np.log(np.where(success, cost, 1)), zero)
     if not (periods := period_attempts(sample)):
         return static
-    most = {name: sample.largest(periods[name]) for name in ("attempts", "attempts_cost")}
-    dynamic = ~np.isnan(most["attempts"])
+    longest = sample.largest(np.fmax(periods["attempts_cost"], sample.numbers["evaluations"]))
+    failed = {"attempts": sample.largest(periods["attempts"]), "attempts_cost": longest}
+    dynamic = ~np.isnan(failed["attempts"])
     recorded = sample.ok & ~np.isnan(periods["attempts"])
     return Attempts._make(
-        np.where(dynamic, np.where(recorded, periods[name], most.get(name, 0)), column)
+        np.where(dynamic, np.where(recorded, periods[name], failed.get(name, 0)), column)
         for name, column in static._asdict().items()
     )
 

@@ -51,8 +51,9 @@ def best_within_budget(sample: Sample) -> Floats:
     longer = over_budget(sample)
     best = np.where(longer, np.nan, sample.numbers["best"])
     for cell in np.flatnonzero(sample.total(longer)).tolist():
+        nothing = sample.signs[sample.cell_problem[cell]] * np.inf
         for run, details in enumerate(sample.details_of(cell), sample.first_run[cell]):
             if longer[run] and details.trace is not None:
                 improvements = details.trace["evaluation"].searchsorted(budget, side="right")
-                best[run] = details.trace["value"][improvements - 1] if improvements else np.nan
+                best[run] = details.trace["value"][improvements - 1] if improvements else nothing
     return best

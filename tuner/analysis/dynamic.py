@@ -169,4 +169,5 @@ def _worst_seen(sample: Sample) -> Floats:
         if sample.problems[problem].worst is None and (stacked := _stack(sample, cell)):
             losses = sample.signs[problem] * stacked[2]
             worst[problem] = np.fmax.reduce(losses[np.isfinite(losses)], initial=worst[problem])
-    return sample.signs * worst
+    signed: Floats = sample.signs * worst
+    return signed

@@ -53,13 +53,21 @@ def _of_runs(
     per_run: Callable[[Sample], Floats],
 ) -> Measure:
     def lacks(sample: Sample) -> str | None:
-        if not (problem := sample.problem_without(~np.isnan(per_run(sample)))):
-            return None
-        if name == "best" and sample.settings.budget:
-            return f"the course of each run, which those on '{problem.label}' lack. Remove `budget`"
-        return f"a number that no run on '{problem.label}' gives"
+        problem = sample.problem_without(~np.isnan(per_run(sample)))
+        return f"a number that no run on '{problem.label}' gives" if problem else None
 
     return Measure(name, meaning, better, "rank", lacks, per_run)
+
+
+def _best(sample: Sample) -> Floats:
+    """Unknown throughout if some runs cannot be cut back to the budget."""
+    best = best_within_budget(sample)
+    return np.full(len(best), np.nan) if _untraced(sample) else best
+
+
+def _untraced(sample: Sample) -> bool:
+    lost = np.isnan(best_within_budget(sample)) & ~np.isnan(sample.numbers["best"])
+    return bool((sample.ok & lost).any())
 
 
 def _effort(name: str) -> Callable[[Sample], Floats]:
@@ -128,13 +136,13 @@ MEASURES = {
         _of_history(dynamic.stability, "mean rise in the average accuracy", "lower", "mean"),
         _of_history(dynamic.accuracy_drop, "mean fall in a run's accuracy", "lower", "mean"),
         _of_history(dynamic.degradation, "trend in accuracy over the periods", "higher", "mean"),
-        _of_runs("best", "mean best value of a run", "goal", best_within_budget),
+        _of_runs("best", "mean best value of a run", "goal", _best),
         _of_runs("evaluations", "mean evaluations of a run", "lower", _effort("evaluations")),
         _of_runs("seconds", "mean duration of a run", "lower", _effort("seconds")),
     )
 }
 DYNAMIC_MEASURES = tuple(_OF_HISTORY)
-_DEFAULTS = ("F", "offline", "best", "REL")
+_DEFAULTS = ("offline", "best", "REL")  # where there is no F
 
 
 def reported_numbers(sample: Sample) -> list[str]:
@@ -171,6 +179,13 @@ def ranking_measure(sample: Sample) -> Measure:
     measures, name = measures_of(sample), sample.settings.rank_by
     if not sample.ok.any():  # nothing shows what the runs would have reported
         return measures.get(name or "", measures["F" if has_target(sample).any() else "best"])
+    if name is None and can_compute(sample, "F"):
+        return measures["F"]
+    if name in (None, "best") and _untraced(sample):
+        raise TunerError(
+            f"budget = {sample.settings.budget} needs the course of each run, and some give only "
+            "their final value. Remove `budget` from [report], and lower `evaluations` in `stop`."
+        )
     if name is None:
         candidates = (*_DEFAULTS, *list(measures)[len(MEASURES) :], "evaluations", "seconds")
         name = next((name for name in candidates if can_compute(sample, name)), "best")

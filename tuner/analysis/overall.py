@@ -10,6 +10,7 @@ from tuner.analysis.measure import Measure
 from tuner.analysis.sample import Sample
 
 _TINY = 1e-300  # stands in for 0 under a logarithm
+_HUGE = 1e140  # the largest standard error, so that sums of squares stay finite
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ def overall(sample: Sample, measure: Measure) -> Overall:
         measure.overall if problems > 1 else "value"
     )
     cell_loss, absent = (
-        _rank_losses(sample, measure) if kind == "rank" else _losses(sample, measure)
+        _rank_losses(sample, measure) if kind == "rank" else cell_losses(sample, measure)
     )
     paired = problems > 1 and bool(np.median(sample.runs) == 1)
     loss = _mean_over_problems(sample, _borrow_errors(sample, cell_loss), absent)
@@ -69,13 +70,15 @@ def _rank_losses(sample: Sample, measure: Measure) -> tuple[Estimate, Floats]:
     return sample.mean(run_ranks(sample, measure.losses(sample))), last_places
 
 
-def _losses(sample: Sample, measure: Measure) -> tuple[Estimate, Floats]:
+def cell_losses(sample: Sample, measure: Measure) -> tuple[Estimate, Floats]:
+    """Each cell's value as it is tested, and each problem's for a cell that is missing."""
     value, se, df = measure.estimate(sample)
     if measure.overall == "geometric":
         value, se = np.log(np.maximum(value, _TINY)), divide(se, np.maximum(value, _TINY))
     loss = value * measure.signs(sample)[sample.cell_problem]
     worst = max_by(sample.cell_problem, loss, len(sample.problems))
-    return Estimate(loss, se, df), np.full_like(worst, np.nan) if measure.per_cell else worst
+    absent = np.full_like(worst, np.nan) if measure.per_cell else worst
+    return Estimate(loss, np.minimum(se, _HUGE), df), absent
 
 
 def _borrow_errors(sample: Sample, loss: Estimate) -> Estimate:

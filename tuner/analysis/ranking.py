@@ -9,7 +9,7 @@ from tuner.analysis import selection, time_to_target
 from tuner.analysis.arrays import Bools, Estimate, Floats, Ints, divide, places
 from tuner.analysis.measure import Measure
 from tuner.analysis.measures import MEASURES
-from tuner.analysis.overall import Overall, loss_table, overall
+from tuner.analysis.overall import Overall, cell_losses, loss_table, overall
 from tuner.analysis.sample import Sample
 
 
@@ -160,8 +160,7 @@ class Ranking:
     def problem_winners(self) -> list[tuple[int, int | None, int]]:
         """For each problem: itself, its best reliable cell, and how many cells contend there."""
         sample, winners = self.sample, []
-        value, se, df = self.measure.estimate(sample)
-        loss = value * self.measure.signs(sample)[sample.cell_problem]
+        (loss, se, df), _ = cell_losses(sample, self.measure)
         ends = np.searchsorted(sample.cell_problem, np.arange(len(sample.problems) + 1))
         eligible, position = self.cell_reliable & ~np.isnan(loss), np.argsort(self.order)
         for problem in sample.started.tolist():

@@ -49,7 +49,11 @@ class Sample:
             runs["configuration"].to_numpy(np.int64),
             (runs["status"] == "ok").to_numpy(bool),
             runs["success"].to_numpy(np.float64, na_value=np.nan),
-            {name: runs[name].to_numpy(np.float64) for name in runs if name not in _NOT_NUMBERS},
+            {
+                name: runs[name].to_numpy(np.float64)
+                for name in runs.columns
+                if name not in _NOT_NUMBERS
+            },
             results.details,
             results.settings,
         )

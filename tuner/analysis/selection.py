@@ -51,8 +51,7 @@ def paired_contenders(table: Floats, significance: float) -> Bools:
 
 def critical_t(df: Floats, significance: float, configurations: int) -> Floats:
     distinct, index = np.unique(df, return_inverse=True)
-    t: Floats = -stdtrit(distinct, significance / (configurations - 1))[index]
-    return t
+    return np.asarray(-stdtrit(distinct, significance / (configurations - 1))[index], np.float64)
 
 
 def differs(a: Floats, b: Floats) -> Bools:

@@ -27,7 +27,9 @@ def REL(sample: Sample) -> Estimate:
     # A share of 0 or 1 shows no scatter, but is not certain: Agresti and Coull's error is a floor.
     smoothed = (m + 2) / (q + 4)
     se = np.maximum(scatter, np.sqrt(smoothed * (1 - smoothed) / q))
-    return Estimate(m / q, np.where(sample.runs > 1, se, np.nan), sample.runs - 1.0)
+    return Estimate(
+        m / q, np.where(sample.runs > 1, se, np.nan), sample.runs.astype(np.float64) - 1
+    )
 
 
 def LNR(sample: Sample) -> Estimate:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from tuner.analysis.arrays import Ints
+from tuner.analysis.arrays import Floats, Ints
 from tuner.analysis.attempts import period_attempts
 from tuner.analysis.budget import best_within_budget, budget_column
 from tuner.analysis.impact import Impact
@@ -63,6 +63,7 @@ def runs(findings: Findings) -> pd.DataFrame:
         name: table[name].array
         for name in ("repetition", "seed", "status", "success", *STANDARD_NUMBERS)
     }
+    columns["evaluations"] = _whole_if_possible(sample.numbers["evaluations"])
     columns["goal"] = _of_problems(findings, "goal", sample.problem)
     for name in ("target", "optimum", "max_evaluations"):
         known = np.array([getattr(problem, name) for problem in sample.problems], np.float64)
@@ -75,6 +76,12 @@ def runs(findings: Findings) -> pd.DataFrame:
     columns |= _settings_columns(findings.settings)
     problem = _of_problems(findings, "label", sample.problem)
     return _frame(findings, {"problem": problem}, sample.configuration, columns)
+
+
+def _whole_if_possible(numbers: Floats) -> Any:
+    known = numbers[~np.isnan(numbers)]
+    whole = (np.abs(known) < 2**53).all() and (known == known.round()).all()
+    return pd.array(numbers, dtype="Int64") if whole else numbers
 
 
 def _derived_columns(findings: Findings) -> Columns:

@@ -47,7 +47,7 @@ def column(values: Iterable[float], errors: Iterable[float] = (), digits: int = 
         decimals = digits - 1 - _magnitude(min(sizes))
     if decimals > 6 or max(sizes) >= 1e12:
         digits = min(max(_magnitude(max(sizes)) + decimals + 1, 3), 10) if errors else digits
-        return [number(value, digits if max(sizes) < 1e3 * min(sizes) else 4) for value in values]
+        return [number(value, digits if max(sizes) / 1e3 < min(sizes) else 4) for value in values]
     return [fixed(value, max(decimals, 0)) for value in values]
 
 

@@ -6,7 +6,7 @@ from tuner.analysis.arrays import divide, max_by
 from tuner.analysis.measures import DYNAMIC_MEASURES
 from tuner.report.findings import Findings
 from tuner.report.sections.rivals import leaders
-from tuner.report.wording import count, listing, number, percent
+from tuner.report.wording import count, listing, number
 
 _UNEQUAL = 1.5  # the ratio of evaluations beyond which a comparison is not fair
 _OF_SUCCESSES_ONLY = ("MNE", "SNE", "MLN", "SLN")
@@ -90,7 +90,7 @@ def _disagreement(findings: Findings, winner: int) -> str:
         else:
             dissent.setdefault(other.winner, []).append(name)
     if not dissent:
-        return f"No other measure ({', '.join(agree)}) finds a better one." if agree else ""
+        return "The measures agree: none finds a significantly better one." * bool(agree)
     parts = [
         f"{findings.labels.in_prose(rival)} is significantly better by {listing(measures, 8)}"
         for rival, measures in dissent.items()
@@ -158,7 +158,7 @@ def _blind_spots(findings: Findings) -> str:
     if findings.rank_by in _OF_SUCCESSES_ONLY:
         return (
             f"{findings.rank_by} looks only at successes, so failures count against a "
-            f"configuration only once its REL is {percent(findings.settings.reliability_above)} or less. "
+            f"configuration only once its REL is {findings.settings.reliability_above:g} or less. "
             "F and ERT charge for each of them."
         )
     if not findings.measure.per_cell or findings.rank_by in ("REL", "LNR"):

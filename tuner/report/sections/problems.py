@@ -11,7 +11,7 @@ _TOP = 20
 
 def section(findings: Findings) -> Section | None:
     sample = findings.sample
-    if len(sample.started) < 2 or sample.configurations < 2 or not sample.ok.any():
+    if len(sample.started) < 2 or not sample.ok.any():
         return None
     value, se, _ = findings.estimate(findings.rank_by)
     rows: list[list[Entry]] = []

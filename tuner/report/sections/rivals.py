@@ -1,7 +1,7 @@
 """The few configurations that tables and sentences compare one with another."""
 
 import re
-from os.path import commonprefix
+from itertools import takewhile
 
 import numpy as np
 
@@ -44,7 +44,8 @@ def problem_cells(findings: Findings) -> list[tuple[int, Ints]]:
 def problem_names(findings: Findings) -> list[str]:
     """The problems' labels without the words that all of them start with."""
     words = [problem.label.split(" ") for problem in findings.results.problems]
-    shared = len(commonprefix([label[:-1] for label in words])) if len(words) > 1 else 0
+    positions = zip(*(label[:-1] for label in words), strict=False)
+    shared = len(list(takewhile(lambda here: len(set(here)) == 1 < len(here), positions)))
     return [" ".join(label[shared:]) for label in words]
 
 

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from tuner.analysis.arrays import places
+from tuner.analysis.selection import differs
 from tuner.analysis.time_to_target import successes
 from tuner.report.document import Paragraph, Section
 from tuner.report.findings import Findings
@@ -63,6 +64,8 @@ def _score(findings: Findings, configuration: int) -> str:
 
 def _best(findings: Findings, winner: int) -> str:
     alone = np.count_nonzero(findings.ranked.runs) == 1
+    if alone and findings.ranked.scores.kind == "rank":
+        return f"The only configuration is {findings.labels.in_prose(winner)}."
     opening = "The only configuration is" if alone else "The best configuration is"
     text = f"{opening} {findings.labels.in_prose(winner)}, with {_score(findings, winner)}"
     if findings.measure.per_cell and findings.rank_by != "REL":
@@ -74,12 +77,14 @@ def _best(findings: Findings, winner: int) -> str:
 
 
 def _all_tie(findings: Findings) -> bool:
-    ranked = findings.ranked
-    tried = ranked.runs > 0
+    """Whether every problem gives all configurations the same score."""
+    ranked, problem = findings.ranked, findings.sample.cell_problem
+    tried, loss = ranked.runs > 0, ranked.scores.cell_loss.value
     return bool(
         tried.sum() > 1
         and ranked.eligible[tried].all()
-        and not places(ranked.scores.loss.value[tried]).any()
+        and len(loss) == tried.sum() * len(findings.sample.started)
+        and not differs(loss, loss[np.searchsorted(problem, problem)]).any()
         and not places(ranked.reliability[tried]).any()
     )
 
@@ -102,9 +107,9 @@ def _others(findings: Findings) -> str:
         others = "The other is" if rest == 1 else f"The other {rest:,} are"
         return f"{others} unreliable, or cannot be given a score."
     if not close:
-        others = "the other" if rest == 1 else f"all {rest:,} others"
-        if unreliable := rest + 1 - int(ranked.eligible.sum()):
-            others = f"every other reliable one ({unreliable:,} more are not)"
+        others = {1: "the other", 2: "both others"}.get(rest, f"all {rest:,} others")
+        if ranked.eligible.sum() <= rest:
+            others = "every other reliable one"
         return f"It is significantly better than {others}."
     if np.isnan(ranked.scores.se[ranked.order[0]]):
         return (
@@ -113,7 +118,7 @@ def _others(findings: Findings) -> str:
         )
     who = f"{close:,} of the {rest:,} others cannot"
     if close == rest:
-        who = f"None of the {rest:,} others can"
+        who = "Neither of the others can" if rest == 2 else f"None of the {rest:,} others can"
     if close == 1:
         runner_up = next(it for it in ranked.order[1:] if ranked.contender[it])
         who = f"One other, {findings.labels.in_prose(runner_up)}, cannot"

@@ -1,0 +1,104 @@
+"""The contract that every registered measure keeps, and the choice of one to rank by."""
+
+import numpy as np
+import pytest
+
+from tuner.analysis.measures import MEASURES, ranking_measure
+from tuner.analysis.sample import Sample
+from tuner.core.errors import TunerError
+from tuner.core.outcome import Outcome
+from tuner.core.problem import Xor
+from tuner.core.results import ProblemInfo, ReportSettings
+from tuner.study.measure_names import NEEDS
+
+PROBLEM = ProblemInfo("p", "maximize", 10, 0, 5, changes=Xor(40, 8, 0.5, "evaluations"))
+
+
+@pytest.fixture(scope="module")
+def runs(make):
+    """Runs that have every measure; those of 'good' are better by each."""
+    rng = np.random.default_rng(2)
+
+    def run(level, noise, trend, hits, seconds):
+        curve = level + np.linspace(0, trend, 320) + rng.uniform(0, noise, 320)
+        return make.dynamic(curve, 40, hits)._replace(seconds=seconds, evaluations=seconds * 320)
+
+    return {
+        "bad": [run(3, 2, -1, rng.integers(0, 5, 8) ** 2 * 2, 2) for _ in range(12)],
+        "good": [run(8, 0.1, 0.5, rng.integers(4, 7, 8), 1) for _ in range(12)],
+    }
+
+
+@pytest.mark.parametrize("name", MEASURES)
+class TestContract:
+    def test_it_has_a_value_and_an_error_and_knows_its_direction(self, make, runs, name):
+        findings = make.findings(runs, [PROBLEM], rank_by=name)
+        assert np.isfinite(findings.estimate(name)).all()
+        assert (findings.estimate(name).se >= 0).all()
+        assert "The best configuration is good" in make.report(findings)
+
+    def test_it_ranks_over_several_problems(self, make, runs, name):
+        assert make.findings([runs, runs], [PROBLEM] * 2, rank_by=name).ranked.winner == 1
+
+    def test_mostly_crashing_never_wins(self, make, runs, name):
+        cells = runs | {"good": runs["good"][:2] + [make.crash] * 10}
+        assert make.findings(cells, [PROBLEM], rank_by=name).ranked.winner == 0
+
+    def test_outcomes_give_the_same_numbers_as_results(self, make, runs, name):
+        cells = {(0, number): outcomes for number, outcomes in enumerate(runs.values())}
+        direct = MEASURES[name].estimate(Sample.from_outcomes([PROBLEM], cells, ReportSettings()))
+        assert np.array_equal(direct, make.findings(runs, [PROBLEM]).estimate(name))
+
+    def test_it_is_defined_or_says_what_it_needs(self, make, name):
+        sample = make.sample(best=[[[1, 2], [3, 4]]], rank_by=name)
+        if name == "best":
+            assert ranking_measure(sample) is MEASURES[name]
+        else:
+            with pytest.raises(TunerError, match=f"Cannot rank by '{name}': it needs .* best"):
+                ranking_measure(sample)
+
+
+def test_specs_are_checked_against_the_same_names():
+    assert set(NEEDS) == set(MEASURES)
+
+
+def reporting(**numbers):
+    return [Outcome("ok", best=1.0, extras=numbers)] * 2
+
+
+def test_a_reported_number_is_a_measure_with_a_direction(make):
+    cells = {"a": reporting(gain=1.0), "b": reporting(gain=2.0)}
+    assert make.findings(cells, rank_by="gain").ranked.winner == 0
+    assert make.findings(cells, rank_by="gain", maximize=("gain",)).ranked.winner == 1
+
+
+def test_a_number_that_a_heuristic_never_reports_is_not_made_up(make):
+    findings = make.findings({"a": reporting(), "b": reporting(gain=2.0)}, rank_by="gain")
+    assert np.isnan(findings.cells["gain"][0])
+    assert findings.ranked.winner == 1
+
+
+def test_a_reported_F_does_not_replace_ours(make):
+    assert make.findings({"a": reporting(F=0.5)}).cells["reported.F"][0] == 0.5
+
+
+def test_with_a_target_on_only_some_problems_values_are_ranked(make):
+    assert make.findings([{"a": make.hits([1, 2])}, {"a": make.values([1, 2])}]).rank_by == "best"
+
+
+def test_names_are_matched_in_any_case(make):
+    assert make.findings({"a": make.hits([1, 2])}, rank_by="ert").rank_by == "ERT"
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ({"rank_by": "gian"}, "no such measure. Did you mean 'gain'"),
+        ({"rank_by": "abc"}, "compares two"),
+        ({"cost": "second"}, "Did you mean 'seconds'"),
+        ({"maximize": ("gian",)}, "Did you mean 'gain'"),
+    ],
+)
+def test_unknown_names_are_refused(make, setting, message):
+    with pytest.raises(TunerError, match=message):
+        make.findings({"a": reporting(gain=1.0)}, **setting)

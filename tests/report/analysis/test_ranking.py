@@ -1,0 +1,128 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+from tuner.analysis.measures import MEASURES
+from tuner.analysis.ranking import Ranking
+from tuner.core.outcome import Outcome
+from tuner.core.results import ProblemInfo
+
+
+def order(findings):
+    return "".join(findings.ranking["heuristic"])
+
+
+def test_reliable_come_first_then_unreliable_then_undefined(make):
+    findings = make.findings(
+        {
+            "d": make.hits([], 100),
+            "c": make.hits([1], 99),
+            "b": make.hits([2, 2, 3, 3], 96),
+            "a": make.hits(range(900, 1000)),
+        }
+    )
+    assert order(findings) == "abcd"
+    assert findings.ranking["score"].iloc[1] < findings.ranking["score"].iloc[0]
+    for mark in ("reliable", "effective", "contender"):
+        assert findings.ranking[mark].tolist() == [True, False, False, False]
+
+
+def test_reliable_means_strictly_above_the_threshold(make):
+    cells = {"a": make.hits([5] * 21, 79), "b": make.hits([5] * 20, 80)}
+    assert make.findings(cells).ranking["reliable"].tolist() == [True, False]
+    assert make.findings(cells, reliability_above=0.1).ranking["reliable"].all()
+
+
+def test_over_several_problems_F_is_the_mean_and_reliability_is_counted(make):
+    good, slow, rare = make.hits([10, 10]), make.hits([1000, 1000]), make.hits([1, 1], 18)
+    findings = make.findings(
+        [
+            {"c": rare, "b": rare, "a": good},
+            {"c": rare, "b": slow, "a": slow},
+            {"c": good, "b": slow, "a": slow},
+        ]
+    )
+    assert order(findings) == "abc"
+    assert findings.ranking["score"].iloc[0] == pytest.approx(np.log(10 * 1000 * 1000) / 3)
+    assert findings.ranking["reliable"].tolist() == [True, False, False]
+
+
+def test_no_problems_scale_dominates(make):
+    small = {"b": make.values([2, 2.1]), "a": make.values([1, 1.1])}
+    huge = {"b": make.values([1e9, 1e9 + 1]), "a": make.values([2e9, 2e9 + 1])}
+    findings = make.findings([small, huge, small])
+    assert order(findings) == "ab"
+    assert findings.ranking["score"].tolist() == pytest.approx([4 / 3, 5 / 3])
+    winners = [cell for _, cell, _ in findings.ranked.problem_winners()]
+    assert findings.sample.cell_configuration[winners].tolist() == [1, 0, 1]
+
+
+def test_each_problem_has_its_own_goal(make):
+    problems = [ProblemInfo("low"), ProblemInfo("high", "maximize")]
+    low, high = make.values([1, 2]), make.values([8, 9])
+    findings = make.findings([{"b": high, "a": low}, {"b": low, "a": high}], problems)
+    assert findings.ranking["score"].tolist() == [1, 2]
+    assert order(findings) == "ab"
+    assert findings.cells["best"].tolist() == [8.5, 1.5, 1.5, 8.5]
+
+
+def test_with_one_run_a_cell_the_score_is_friedmans_mean_rank(make, rng):
+    values = rng.integers(0, 4, (12, 5, 1))
+    score = Ranking(make.sample(best=values), MEASURES["best"]).scores.score
+    assert score == pytest.approx(stats.rankdata(values[..., 0], axis=1).mean(axis=0))
+
+
+@pytest.mark.parametrize("goal", ["minimize", "maximize"])
+@pytest.mark.parametrize("failure", [Outcome("crashed"), Outcome("timeout", best=5.0)])
+def test_a_failed_run_counts_as_the_worst_value_seen(make, goal, failure):
+    cells = {"a": [*make.values([4]), failure], "b": make.values([0, 10])}
+    findings = make.findings(cells, [ProblemInfo("p", goal)])
+    assert findings.cells["best"][0] == (7 if goal == "minimize" else 2)
+    assert order(findings) == "ba"
+
+
+@pytest.mark.parametrize("rank_by", ["best", "evaluations"])
+@pytest.mark.parametrize("absence", ["crashes", "missing"])
+def test_failing_on_the_hard_problem_does_not_pay(make, rank_by, absence):
+    easy, hard = make.values([1, 1], 10), make.values([900, 900], 5000)
+    on_hard = {"a": hard} | ({"b": [make.crash] * 2} if absence == "crashes" else {})
+    assert order(make.findings([{"b": easy, "a": easy}, on_hard], rank_by=rank_by)) == "ab"
+
+
+def test_giving_up_early_does_not_win_on_effort(make):
+    cells = {"b": make.hits([50], 3, cap=1), "a": make.hits([50, 60, 70, 80])}
+    assert order(make.findings(cells, rank_by="evaluations")) == "ab"
+
+
+def test_unequal_numbers_of_runs_do_not_shift_the_ranks(make):
+    cells = {
+        "a": make.values(np.linspace(0, 1, 50)),
+        "b": make.values([2, 3]),
+        "c": make.values([4]),
+    }
+    assert make.findings([cells, cells]).ranking["score"].tolist() == pytest.approx([1, 2, 3])
+
+
+def test_a_single_run_among_repeated_ones_can_be_dropped(make, rng):
+    cells = {"a": make.values(rng.normal(size=30)), "b": make.values([50])}
+    assert make.findings(cells).ranking["contender"].tolist() == [True, False]
+
+
+def test_without_Fs_bound_the_contenders_are_the_effective_set(make, rng):
+    ranking = Ranking(make.sample(costs=1 + rng.exponential(99, (1, 40, 20))), MEASURES["ERT"])
+    assert not ranking.has_bound
+    assert (ranking.effective == ranking.contender).all()
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(st.integers(0, 2**32), st.integers(2, 4), st.integers(1, 3))
+def test_the_ranking_ignores_the_order_of_configurations_and_the_units(make, seed, problems, runs):
+    rng = np.random.default_rng(seed)
+    values, shuffle = rng.normal(size=(problems, 5, runs)), rng.permutation(5)
+    rescaled = np.exp(values[:, shuffle]) * rng.lognormal(0, 5, (problems, 1, 1))
+    plain, other = (Ranking(make.sample(best=it), MEASURES["best"]) for it in (values, rescaled))
+    assert other.scores.score == pytest.approx(plain.scores.score[shuffle])
+    assert (other.contender == plain.contender[shuffle]).all()
+    assert plain.contender[plain.winner]
