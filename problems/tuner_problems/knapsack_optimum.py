@@ -16,13 +16,14 @@ Numbers = NDArray[Any]  # int64 or float64
 MAX_STATES = 2_000_000  # at one time: bounds the memory
 MAX_WORK = 100_000_000  # states over all steps: bounds the time, and alike on every machine
 STEP_WORK = 1_000  # what a step costs however few states it has
-ROUNDING = 1e-13  # relative error allowed for in floating-point bounds and sums
+ROUNDING = 1e-13  # relative error allowed for in floating-point bounds
+SLACK = 1e-12  # real weights that fit exactly must not be ruled out by the rounding of their sum
 
 
 def knapsack_optimum(profits: ArrayLike, weights: ArrayLike, capacity: float) -> float | None:
     """The greatest profit within the capacity, or None if proving it would take too long."""
     p, w = _exact(profits), _exact(weights)
-    capacity = int(capacity) if w.dtype.kind == "i" else capacity * (1 + ROUNDING)
+    capacity = int(capacity) if w.dtype.kind == "i" else capacity * (1 + SLACK)
     free = p[(w == 0) & (p > 0)].sum()
     useful = (w > 0) & (w <= capacity) & (p > 0)
     p, w = p[useful], w[useful]

@@ -22,6 +22,8 @@ MAX_ROWS = 5_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 100_000_000
 
+TOTALS = frozenset({"total", "totals", "grandtotal", "sum"})
+
 _END = "\0"  # of a cell. A column is kept as one string, a tenth the size of a list of cells.
 _CELL = re.compile(r"[^\0]+")
 _CHUNK = 500  # rows turned into columns at a time
@@ -66,6 +68,12 @@ class Table:
         columns = map(self.cells, range(len(self.header)))
         packed = [_END.join([cells[row] for row in rows]) for cells in columns]
         return replace(self, lines=self.lines[rows], packed=packed)
+
+    def refuse_total(self) -> None:
+        """For tables in which a row of sums would pass for one more item."""
+        for column in range(len(self.header)):
+            if key_of(label := self.packed[column].rpartition(_END)[2]) in TOTALS:
+                raise self.error(-1, f"the row {quoted(label)} is a total. Remove it.")
 
     def error(self, row: int, message: str) -> TunerError:
         return error_at(self.path, int(self.lines[row]), message)

@@ -6,14 +6,15 @@ from pathlib import Path
 from tuner.core.errors import TunerError
 
 MAX_BYTES = 500_000_000
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]  # the first that fits is taken
 
 
 def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
     """The file's text, with "\\n" for every kind of line end."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(read_bytes(path, max_bytes), cp_isolation=ENCODINGS, threshold=1).best()
+    matches = from_bytes(read_bytes(path, max_bytes), cp_isolation=ENCODINGS, threshold=99)
+    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0" in (text := str(match)):
         raise TunerError(f"{path} is not a text file. Unpack it, or save it as UTF-8 text.")
     return text.replace("\r\n", "\n").replace("\r", "\n")

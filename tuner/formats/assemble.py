@@ -62,8 +62,8 @@ def notes_on_gaps(results: Results) -> list[str]:
         (sizes < usual, "Missing runs"),
         (sizes > usual, "Extra or duplicate runs"),
     ):
-        if odd := sizes[differs].to_dict():
-            shown = (f"{_cell(results, *pair)} has {size}" for pair, size in odd.items())
+        if odd := list(zip(sizes.index[differs], sizes[differs], strict=True)):
+            shown = (f"{_cell(results, *pair)} has {size}" for pair, size in odd)
             notes.append(f"{words}? Most cells have {usual}, but {some(shown, len(odd))}.")
     return notes
 

@@ -28,9 +28,8 @@ def combine(rows: int, groupings: Iterable[Codes]) -> Codes:
     return combined
 
 
-def count(*groupings: Codes) -> int:
-    """How many combinations occur."""
-    return int(combine(len(groupings[0]), groupings).max(initial=-1)) + 1
+def count(codes: Codes) -> int:
+    return int(codes.max()) + 1
 
 
 def first_rows(codes: Codes) -> Codes:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuner.core.numerals import MISSING
+from tuner.core.outcome import Status
 from tuner.core.tables import key_of
 from tuner.core.text import quoted
 from tuner.formats.assemble import STATUSES, some
@@ -17,8 +18,8 @@ from tuner.formats.vocabulary import ENDINGS, FAILURES, NO, YES
 Columns = dict[str, NDArray[Any]]
 
 _CRASHED = STATUSES.index("crashed")
-_TAKEN = ("problem", "configuration", "repetition", "seed", "status", "success")
-_TAKEN += ("evaluations", "best", "seconds")
+_TAKEN = {"problem", "configuration", "repetition", "seed", "status", "success"}
+_TAKEN |= {"evaluations", "best", "seconds"}
 
 
 def read_outcomes(roles: Roles, notes: list[str]) -> Columns:
@@ -55,7 +56,7 @@ def _costs(roles: Roles, column: int) -> NDArray[np.float64]:
 def _read_endings(roles: Roles, role: str, columns: Columns) -> None:
     table, column = roles.table, roles.single[role]
     codes, levels = Factor.of(table.cells(column))
-    endings = []
+    endings: list[tuple[Status, bool | None]] = []
     for code, level in enumerate(levels):
         word = level.lower().replace(",", ".")
         if word in MISSING:
@@ -78,11 +79,11 @@ def _read_endings(roles: Roles, role: str, columns: Columns) -> None:
         return
     if role == "status" and roles.values:  # then it speaks of the program, not of a target
         columns["status"][(success == 0) & (status == 0)] = _CRASHED
-    elif roles.exported or np.isnan(success).all():
+    elif roles.exported or all(level.lower() in MISSING for level in levels):
         columns["success"] = success
-    else:
-        finished = np.array([key_of(level) in ENDINGS for level in levels])[codes]
-        columns["success"] = np.where(np.isnan(success), finished, success)
+    else:  # "ok" is a success, and an empty cell a failure
+        worded = np.array([key_of(level) in ENDINGS for level in levels])[codes]
+        columns["success"] = np.where(np.isnan(success), worded, success)
 
 
 def _mark_failures(roles: Roles, columns: Columns, notes: list[str]) -> None:

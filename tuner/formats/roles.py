@@ -4,6 +4,7 @@ import shlex
 from dataclasses import dataclass, field
 
 from tuner.core.errors import TunerError, did_you_mean
+from tuner.core.numerals import is_number
 from tuner.core.tables import Table, key_of
 from tuner.core.text import error_at, quoted
 from tuner.formats import vocabulary
@@ -13,6 +14,9 @@ _EXPORT_START = ["problem", "heuristic"]
 _EXPORT_AFTER_PARAMETERS = ["repetition", "seed", "status", "success", "evaluations", "best"]
 _EXPORT_ROLES = [*_EXPORT_AFTER_PARAMETERS[:-1], "seconds", "goal", "target"]
 _EXPORT_ROLES += ["optimum", "max_evaluations"]
+
+# These names have other meanings too, which a column's content rules out.
+_NUMERIC = {"seconds": True, "target": True, "optimum": True, "metric": False}
 
 PARAMETER_PREFIXES = ("param.", "param_", "params_", "params.")
 SETTING_PREFIX = "report."
@@ -43,6 +47,12 @@ class Roles:
         """The open columns that have one of these names."""
         return [c for c in self.open_columns() if key_of(self.table.header[c]) in keys]
 
+    def having(self, *names: str) -> list[int]:
+        return [self.single[name] for name in names if name in self.single]
+
+    def is_numeric(self, column: int, if_empty: bool = False) -> bool:
+        return self.table.is_numeric(column, if_empty, vocabulary.FAILURES)
+
     def names(self, columns: list[int]) -> str:
         """For a reader."""
         shown = [
@@ -62,7 +72,7 @@ class Roles:
 
 
 def stated_roles(table: Table, options: TableOptions) -> Roles:
-    _check_names_differ(table)
+    _check_header(table)
     roles = Roles(table)
     _apply_options(roles, options)
     keys = [name.lower() for name in table.header]
@@ -83,7 +93,10 @@ def stated_roles(table: Table, options: TableOptions) -> Roles:
     return roles
 
 
-def _check_names_differ(table: Table) -> None:
+def _check_header(table: Table) -> None:
+    if all(map(is_number, filter(None, table.header))) and table.header[0]:
+        message = "expected the columns' names, but found numbers. Add a header row."
+        raise error_at(table.path, table.header_line, message)
     seen = set()
     for name in filter(None, table.header):
         if name in seen:
@@ -147,7 +160,7 @@ def _recognise_export(roles: Roles, keys: list[str]) -> None:
         elif role == "best" and not roles.values:
             roles.values = [column]
         else:
-            (roles.measures if roles.table.is_numeric(column, True) else roles.ignored).append(
+            (roles.measures if roles.is_numeric(column, if_empty=True) else roles.ignored).append(
                 column
             )
 
@@ -157,6 +170,8 @@ def _recognise_names(roles: Roles) -> None:
         if role in roles.single or (roles.algorithms and role not in WIDE_ROLES):
             continue
         found = roles.named(keys)
+        if role in _NUMERIC:
+            found = [c for c in found if roles.is_numeric(c, if_empty=True) == _NUMERIC[role]]
         if len(found) > 1 and role == "algorithm":  # such as `solver` and `method`
             roles.parameters += found[1:]
         elif len(found) > 1 and role in ("evaluations", "success"):

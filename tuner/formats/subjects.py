@@ -99,7 +99,7 @@ _GOAL_OF_SIGN: dict[float | None, Goal] = {1.0: "minimize", -1.0: "maximize"}
 def _signs(roles: Roles, column: int) -> NDArray[np.float64]:
     table, goals = roles.table, dict(GOALS)
     if key_of(table.header[column]).startswith("maximi"):
-        goals |= dict.fromkeys(YES, "maximize") | dict.fromkeys(NO, "minimize")
+        goals |= {word: "maximize" if word in YES else "minimize" for word in YES | NO}
     codes, levels = Factor.of(table.cells(column))
     for code, level in enumerate(levels):
         if level.lower() not in goals:

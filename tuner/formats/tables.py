@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from tuner.core.errors import TunerError, did_you_mean
-from tuner.core.numerals import DecimalMark, is_number
+from tuner.core.numerals import DecimalMark
 from tuner.core.problem import sign_of
 from tuner.core.results import ProblemInfo, Results
-from tuner.core.tables import Table, key_of, read_table
-from tuner.core.text import error_at, quoted
+from tuner.core.tables import TOTALS, Table, key_of, read_table
+from tuner.core.text import quoted
 from tuner.formats import vocabulary
 from tuner.formats.assemble import notes_on_gaps, reaches, runs_frame, some
 from tuner.formats.factors import Factor, combine
-from tuner.formats.long import LongTable
+from tuner.formats.long import settle_long
 from tuner.formats.options import TableOptions
 from tuner.formats.outcomes import Columns, read_outcomes
 from tuner.formats.roles import Roles, stated_roles
@@ -37,7 +37,7 @@ def read_results(path: Path, options: TableOptions) -> Results:
     if is_wide(roles):
         settle_wide(roles, options)
     elif not roles.exported:
-        LongTable(roles, options).settle()
+        settle_long(roles, options)
     _check_direction(roles, options, notes)
     problem, problems = read_problems(roles, options)
     configuration, configurations = read_configurations(roles)
@@ -54,22 +54,17 @@ def read_results(path: Path, options: TableOptions) -> Results:
 
 def _without_summary_rows(table: Table) -> Table:
     """Rows such as `Average` at the foot of a table are not results."""
-    if not any(map(bool, table.header)) or all(map(is_number, filter(None, table.header))):
-        message = "expected the columns' names, but found numbers. Add a header row."
-        raise error_at(table.path, table.header_line, message)
     labels = table.cells(0)
+    # An algorithm may well be called Mean or Max.
+    of_algorithms = key_of(table.header[0]) in vocabulary.NAMES["algorithm"]
+    summaries = TOTALS if of_algorithms else vocabulary.SUMMARY
     kept = len(labels)
-    while kept > 1 and key_of(labels[kept - 1]) in vocabulary.SUMMARY:
-        if labels.count(labels[kept - 1]) > 1:
-            break
-        kept -= 1
-    if kept == len(labels) or (
-        key_of(table.header[0]) in vocabulary.NAMES["algorithm"]
-        and not key_of(labels[kept]).endswith(("total", "totals"))
+    while (
+        kept > 1 and key_of(labels[kept - 1]) in summaries and labels.count(labels[kept - 1]) == 1
     ):
-        return table
+        kept -= 1
     skipped = [(int(table.lines[row]), [labels[row]]) for row in range(kept, len(labels))]
-    return replace(table.take(range(kept)), skipped=table.skipped + skipped)
+    return replace(table.take(range(kept)), skipped=table.skipped + skipped) if skipped else table
 
 
 def _choose_metric(roles: Roles, options: TableOptions, notes: list[str]) -> None:

@@ -2,6 +2,7 @@
 
 from tuner.core.outcome import Status
 from tuner.core.problem import Goal
+from tuner.core.tables import TOTALS
 
 
 def _words(text: str) -> frozenset[str]:
@@ -42,9 +43,8 @@ PROBLEM = _words(
 PROBLEM_SIZE = _words("dim dimension dimensions size problemsize")
 CONFIGURATION = _words("config configuration configid configurationid variant")
 ROW_NUMBER = _words("id index row number no unnamed0") | {""}
-SUMMARY = _words(
-    "total totals grandtotal sum mean average avg median std stddev sd min max rank meanrank "
-    "averagerank avgrank wins"
+SUMMARY = TOTALS | _words(
+    "mean average avg median std stddev sd min max rank meanrank averagerank avgrank wins"
 )
 KNOWN = frozenset().union(*NAMES.values(), VALUE, PROBLEM, PROBLEM_SIZE)
 

@@ -19,15 +19,15 @@ def settle_wide(roles: Roles, options: TableOptions) -> None:
     table = roles.table
     roles.ignored += [column for role, column in roles.single.items() if role not in WIDE_ROLES]
     roles.single = {role: column for role, column in roles.single.items() if role in WIDE_ROLES}
-    words = [
-        c for c in roles.open_columns() if not table.is_numeric(c, bool(table.header[c]), FAILURES)
-    ]
+    words = [c for c in roles.open_columns() if not roles.is_numeric(c, if_empty=True)]
     if words[:1] == [0] and not options.problem:
         roles.problem.insert(0, words.pop(0))
     labelled = _rows_have_labels(roles)
     roles.ignored += words
-    roles.ignored += roles.named(ROW_NUMBER | SUMMARY)
+    roles.ignored += roles.named(ROW_NUMBER)
     numeric = roles.open_columns()
+    while numeric and key_of(table.header[numeric[-1]]) in SUMMARY:
+        roles.ignored.append(numeric.pop())
     if roles.algorithms:
         if not options.problem:
             leading = [column for column in numeric if column < min(roles.algorithms)]

@@ -10,18 +10,24 @@ from tuner.core.tables import Table, key_of, read_table
 from tuner.core.text import error_at
 from tuner_problems.readers.lines import MAX_MAGNITUDE
 
+MIN_CITIES = 3
+MAX_CITIES = 100_000
+
 X = {"x", "xcoord", "xcoordinate", "coordx", "xpos", "posx", "east", "easting"}
 Y = {"y", "ycoord", "ycoordinate", "coordy", "ypos", "posy", "north", "northing"}
 DEGREES = {"lat", "latitude", "lon", "lng", "long", "longitude"}
 IDS = {"id", "city", "cityid", "node", "index", "no", "name"}
 
 
-def read_coordinates(path: Path, max_cities: int) -> NDArray[np.float64]:
+def read_coordinates(path: Path) -> NDArray[np.float64]:
     """The columns x and y, as an (n, 2) array."""
     table = read_table(path, X | Y | DEGREES, headless=True)
-    if len(table) > max_cities:
-        raise TunerError(f"{path} has {len(table):,} cities; the limit is {max_cities:,}.")
-    points = np.column_stack([table.finite_numbers(column) for column in _columns(table)])
+    table.refuse_total()
+    columns = _columns(table)
+    if not MIN_CITIES <= len(table) <= MAX_CITIES:
+        limits = f"the limits are {MIN_CITIES} and {MAX_CITIES:,}"
+        raise TunerError(f"{path} has {len(table):,} cities; {limits}.")
+    points = np.column_stack([table.finite_numbers(column) for column in columns])
     for row in np.flatnonzero(np.abs(points).max(axis=1) >= MAX_MAGNITUDE)[:1]:
         raise table.error(row, "a coordinate is too large; the limit is 2^63. Scale the numbers.")
     return points

@@ -79,6 +79,7 @@ def _start_of(path: Path, blocks: list[tuple[str, int]], block: str | int | None
 def _read_columns(table: Table, layout: Layout | None) -> Items:
     if len(table) > MAX_ITEMS:
         raise TunerError(f"{table.path} has {len(table):,} items; the limit is {MAX_ITEMS:,}.")
+    table.refuse_total()
     profit, weight = table.find(PROFIT), table.find(WEIGHT)
     if profit is not None and weight is not None:
         layout = None

@@ -30,7 +30,7 @@ _SEPARATORS = str.maketrans(",;", "  ")
 
 def is_list(path: Path, text: str) -> bool:
     """Whether it starts with a count, rather than with a table's header or its first row."""
-    head = list(islice(numbered_lines(path, text), 2))
+    head = list(islice(numbered_lines(path, text), 1))
     words = head[0].text.split() if head else []
     return 0 < len(words) < 3 and words[0].isdecimal() and all(map(is_number, words))
 
@@ -39,7 +39,7 @@ def read_list(path: Path, text: str, layout: Layout | None) -> Items:
     lines = numbered_lines(path, text)
     first = next(lines)
     words = first.text.split()
-    count = first.count(words[0], "items", MAX_ITEMS)
+    count = first.amount(words[0], "items", MAX_ITEMS)
     rest = list(islice(lines, count + 3))
     if len(words) == 2:
         items = _items(first, rest, count, capacity_in(first, words[1]), "profit", "weight")
@@ -123,7 +123,7 @@ def find_blocks(text: str) -> list[tuple[str, int]]:
 def read_block(path: Path, text: str, start: int, layout: Layout | None) -> Items:
     lines = _block_lines(path, text, start)
     size = next(lines)
-    count = size.count(size.text.split()[-1], "items", MAX_ITEMS)
+    count = size.amount(size.text.split()[-1], "items", MAX_ITEMS)
     rest = list(islice(lines, count + 5))
     facts = {line.text.split()[0].lower(): line for line in rest[:3] if line.text[0].isalpha()}
     rest = rest[len(facts) :]

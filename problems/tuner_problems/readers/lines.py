@@ -43,7 +43,7 @@ class Line(NamedTuple):
             raise self.error(f"{quoted(word)} is too large; the limit is 2^63. Scale the numbers.")
         return int(word) if word.isdecimal() and len(word) < 20 else value
 
-    def count(self, word: str, what: str, limit: int) -> int:
+    def amount(self, word: str, what: str, limit: int) -> int:
         value = self.value(word)
         if value % 1 or value < 1:
             raise self.error(f"the number of {what} must be whole and positive, not {word}.")

@@ -2,6 +2,7 @@
 
 from array import array
 from bisect import bisect
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice, takewhile
 from pathlib import Path
@@ -13,20 +14,19 @@ from numpy.typing import NDArray
 from tuner.core.errors import TunerError
 from tuner.core.rows import is_workbook
 from tuner.core.text import read_text
-from tuner_problems.readers.coordinates import read_coordinates
+from tuner_problems.readers.coordinates import MAX_CITIES, MIN_CITIES, read_coordinates
 from tuner_problems.readers.lines import MAX_MAGNITUDE, Line, numbered_lines
 from tuner_problems.readers.tsplib_sections import Document, is_tsplib, parse
 
 Metric = Literal["EUC_2D", "CEIL_2D", "ATT", "GEO", "EXPLICIT", "EUCLIDEAN"]
 Floats = NDArray[np.float64]
 
-MAX_CITIES = 100_000
 MAX_MATRIX_CITIES = 5_000
 
 METRICS = ("EUC_2D", "CEIL_2D", "ATT", "GEO", "EXPLICIT")
 SECTIONS = ("NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION")
 # The columns j that row i of a format lists. A triangle by columns is the other one by rows.
-MATRIX_FORMATS = {
+MATRIX_FORMATS: dict[str, Callable[..., NDArray[np.bool_]]] = {
     "FULL_MATRIX": lambda i, j: (i >= 0) & (j >= 0),
     "UPPER_ROW": np.less,
     "LOWER_ROW": np.greater,
@@ -48,7 +48,7 @@ class TspInstance(NamedTuple):
 
 def read_tsp(path: Path) -> TspInstance:
     if is_workbook(path) or not is_tsplib(text := read_text(path)):
-        return TspInstance(path.stem, "EUCLIDEAN", read_coordinates(path, MAX_CITIES), None)
+        return TspInstance(path.stem, "EUCLIDEAN", read_coordinates(path), None)
     document = parse(path, text, SECTIONS)
     name = document.entries["NAME"].text if "NAME" in document.entries else path.stem
     kind = document.choice("TYPE", ("TSP", "ATSP")) if "TYPE" in document.entries else None
@@ -92,7 +92,9 @@ def read_tour(path: Path, cities: int) -> NDArray[np.int64]:
 
 def _dimension(document: Document, limit: int, what: str) -> int:
     line = document.entry("DIMENSION")
-    return line.count(line.text, what, limit)
+    if (cities := line.amount(line.text, what, limit)) < MIN_CITIES:
+        raise line.error(f"a tour needs at least {MIN_CITIES} cities, not {cities}.")
+    return cities
 
 
 def _positions(numbered: list[tuple[Line, float]], cities: int) -> NDArray[np.int64]:

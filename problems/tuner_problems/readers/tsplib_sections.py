@@ -77,7 +77,7 @@ def parse(path: Path, text: str, sections: Collection[str]) -> Document:
         if key in document.entries and key != "COMMENT":
             raise line.error(f"{key} was already given on line {document.entries[key].number}.")
         document.entries[key] = line._replace(text=value)
-        if key.endswith("_SECTION"):
+        if key.endswith(("_SECTION", "FIXED_EDGES")):
             _check_section(line, key, sections)
             section = document.sections[key] = [document.entries[key]] if value else []
     if not document.entries:
@@ -86,7 +86,7 @@ def parse(path: Path, text: str, sections: Collection[str]) -> Document:
 
 
 def _check_section(line: Line, key: str, sections: Collection[str]) -> None:
-    if key == "FIXED_EDGES_SECTION":
+    if key.startswith("FIXED_EDGES"):
         raise line.error(
             "fixed edges (FIXED_EDGES_SECTION) are not supported. Remove the section to solve the "
             "plain tour problem, whose optimum may differ from the published one."

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -21,71 +21,59 @@ from tuner.core.tables import key_of
 from tuner.core.text import read_text
 from tuner.formats.assemble import STATUSES, notes_on_gaps, reaches, runs_frame
 from tuner.formats.cells import parameter_value
+from tuner.formats.factors import Factor, first_rows
 from tuner.formats.ioh.schema import OUR_SUITE, Log, Scenario
 from tuner.formats.ioh.traces import improvements, logged_runs
 from tuner.formats.vocabulary import NAMES
 
 
 class Run(NamedTuple):
-    problem: int
-    configuration: int
+    problem: ProblemInfo
+    configuration: Configuration
     evaluations: int
     trace: NDArray[np.void]
 
 
 def read_ioh(folder: Path, target: float | None = None) -> Results:
     """A function in one dimension is a problem, and its instances are repetitions."""
-    logs = _find_logs(folder)
-    problems: dict[str, tuple[int, ProblemInfo]] = {}
-    configurations: dict[str, tuple[int, Configuration]] = {}
-    infos = defaultdict(set)
-    for log in logs.values():
-        infos[log.algorithm.name].add(log.algorithm.info)
+    logs = {path: _read_log(path) for path in _find_logs(folder)}
+    namesakes = Counter(
+        name for name, _ in {(log.algorithm.name, log.algorithm.info) for log in logs.values()}
+    )
     runs: list[Run] = []
-    notes: list[str] = []
+    notes = [
+        f"Read {len(logs):,} IOHprofiler logs. A function in one dimension is a problem, and its "
+        "instances count as repetitions."
+    ]
+    if target is None:
+        notes.append("Give --target to rank by the evaluations needed to reach a value.")
     for path, log in logs.items():
-        subject = _configuration(log, len(infos[log.algorithm.name]) > 1)
-        key = repr((subject.heuristic, sorted(subject.params.items())))
-        for scenario in filter(lambda scenario: scenario.runs, log.scenarios):
-            info = _problem(log, scenario, target)
-            problem, known = problems.setdefault(info.label, (len(problems), info))
-            if known.goal != info.goal:
-                raise TunerError(
-                    f"{path} is to {info.goal} {info.label}, but another log to {known.goal} it. Report on them separately."
-                )
-            configuration, _ = configurations.setdefault(key, (len(configurations), subject))
-            runs += [
-                Run(problem, configuration, *run)
-                for run in _runs(path, scenario, sign_of(info.goal), notes)
-            ]
+        configuration = _configuration(log, with_info=namesakes[log.algorithm.name] > 1)
+        for scenario in log.scenarios:
+            problem = _problem(log, scenario, target)
+            logged = _runs(path, scenario, sign_of(problem.goal), notes)
+            runs += [Run(problem, configuration, *run) for run in logged]
     if not runs:
         raise TunerError(f"The logs in {folder} hold no finished run.")
-    results = _results(
-        folder.resolve().name,
-        [info for _, info in problems.values()],
-        [subject for _, subject in configurations.values()],
-        runs,
-    )
-    read = (
-        f"Read {len(logs):,} IOHprofiler logs with {len(runs):,} runs. A function in one "
-        "dimension is a problem, and its instances count as repetitions."
-    )
-    advice = [] if target is not None else ["Give --target to rank by the evaluations to reach it."]
-    return replace(results, notes=[read, *advice, *notes, *notes_on_gaps(results)])
+    results = _results(folder.resolve().name, runs)
+    for label, goals in Counter(problem.label for problem in results.problems).most_common(1):
+        if goals > 1:
+            raise TunerError(
+                f"The logs in {folder} disagree on whether {label} is minimised or maximised. "
+                "Report on their folders one at a time."
+            )
+    return replace(results, notes=notes + notes_on_gaps(results))
 
 
-def _find_logs(folder: Path) -> dict[Path, Log]:
-    # Numbers in names sort by value, so that f2 comes before f10.
-    paths = sorted(
-        folder.rglob("IOHprofiler*.json"),
-        key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(9), str(path)),
+def _find_logs(folder: Path) -> list[Path]:
+    """In natural order: f2 before f10."""
+    if paths := list(folder.rglob("IOHprofiler*.json")):
+        return sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(9), str(path)))
+    old = " Its .info files are of an older format, which is not supported."
+    raise TunerError(
+        f"{folder} holds no IOHprofiler logs (IOHprofiler_*.json)."
+        + (old if any(folder.rglob("*.info")) else "")
     )
-    if not paths:
-        old = " Its .info files are of an older format, which is not supported." * any(
-            folder.rglob("*.info")
-        )
-        raise TunerError(f"{folder} holds no IOHprofiler logs (IOHprofiler_*.json).{old}")
-    return {path: _read_log(path) for path in paths}
 
 
 def _read_log(path: Path) -> Log:
@@ -152,31 +140,36 @@ def _runs(
         yield run.evals, improvements(rows, run.best, sign)
 
 
-def _results(
-    title: str, problems: list[ProblemInfo], configurations: list[Configuration], runs: list[Run]
-) -> Results:
+def _results(title: str, runs: list[Run]) -> Results:
+    problem = Factor.of([repr(run.problem) for run in runs]).codes
+    settings = (run.configuration for run in runs)
+    configuration = Factor.of(
+        [repr((it.heuristic, sorted(it.params.items()))) for it in settings]
+    ).codes
     details: dict[tuple[int, int], list[Details]] = defaultdict(list)
-    outcomes = []
-    for run in runs:
-        details[run.problem, run.configuration].append(Details(trace=run.trace))
-        outcomes.append(_outcome(run, problems[run.problem]))
-    success, evaluations, best = np.array(outcomes, np.float64).T
+    for run, cell in zip(runs, zip(problem, configuration, strict=True), strict=True):
+        details[cell].append(Details(trace=run.trace))
+    success, evaluations, best = np.array(list(map(_outcome, runs)), np.float64).T
     columns = {
-        "problem": np.array([run.problem for run in runs]),
-        "configuration": np.array([run.configuration for run in runs]),
+        "problem": problem,
+        "configuration": configuration,
         "status": np.isnan(best) * STATUSES.index("crashed"),
         "success": success,
         "evaluations": evaluations,
         "best": best,
     }
     return Results(
-        title, problems, configurations, runs_frame(columns), details=lambda *cell: details[cell]
+        title,
+        [runs[row].problem for row in first_rows(problem)],
+        [runs[row].configuration for row in first_rows(configuration)],
+        runs_frame(columns),
+        details=lambda *cell: details[cell],
     )
 
 
-def _outcome(run: Run, problem: ProblemInfo) -> tuple[bool | None, int, float]:
+def _outcome(run: Run) -> tuple[bool | None, int, float]:
     """Success, the evaluations until then or else all of them, and the whole run's best."""
-    values = run.trace["value"]
+    problem, values = run.problem, run.trace["value"]
     best = values[-1] if len(values) else np.nan
     if problem.target is None:
         return None, run.evaluations, best

@@ -15,6 +15,11 @@ from tuner.core.results import Results, Value
 from tuner.formats.assemble import describe
 from tuner.formats.ioh import schema
 
+_WHY = (
+    "A log lists a run's improvements, which are not recorded for a crashed run, a dynamic "
+    "problem, a `call` or a `command`."
+)
+
 
 def write_ioh(results: Results, folder: Path) -> list[str]:
     """Fill a new or empty folder, all at once. Returns notes on what logs cannot hold."""
@@ -24,8 +29,12 @@ def write_ioh(results: Results, folder: Path) -> list[str]:
         folder = folder.resolve()
         with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
             draft = Path(scratch, "logs")
-            cells = results.runs.groupby(["problem", "configuration"]).indices
-            written = sum(_write_cell(results, draft, *cell, rows) for cell, rows in cells.items())  # type: ignore[misc]
+            sizes = results.runs.groupby(["problem", "configuration"]).size()
+            evaluations = np.split(results.runs["evaluations"].to_numpy(), sizes.cumsum().tolist())
+            written = sum(
+                _write_cell(results, draft, problem, configuration, used)
+                for (problem, configuration), used in zip(sizes.index, evaluations, strict=False)
+            )
             if not written:
                 raise TunerError(f"No run can be written as a log. {_WHY} Export a .csv instead.")
             if folder.exists():
@@ -37,18 +46,11 @@ def write_ioh(results: Results, folder: Path) -> list[str]:
     return [f"{left_out:,} of {len(results.runs):,} runs are left out. {_WHY}"] if left_out else []
 
 
-_WHY = (
-    "A log lists a run's improvements, which are not recorded for a crashed run, a dynamic "
-    "problem, a `call` or a `command`."
-)
-
-
 def _write_cell(
-    results: Results, root: Path, problem: int, configuration: int, rows: NDArray[np.intp]
+    results: Results, root: Path, problem: int, configuration: int, evaluations: NDArray[Any]
 ) -> int:
     info, subject = results.problems[problem], results.configurations[configuration]
     details = results.details(int(problem), int(configuration)) if results.details else []
-    evaluations = results.runs["evaluations"].to_numpy()[rows]
     logged = [
         _log_run(run.trace, run.solution, used, sign_of(info.goal))
         for run, used in zip(details, evaluations, strict=False)

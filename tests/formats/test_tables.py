@@ -1,0 +1,155 @@
+import openpyxl
+import pytest
+
+from tuner.core import tables
+from tuner.core.errors import TunerError
+from tuner.core.tables import read_table
+from tuner.core.text import read_text
+from tuner.formats.best_known import read_best_known
+
+CLEAN = "name,x,y\nZoë,1.5,-2\nMüller,1234.25,30\nc,0.5,4\n"
+
+
+def content(table):
+    return table.header, table.cells(0), table.numbers(1).tolist(), table.numbers(2).tolist()
+
+
+EXPECTED = (["name", "x", "y"], ["Zoë", "Müller", "c"], [1.5, 1234.25, 0.5], [-2, 30, 4])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+def test_encodings(write, encoding):
+    assert content(read_table(write(CLEAN, encoding=encoding))) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", "   "),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", ";").replace(".", ",").replace("1234", "1.234"),
+        CLEAN.replace("1234.25", '"1,234.25"'),
+        CLEAN.replace("1234.25", "1\u00a0234.25"),
+        CLEAN.replace("-2", "\u22122"),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace("\n", "\n\n,,\n"),
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        "Results, as of May\n\n" + CLEAN,
+        "Results,,\nExported,2024,\n,,\n" + CLEAN,
+        "# made by run.py, version 2\n" + CLEAN + "# the end\n",
+        CLEAN.replace("c,", "name,x,y\nc,"),
+        "|name|x|y|\n|---|---|---|\n|Zoë|1.5|-2|\n|Müller|1234.25|30|\n|c|0.5|4|\n",
+    ],
+)
+def test_a_table_as_people_save_it(write, text):
+    assert content(read_table(write(text))) == EXPECTED
+
+
+def test_known_names_find_the_header_below_rows_as_wide(write):
+    table = read_table(write("Author,me\nx,y\n1,2\n3,4\n"), {"x", "y"})
+    assert (table.header, table.skipped) == (["x", "y"], [(1, ["Author", "me"])])
+
+
+@pytest.mark.parametrize("header", [",a,b", "a,b"])
+def test_row_names_of_pandas_and_r(write, header):
+    assert read_table(write(f"{header}\nf1,1,2\nf2,3,4\n")).header == ["", "a", "b"]
+
+
+def test_lines_count_titles_blanks_and_line_breaks_in_cells(write):
+    table = read_table(write('Title\n\na,b\n"x\ny",1\n\nz,oops\n'))
+    with pytest.raises(TunerError, match="line 7: 'oops' in column 'b' is not a number"):
+        table.numbers(1)
+
+
+@pytest.mark.parametrize(
+    ("text", "decimal", "values"),
+    [
+        ("a;b\nx;1,234\ny;5,678\n", None, [1.234, 5.678]),
+        ("a;b\nx;1.234\ny;0.678\n", None, [1.234, 0.678]),
+        ("a;b;c\nx;1.234;0,5\ny;678;1\n", None, [1234, 678]),
+        ('a,b,c\nx,"1,234",0.5\ny,678,1\n', None, [1234, 678]),
+        ("a,b\nx,1.234\ny,678\n", None, [1.234, 678]),
+        ("a;b\nx;1.234\ny;678\n", ",", [1234, 678]),
+        ("a\tb\nx\t1,234\ny\t678\n", ".", [1234, 678]),
+    ],
+)
+def test_the_rest_of_the_table_settles_the_decimal_mark(write, text, decimal, values):
+    assert read_table(write(text), decimal=decimal).numbers(1).tolist() == values
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a\tb\nx\t1,234\ny\t678\n", "line 2: '1,234' .* decimals or grouped thousands"),
+        ("a;b\nx;1.234\ny;678\n", "line 2: '1.234' .* decimals or grouped thousands"),
+        ("a,b,c\nx,1,2\ny,3,4\nz,5", "line 4: 2 cells, but the table has 3"),
+        ("a,b\nx,1\ny,3,5\nz,2\n", "line 3: 3 cells, but the table has 2"),
+        ("a,b\nx,1_0\n", "line 2: '1_0' .* not a number"),
+        ("a,b\n", "no rows below its header"),
+        ("\n\n", "is empty"),
+        ("PK\x03\x04\0\0\0\0\x01", "not a text file"),
+    ],
+)
+def test_mistakes_are_named(write, text, message):
+    with pytest.raises(TunerError, match=message):
+        read_table(write(text)).numbers(1)
+
+
+def test_limits(write, monkeypatch, tmp_path):
+    with pytest.raises(TunerError, match="the limit is"):
+        read_text(write(CLEAN), max_bytes=10)
+    with pytest.raises(TunerError, match="Cannot read"):
+        read_text(tmp_path / "absent")
+    monkeypatch.setattr(tables, "MAX_ROWS", 2)
+    with pytest.raises(TunerError, match="limit of 2 rows"):
+        read_table(write(CLEAN))
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_workbooks(tmp_path, write):
+    rows = [["Title"], [], ["name", "x", "y"], ["Zoë", "1,5", -2], ["Müller", 1234.25, 30]]
+    rows.append(["c", 0.5, "4"])
+    table = read_table(workbook(tmp_path / "a.xlsx", notes=[["Read me"]], runs=rows))
+    assert (content(table), table.lines.tolist()) == (EXPECTED, [4, 5, 6])
+
+    both = workbook(tmp_path / "b.XLSX", old=[["a", "b"], ["x", 1]], new=rows)
+    with pytest.raises(TunerError, match="several sheets: old, new"):
+        read_table(both)
+    assert content(read_table(both, sheet="new")) == EXPECTED
+    with pytest.raises(TunerError, match="not a readable workbook"):
+        read_table(write(CLEAN, "c.xlsx"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Instance;Size;Best known\nEIL51;51;426\nst70;70;675\nopen;9;\n",
+        "eil51.tsp,426\nst70.tsp,675\n",
+        "eil51 : 426\nst70 : 675\n",
+    ],
+)
+def test_best_known_values(write, text):
+    known = read_best_known(write(text))
+    assert known.lookup(None, "instances/eil51.tsp") == 426
+    assert known.lookup("other", "st70") == 675
+    assert known.lookup("open") is None
+
+
+def test_best_known_values_tell_namesakes_apart_by_folder(write):
+    known = read_best_known(write("file,optimum\na/test.in,1\nb/test.in,2\n"))
+    assert known.lookup("/data/b/test.in") == 2
+    with pytest.raises(TunerError, match=r"line 3: .* but on line 2"):
+        known.lookup("test.in")
