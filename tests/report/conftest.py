@@ -61,7 +61,7 @@ class Make:
 
     @staticmethod
     def findings(cells, problems=None, planned_runs=None, **settings):
-        """From {name or (name, (parameter, value), ...): runs}, or a list of those, a problem each."""
+        """From {name or (name, (parameter, value), ...): runs}, or a list with one a problem."""
         studies = cells if isinstance(cells, list) else [cells]
         problems = problems or [ProblemInfo(f"p{number}") for number in range(len(studies))]
         keys = list(dict.fromkeys(key for study in studies for key in study))

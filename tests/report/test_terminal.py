@@ -63,6 +63,11 @@ def test_numbers_are_as_precise_as_their_errors():
     assert [number(it).text for it in (0, 1234567.8, 2.5e-9)] == ["0", "1234568", "2.500e-09"]
 
 
+def test_a_column_hides_neither_tiny_values_nor_small_differences():
+    assert column([2e-12, 0.3, 41], [1e-12, 0.1, 9])[0].text == "2.00e-12"
+    assert [it.text for it in column([1000.001, 1000.002])] == ["1000.00100", "1000.00200"]
+
+
 def test_long_lists_are_cut():
     assert listing(list("abc")) == "a, b and c"
     assert listing(list("abcdefg"), most=3) == "a, b and 5 more"

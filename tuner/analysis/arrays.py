@@ -19,6 +19,9 @@ class Estimate(NamedTuple):
     se: Floats
     df: Floats
 
+    def take(self, positions: Ints) -> "Estimate":
+        return Estimate(self.value[positions], self.se[positions], self.df[positions])
+
 
 def divide(numerator: ArrayLike, denominator: ArrayLike, otherwise: float = np.nan) -> Floats:
     """The quotient where the denominator is positive, and `otherwise` elsewhere."""

@@ -4,27 +4,26 @@ The impact ratios see only the effective set, which may be a single configuratio
 every run: it compares the ranks of runs that differ in one parameter and agree in the rest.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
 
-from tuner.analysis.arrays import Floats, Ints, divide, midranks, sum_by
+from tuner.analysis.arrays import ROUNDING, Floats, Ints, divide, midranks, sum_by
 from tuner.analysis.attempts import attempts_of
 from tuner.analysis.overall import run_ranks
 from tuner.analysis.parameters import Parameter
 from tuner.analysis.ranking import Ranking
 from tuner.analysis.sample import Sample
 from tuner.analysis.significance import holm
-from tuner.core.results import Value
 
 
 class Influence(NamedTuple):
     heuristic: str
     parameter: str
-    best_value: Value  # on average; the middle of the best range if there are very many
-    effect: float  # from the best value to the worst, as a share of all ranks
+    effect: float  # how far changing it alone typically moves a run, as a share of all ranks
     p_value: float  # Holm-adjusted over all parameters
     matters: bool
 
@@ -50,10 +49,10 @@ def influences(ranking: Ranking, parameters: Sequence[Parameter]) -> list[Influe
     mean = sample.mean(shares).value
     squares = sample.total((shares - mean[sample.cell]) ** 2)
     tests = [_test(sample, parameter, parameters, mean, squares) for parameter in varied]
-    adjusted = holm(np.array([p_value for _, _, p_value in tests])).tolist()
+    adjusted = holm(np.array([p_value for _, p_value in tests])).tolist()
     rows = [
-        Influence(it.heuristic, it.name, best, effect, p, p <= sample.settings.significance)
-        for it, (best, effect, _), p in zip(varied, tests, adjusted, strict=True)
+        Influence(it.heuristic, it.name, effect, p, p <= sample.settings.significance)
+        for it, (effect, _), p in zip(varied, tests, adjusted, strict=True)
     ]
     heuristics = list(dict.fromkeys(row.heuristic for row in rows))
     return sorted(rows, key=lambda row: (heuristics.index(row.heuristic), -row.effect))
@@ -75,7 +74,7 @@ def _test(
     parameters: Sequence[Parameter],
     mean: Floats,
     squares: Floats,
-) -> tuple[Value, float, float]:
+) -> tuple[float, float]:
     level, peers = np.full((2, sample.configurations), -1)
     level[parameter.members] = parameter.levels
     peers[parameter.members] = _peer_groups(parameter, parameters)
@@ -87,12 +86,7 @@ def _test(
     groups = _Groups(level[configuration], stratum, size, mean[cells], squares[cells])
     if not _comparable(groups):
         groups = _whole_configurations(configuration, level, mean[cells])
-    effects, p_value = _compare_levels(groups)
-    if np.isnan(effects).all():
-        return parameter.values[0], 0.0, 1.0
-    best = np.unique(parameter.index[parameter.levels == np.nanargmin(effects)])
-    spread = float(np.nanmax(effects) - np.nanmin(effects))
-    return parameter.values[best[len(best) // 2]], spread, p_value
+    return _compare_levels(groups)
 
 
 def _peer_groups(parameter: Parameter, parameters: Sequence[Parameter]) -> Ints:
@@ -124,22 +118,49 @@ def _whole_configurations(configuration: Ints, level: Ints, mean: Floats) -> _Gr
     return _Groups(level[members], np.zeros_like(members), ones, share, 0 * ones)
 
 
-def _compare_levels(groups: _Groups) -> tuple[Floats, float]:
-    """Each level's mean against its strata, and the p-value that the levels differ.
+def _compare_levels(groups: _Groups) -> tuple[float, float]:
+    """The size of the levels' effect, and its p-value.
 
-    The statistic is Cochran, Mantel and Haenszel's: level sums, standardised by their exact
-    covariance under shuffling within each stratum.
+    One test looks for an effect common to all strata, and one for effects that differ between
+    them, such as a value that helps here and harms there. Each gets half of the error rate.
     """
     level, stratum, size, mean, squares = groups
-    levels, strata = int(level.max(initial=0)) + 1, int(stratum.max(initial=0)) + 1
-    counts = sum_by(stratum * levels + level, size, strata * levels).reshape(strata, levels)
-    total = counts.sum(axis=1)
-    offset = mean - divide(sum_by(stratum, size * mean, strata), total)[stratum]
-    variance = divide(sum_by(stratum, squares + size * offset**2, strata), total - 1, otherwise=0)
-    sums = sum_by(level, size * offset, levels)
-    covariance = np.diag(variance @ counts) - counts.T * divide(variance, total, 0) @ counts
+    if not len(level):
+        return 0.0, 1.0
+    shape = (int(stratum.max()) + 1, int(level.max()) + 1)
+    total = sum_by(stratum, size, shape[0])
+    offset = mean - (sum_by(stratum, size * mean, shape[0]) / total)[stratum]
+    variance = divide(sum_by(stratum, squares + size * offset**2, shape[0]), total - 1, otherwise=0)
+    variance[variance < ROUNDING] = 0
+    counts, sums = (
+        sum_by(stratum * shape[1] + level, values, shape[0] * shape[1]).reshape(shape)
+        for values in (size, size * offset)
+    )
+    tests = [test(counts, sums, variance) for test in (_common_effect, _separate_effects)]
+    explained = max(0, *(squares for squares, _ in tests))
+    # Twice the standard deviation of the levels' means, which for two levels is their distance.
+    return 2 * math.sqrt(explained / size.sum()), min(1, *(2 * p_value for _, p_value in tests))
+
+
+def _common_effect(counts: Floats, sums: Floats, variance: Floats) -> tuple[float, float]:
+    """The squares explained beyond chance, and the p-value, from strata x levels tables.
+
+    This is Cochran, Mantel and Haenszel's test: the levels' sums are standardised by their exact
+    covariance under shuffling within each stratum.
+    """
+    covariance = np.diag(variance @ counts) - counts.T * (variance / counts.sum(axis=1)) @ counts
+    level_sums, weights = sums.sum(axis=0), divide(1, counts.sum(axis=0), otherwise=0)
     scales, directions = np.linalg.eigh(covariance)
     real = scales > 1e-9 * max(scales.max(), 1e-9)
-    statistic = ((sums @ directions)[real] ** 2 / scales[real]).sum()
-    p_value = float(chdtrc(real.sum(), statistic)) if real.any() else 1.0
-    return divide(sums, counts.sum(axis=0)), p_value
+    statistic = ((level_sums @ directions)[real] ** 2 / scales[real]).sum()
+    explained = (level_sums**2 - covariance.diagonal()) @ weights
+    return float(explained), float(chdtrc(real.sum(), statistic)) if real.any() else 1.0
+
+
+def _separate_effects(counts: Floats, sums: Floats, variance: Floats) -> tuple[float, float]:
+    """The same, from the sum of a Kruskal-Wallis statistic for each stratum."""
+    between = divide(sums**2, counts, otherwise=0).sum(axis=1)
+    df = (np.count_nonzero(counts, axis=1) - 1) * (variance > 0)
+    statistic = divide(between, variance, otherwise=0).sum()
+    explained = between.sum() - df @ variance
+    return float(explained), float(chdtrc(df.sum(), statistic)) if df.any() else 1.0

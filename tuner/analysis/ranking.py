@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tuner.analysis import selection, time_to_target
-from tuner.analysis.arrays import Bools, Estimate, Floats, Ints, divide, places
+from tuner.analysis.arrays import Bools, Floats, Ints, divide, places
 from tuner.analysis.measure import Measure
 from tuner.analysis.measures import MEASURES
 from tuner.analysis.overall import Overall, cell_losses, loss_table, overall
@@ -97,7 +97,7 @@ class Ranking:
             table = loss_table(self.sample, self.scores, members)
             kept[members] = selection.paired_contenders(table, significance)
         else:
-            kept[members] = selection.contenders(self._loss_of(members), significance)
+            kept[members] = selection.contenders(self.scores.loss.take(members), significance)
         return kept
 
     def effective_among(self, group: Bools) -> Bools:
@@ -140,7 +140,9 @@ class Ranking:
         """The factor in runs that would leave half as many others beside the winner."""
         members = np.flatnonzero(self.eligible)
         return selection.effort_to_halve(
-            self._loss_of(members), self.contender[members], self.sample.settings.significance
+            self.scores.loss.take(members),
+            self.contender[members],
+            self.sample.settings.significance,
         )
 
     def beats(self, first: int, second: int, comparisons: int = 1) -> bool:
@@ -152,23 +154,35 @@ class Ranking:
         if self.scores.paired:
             table = loss_table(self.sample, self.scores, pair)
             return not selection.paired_contenders(table, significance)[1]
-        return not selection.contenders(self._loss_of(pair), significance)[1]
+        return not selection.contenders(self.scores.loss.take(pair), significance)[1]
 
-    def _loss_of(self, members: Ints) -> Estimate:
-        return Estimate(*(array[members] for array in self.scores.loss))
+    def problems_without_lead(self, first: int, second: int, comparisons: int = 1) -> list[int]:
+        """The problems with repeated runs of both on which `first` is not significantly better."""
+        sample, lacking = self.sample, []
+        loss, _ = cell_losses(sample, self.measure)
+        significance = sample.settings.significance / comparisons
+        cells = [np.flatnonzero(sample.cell_configuration == it) for it in (first, second)]
+        shared, *positions = np.intersect1d(
+            sample.cell_problem[cells[0]], sample.cell_problem[cells[1]], return_indices=True
+        )
+        pairs = np.column_stack([cells[0][positions[0]], cells[1][positions[1]]])
+        for problem, pair in zip(shared.tolist(), pairs, strict=True):
+            testable = np.isfinite(loss.se[pair]).all() and self.cell_reliable[pair].all()
+            if testable and selection.contenders(loss.take(pair), significance)[1]:
+                lacking.append(problem)
+        return lacking
 
     def problem_winners(self) -> list[tuple[int, int | None, int]]:
         """For each problem: itself, its best reliable cell, and how many cells contend there."""
         sample, winners = self.sample, []
-        (loss, se, df), _ = cell_losses(sample, self.measure)
+        loss, _ = cell_losses(sample, self.measure)
         ends = np.searchsorted(sample.cell_problem, np.arange(len(sample.problems) + 1))
-        eligible, position = self.cell_reliable & ~np.isnan(loss), np.argsort(self.order)
+        eligible, position = self.cell_reliable & ~np.isnan(loss.value), np.argsort(self.order)
         for problem in sample.started.tolist():
             cells = np.arange(ends[problem], ends[problem + 1])
             cells = cells[eligible[cells]]
             cells = cells[np.argsort(position[sample.cell_configuration[cells]])]  # settles ties
-            best = int(cells[places(loss[cells]).argmin()]) if len(cells) else None
-            estimate = Estimate(loss[cells], se[cells], df[cells])
-            kept = selection.contenders(estimate, sample.settings.significance)
+            best = int(cells[places(loss.value[cells]).argmin()]) if len(cells) else None
+            kept = selection.contenders(loss.take(cells), sample.settings.significance)
             winners.append((problem, best, int(kept.sum())))
         return winners

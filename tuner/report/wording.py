@@ -8,6 +8,7 @@ from tuner.core.results import Configuration, Value
 from tuner.report.document import Number
 
 UNDEFINED = Number("-", None)
+_MOST_DECIMALS = 6
 
 
 def number(value: float, digits: int = 4) -> Number:
@@ -30,24 +31,28 @@ def whole(value: float) -> Number:
 
 
 def column(values: Iterable[float], errors: Iterable[float] = (), digits: int = 4) -> list[Number]:
-    """Values with their points aligned, as precise as a typical one of their standard errors.
+    """Values with their points aligned, as precise as their standard errors warrant.
 
     Without errors, the smallest value gets that many significant digits.
     """
     values = list(values)
-    sizes = [abs(value) for value in values if math.isfinite(value) and value]
+    sizes = sorted(abs(value) for value in values if math.isfinite(value) and value)
+    errors = sorted(error for error in errors if math.isfinite(error) and error > 0)
     if not sizes:
         return [whole(value) for value in values]
-    errors = sorted(error for error in errors if math.isfinite(error) and error > 0)
     if errors:
-        decimals = 1 - _magnitude(errors[len(errors) // 2])
+        typical = _magnitude(errors[len(errors) // 2])
+        decimals = max(1 - typical, -_magnitude(errors[0]))
+        digits = min(max(_magnitude(sizes[len(sizes) // 2]) - typical + 1, 3), 10)
     elif all(size == round(size) for size in sizes):
         decimals = 0
     else:
-        decimals = digits - 1 - _magnitude(min(sizes))
-    if decimals > 6 or max(sizes) >= 1e12:
-        digits = min(max(_magnitude(max(sizes)) + decimals + 1, 3), 10) if errors else digits
-        return [number(value, digits if max(sizes) / 1e3 < min(sizes) else 4) for value in values]
+        spread = sizes[-1] - sizes[0]
+        if spread > 1e-9 * sizes[0]:  # enough to tell them apart
+            digits = max(digits, _magnitude(sizes[0]) - _magnitude(spread) + 2)
+        decimals = digits - 1 - _magnitude(sizes[0])
+    if decimals > _MOST_DECIMALS or sizes[-1] >= 1e12:
+        return [number(value, digits) for value in values]
     return [fixed(value, max(decimals, 0)) for value in values]
 
 

@@ -65,9 +65,7 @@ def mattering(make, rng, grid, effect, runs=10, problems=1):
     means = np.array([effect(params) for params in grid], float)[:, None]
     sample = make.sample(best=means + rng.normal(size=(problems, len(grid), runs)))
     ranking = Ranking(sample, MEASURES["best"])
-    return {
-        it.parameter: it.best_value for it in influences(ranking, parameters(grid)) if it.matters
-    }
+    return [it.parameter for it in influences(ranking, parameters(grid)) if it.matters]
 
 
 @pytest.mark.parametrize("grid", [GRID, CONDITIONAL, GRID[3:]])
@@ -78,7 +76,7 @@ def test_no_parameter_is_found_in_noise(make, rng, grid):
 def test_a_strong_parameter_does_not_lend_its_effect_to_others_in_a_ragged_grid(make, rng):
     ragged = [it for it in GRID if it["a"] < 2 or it["b"] == "x" or it["c"]]
     found = [mattering(make, rng, ragged, lambda it: 5 * it["a"]) for _ in range(100)]
-    assert all(it["a"] == 0 for it in found)
+    assert all(it[0] == "a" for it in found)
     assert np.mean([len(it) > 1 for it in found]) < 0.1
 
 
@@ -86,23 +84,26 @@ def test_effects_are_found_although_a_single_configuration_is_effective(make, rn
     def effect(it):
         return 9 * it["a"] + 3 * "xyz".index(it["b"]) - 2 * it["c"]
 
-    assert mattering(make, rng, GRID, effect) == {"a": 0, "b": "x", "c": True}
+    assert mattering(make, rng, GRID, effect) == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize(("runs", "problems"), [(15, 1), (1, 15)])
 def test_a_lone_parameter_with_two_values_can_matter(make, rng, runs, problems):
     grid = [{"a": 0}, {"a": 1}]
-    assert mattering(make, rng, grid, lambda it: -3 * it["a"], runs, problems) == {"a": 1}
+    assert mattering(make, rng, grid, lambda it: -3 * it["a"], runs, problems) == ["a"]
 
 
 def test_a_switch_and_its_conditional_parameter_are_told_apart(make, rng):
-    assert mattering(make, rng, CONDITIONAL, lambda it: 3 * (it["op"] == "swap")) == {
-        "op": "insert"
-    }
+    assert mattering(make, rng, CONDITIONAL, lambda it: 3 * (it["op"] == "swap")) == ["op"]
 
 
 def test_randomly_drawn_configurations_are_tested_too(make, rng):
     grids = [[{"a": a, "b": b} for a, b in rng.random((60, 2))] for _ in range(60)]
     found = [mattering(make, rng, grid, lambda it: 4 * it["a"]) for grid in grids]
-    assert all(it["a"] < 0.45 for it in found)
+    assert all(it[0] == "a" for it in found)
     assert np.mean(["b" in it for it in found]) < 0.12
+
+
+def test_a_parameter_that_helps_here_and_harms_there_matters(make, rng):
+    found = mattering(make, rng, GRID, lambda it: 3 * (it["c"] == (it["a"] < 2)))
+    assert sorted(found) == ["a", "c"]

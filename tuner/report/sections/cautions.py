@@ -5,10 +5,12 @@ import numpy as np
 from tuner.analysis.arrays import divide, max_by
 from tuner.analysis.measures import DYNAMIC_MEASURES
 from tuner.report.findings import Findings
-from tuner.report.sections.rivals import leaders
+from tuner.report.sections import interactions
+from tuner.report.sections.rivals import leaders, problem_names
 from tuner.report.wording import count, listing, number
 
 _UNEQUAL = 1.5  # the ratio of evaluations beyond which a comparison is not fair
+_LONG_LABEL = 30  # characters
 _OF_SUCCESSES_ONLY = ("MNE", "SNE", "MLN", "SLN")
 
 
@@ -17,6 +19,7 @@ def cautions(findings: Findings) -> list[str]:
     if (winner := findings.ranked.winner) is not None:
         found += [
             _failures(findings, winner),
+            interactions.sentence(findings) or "",
             _costly_failures(findings, winner),
             _disagreement(findings, winner),
             _random_search(findings),
@@ -80,7 +83,7 @@ def _disagreement(findings: Findings, winner: int) -> str:
         return ""
     names = [name for name in DYNAMIC_MEASURES if name != findings.rank_by and findings.has(name)]
     agree: list[str] = []
-    dissent: dict[int, list[str]] = {}
+    dissent: dict[str, list[str]] = {}
     for name in names:
         other = findings.ranked_by(name)
         if other.winner is None or np.isnan(other.scores.se[winner]):
@@ -88,42 +91,49 @@ def _disagreement(findings: Findings, winner: int) -> str:
         if other.contender[winner]:
             agree.append(name)
         else:
-            dissent.setdefault(other.winner, []).append(name)
+            dissent.setdefault(_briefly(findings, other.winner), []).append(name)
     if not dissent:
         return "The measures agree: none finds a significantly better one." * bool(agree)
     parts = [
-        f"{findings.labels.in_prose(rival)} is significantly better by {listing(measures, 8)}"
+        f"{rival} is significantly better by {listing(measures, 8)}"
         for rival, measures in dissent.items()
     ]
     rest = f" By {listing(agree, 8)}, none beats the winner." if agree else ""
     return f"The measures disagree: {'; '.join(parts)}.{rest}"
 
 
+def _briefly(findings: Findings, configuration: int) -> str:
+    heuristic = findings.results.configurations[configuration].heuristic
+    several = len(findings.heuristics[heuristic]) > 1
+    if several and len(findings.labels[configuration]) > _LONG_LABEL:
+        return f"another setting of {heuristic}"
+    return findings.labels.in_prose(configuration)
+
+
 def _random_search(findings: Findings) -> str:
-    configurations, ranked, best = (
-        findings.results.configurations,
-        findings.ranked,
-        leaders(findings),
-    )
-    random = [
-        leader
-        for name, leader in best.items()
-        if (configurations[leader].builtin or name) == "random_search"
-    ]
-    others = {name: leader for name, leader in best.items() if leader not in random}
-    if not random or not others or np.isnan(ranked.scores.se[ranked.order[0]]):
+    ranked, best = findings.ranked, leaders(findings)
+    builtins = {it: findings.results.configurations[best[it]].builtin or it for it in best}
+    random = next((best[it] for it in best if builtins[it] == "random_search"), None)
+    others = [it for it in best if builtins[it] != "random_search"]
+    if random is None or not others or np.isnan(ranked.scores.se[ranked.order[0]]):
         return ""
-    # A heuristic's leader is the luckiest of its configurations, so each of them counts as a test.
-    no_better = [
-        name
-        for name, leader in others.items()
-        if not ranked.beats(leader, random[0], len(others) * len(findings.heuristics[name]))
-    ]
-    if not no_better:
-        who = "every other heuristic" if len(others) > 1 else next(iter(others))
-        return f"By {findings.rank_by}, {who} beats random search."
-    verb = "fails" if len(no_better) == 1 else "fail"
-    return f"By {findings.rank_by}, {listing(no_better, 8)} {verb} to beat random search."
+    failing, partly = [], []
+    for name in others:
+        # A leader is the luckiest of its heuristic's configurations, so each counts as a test.
+        tests = len(others) * len(findings.heuristics[name])
+        if not ranked.beats(best[name], random, tests):
+            failing.append(name)
+        elif where := ranked.problems_without_lead(best[name], random, tests):
+            names = problem_names(findings)
+            partly.append(f"{name} does not on {listing([names[it] for it in where], 4)}")
+    exceptions = "; ".join(partly[:4])
+    if failing:
+        verb = "fails" if len(failing) == 1 else "fail"
+        text = f"By {findings.rank_by}, {listing(failing, 8)} {verb} to beat random search."
+        return text + f" The rest beat it overall, but {exceptions}." * bool(partly)
+    who = "every other heuristic" if len(others) > 1 else others[0]
+    overall = f" overall, but {exceptions}" * bool(partly)
+    return f"By {findings.rank_by}, {who} beats random search{overall}."
 
 
 def _unequal_evaluations(findings: Findings) -> str:

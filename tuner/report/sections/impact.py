@@ -23,18 +23,17 @@ def influence_section(findings: Findings) -> Section | None:
         [
             row.heuristic,
             row.parameter,
-            value_text(row.best_value) if row.matters else "-",
             fixed(row.effect, 2),
-            Bar(min(row.effect, 1)),
+            Bar(min(row.effect, 1.0)),
             p_value(row.p_value),
             "yes" if row.matters else "no",
         ]
         for row in findings.influences
     ]
-    columns = ["Heuristic", "Parameter", "Best value", "Effect", "", "p", "Matters"]
+    columns = ["Heuristic", "Parameter", "Effect", "", "p", "Matters"]
     caption = (
-        "From the ranks of all runs. Effect: how far a run moves, from the worst value to the best "
-        "on average, as a share of all ranks. p is Holm-adjusted."
+        "From the ranks of all runs. Effect: how far changing only this parameter typically moves "
+        "a run, as a share of all ranks. p is Holm-adjusted."
     )
     return Section("Which parameters matter", [Table(columns, rows, caption)])
 

@@ -71,7 +71,7 @@ def _characteristics(findings: Findings) -> Table:
         undefined = np.isnan(findings.ranked_by("F").scores.score)
         for measure in ("MNE", "SNE"):
             values = np.where(undefined, np.nan, findings.ranked_by(measure).scores.score)
-            columns[f"Mean {measure}"] = column(summarise(values, np.mean))
+            columns[f"Mean {measure}"] = column(summarise(values, np.mean), digits=3)
         caption += " All but REL leave out those with fewer than two successes."
     reliable = np.where(findings.ranked.eligible, scores.score, np.nan)
     rising = scores.kind == "rank" or findings.measure.signs(findings.sample)[0] > 0

@@ -97,10 +97,14 @@ def _outcomes(findings: Findings) -> Table:
         tallies["Crashed"] = (status == "crashed").to_numpy()
         tallies["Timed out"] = (status == "timeout").to_numpy()
     columns = {name: column(sum_by(of_run, mask, heuristics)) for name, mask in tallies.items()}
-    for name in ("evaluations", "seconds"):
-        if np.nansum(sample.numbers[name]) > 0:
-            mean = mean_by(of_run, sample.numbers[name], heuristics).value
-            columns[f"Mean {name}"] = column(mean, digits=3)
+    if np.nansum(evaluations := sample.numbers["evaluations"]) > 0:
+        columns["Mean evaluations"] = column(
+            mean_by(of_run, evaluations, heuristics).value, digits=3
+        )
+    if np.nansum(seconds := sample.numbers["seconds"]) > 0:
+        columns["Total seconds"] = column(
+            sum_by(of_run, np.nan_to_num(seconds), heuristics), digits=2
+        )
     rows = list(zip(findings.heuristics, *columns.values(), strict=True))
     return Table(["Heuristic", *columns], rows, top=_TOP)
 

@@ -9,7 +9,6 @@ from tuner.analysis.selection import differs
 from tuner.analysis.time_to_target import successes
 from tuner.report.document import Paragraph, Section
 from tuner.report.findings import Findings
-from tuner.report.sections import interactions
 from tuner.report.sections.cautions import cautions
 from tuner.report.wording import count, listing, percent, with_error
 
@@ -44,7 +43,7 @@ def _answer(findings: Findings) -> list[str]:
         return _no_winner(findings)
     if _all_tie(findings):
         return [_ties(findings, winner)]
-    parts = (_others(findings), _parameters(findings), interactions.sentence(findings))
+    parts = (_others(findings), _parameters(findings))
     return [_best(findings, winner), *filter(None, parts)]
 
 
@@ -110,7 +109,9 @@ def _others(findings: Findings) -> str:
         others = {1: "the other", 2: "both others"}.get(rest, f"all {rest:,} others")
         if ranked.eligible.sum() <= rest:
             others = "every other reliable one"
-        return f"It is significantly better than {others}."
+        fixed_problems = ranked.scores.kind != "value" and not ranked.scores.paired
+        opening = "Over these problems it" if fixed_problems else "It"
+        return f"{opening} is significantly better than {others}."
     if np.isnan(ranked.scores.se[ranked.order[0]]):
         return (
             "With a single run to go on, there is no telling whether its lead is luck: "
