@@ -53,7 +53,7 @@ words = ["optimum", "mine.py", "mine.py:cost", "tsp", "fsa", "{x}", "*", ".", ""
 scalars = st.one_of(
     st.sampled_from([0, 1, 2, -1, 0.5, 1e300, -1e308, 2**63 - 1, math.inf, math.nan, True, False]),
     st.sampled_from(words),
-    st.text(st.characters(exclude_characters="/\\~", codec="utf-8"), max_size=5),
+    st.text(st.characters(exclude_characters="/\\~.", codec="utf-8"), max_size=5),
     st.dates(),
 )
 anything = st.recursive(

@@ -88,6 +88,13 @@ def test_identities_and_seeds_stay_what_stores_already_hold(load):
     )
 
 
+@pytest.mark.parametrize(("word", "cells"), [("{problem}", 2), ("{size}", 1)])
+def test_a_name_counts_only_for_code_that_is_told_it(load, word, cells):
+    tables = "[problems.easy]\nsize = 1\n[problems.hard]\nsize = 1\n"
+    study = load(tables + f"[heuristics.h]\ncommand = ['python', '{word}']")
+    assert len({*keys(study)}) == cells
+
+
 def test_rivals_share_their_changes_but_not_their_seeds(load):
     a, b = load(SPEC).cells()
     assert a.change_seed(0) == b.change_seed(0) != a.change_seed(1)

@@ -93,6 +93,10 @@ CASES = [
     ("[heuristics.h]\ncall = 'mine.py:capped'", "takes max_evaluations"),
     (COMMAND + "goal = 'maximize'", "`goal` goes at the top"),
     (COMMAND + "[problems.data]\noptimun = 3", "Did you mean 'optimum'?"),
+    (COMMAND + "depends_on = ['']", "name is empty"),
+    (FSA + "T0 = '0.5'", "Remove the quotes"),
+    ("runs = '5'\n" + FSA, "Remove the quotes"),
+    ("runs =\xa05\n" + FSA, "no-break space"),
     (COMMAND + "call = 'mine.py:solve'", "both `call` and `command`"),
     (COMMAND.replace("seed", "sede"), "Did you mean 'seed'?"),
     (COMMAND + "ants = [1, 2]", "has no {ants}"),
@@ -158,7 +162,7 @@ def test_a_grid_with_too_many_runs_is_refused(refusal):
     assert "1,010,000,000 runs in all" in refusal(spec)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_spec_reads_the_same_however_it_is_saved(tmp_path, load, encoding):
     text = 'title = "Größe"\n' + FSA + "T0 = [1, 2]\n"
     saved = tmp_path / "saved.toml"

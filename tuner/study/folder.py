@@ -1,6 +1,7 @@
 """The spec's folder: the files that a spec names, and the digests of their contents."""
 
 import glob
+import itertools
 import os
 import re
 import uuid
@@ -10,6 +11,8 @@ from pathlib import Path
 from tuner.core.errors import TunerError, did_you_mean
 from tuner.study.keys import file_digest
 from tuner.study.model import Components
+
+MAX_FILES = 100_000
 
 
 class Folder:
@@ -22,18 +25,23 @@ class Folder:
 
     def locate(self, name: str) -> Path:
         # Links stay as they are: a virtual environment's python is one.
-        expanded = os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111 (never raises)
-        return Path(os.path.normpath(self.path / expanded))
+        return Path(os.path.normpath(self.path / _expanded(name)))
 
+    # Unlike pathlib's, these tests do not raise on text that cannot be a path.
     def has_file(self, name: str) -> bool:
-        return os.path.isfile(self.locate(name))  # noqa: PTH113 (never raises)
+        return os.path.isfile(self.locate(name))  # noqa: PTH113
+
+    def _has_folder(self, name: str) -> bool:
+        return os.path.isdir(self.locate(name))  # noqa: PTH112
 
     def file(self, name: str) -> Path:
         """The path of a file that has to exist."""
         path = self.locate(name)
         if self.has_file(name):
             return path
-        if os.path.isdir(path):  # noqa: PTH112
+        if not name:
+            raise TunerError("The file's name is empty. Fill it in or remove it.")
+        if self._has_folder(name):
             raise TunerError(f'"{name}" is a folder. For its files, write {{ glob = "{name}/*" }}.')
         if "*" in name:
             raise TunerError(f'"{name}" is a pattern. Write {{ glob = "{name}" }}.')
@@ -54,13 +62,15 @@ class Folder:
     def _matches(self, pattern: str) -> list[Path]:
         if "\0" in pattern:
             return []
-        expanded = os.path.expanduser(pattern.replace("\\", "/"))  # noqa: PTH111
-        names = glob.glob(expanded, root_dir=self.path, recursive=True)  # noqa: PTH207 (absolute too)
+        found = glob.iglob(_expanded(pattern), root_dir=self.path, recursive=True)  # noqa: PTH207
+        names = list(itertools.islice(found, MAX_FILES + 1))
+        if len(names) > MAX_FILES:
+            raise TunerError(f'"{pattern}" matches over {MAX_FILES:,} files, the limit. Narrow it.')
         return [Path(name) for name in names if self.has_file(name)]
 
     def files_under(self, name: str) -> list[Path]:
         """A file, all that a folder holds, or all that a pattern matches."""
-        if os.path.isdir(self.locate(name)):  # noqa: PTH112
+        if name and self._has_folder(name):
             name = f"{glob.escape(name)}/**"
         elif self.has_file(name) or not re.search(r"[*?[]", name):
             return [self.file(name)]
@@ -88,6 +98,10 @@ class Folder:
             except OSError as error:
                 raise TunerError(f"Cannot read {path}: {error.strerror}.") from None
         return self._digests[path]
+
+
+def _expanded(name: str) -> str:
+    return os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111
 
 
 def _natural_order(name: str) -> tuple[list[str], str]:

@@ -1,6 +1,6 @@
 """Short names for the problems that a table expands to."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import PureWindowsPath  # which splits at both kinds of slash
 
@@ -15,12 +15,16 @@ def labels_for(
     names = dict.fromkeys(name for point in points for name in point)
     varying = [name for name in names if len({canonical(each.get(name)) for each in points}) > 1]
     short = _short_names({str(point[name]) for point in points for name in files if name in point})
+    files_of = defaultdict(set)
+    for point in points:
+        files_of[point.get("block")].add(point.get("file"))
     labels = []
     for point in points:
         own = {name: point[name] for name in varying if point.get(name) is not None}
         instance = [short[str(value)] for name, value in own.items() if name in files]
         if isinstance(own.get("block"), str):
-            instance = [*instance, str(own.pop("block"))]
+            block = str(own.pop("block"))
+            instance = [*instance, block] if len(files_of[block]) > 1 else [block]
         settings = [
             f"{name}={value if isinstance(value, str) else inline(normal(value))}"
             for name, value in own.items()

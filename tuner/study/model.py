@@ -99,7 +99,10 @@ class Cell:
             for name, value in self.params.items()
             if not same(value, defaults.get(name))
         }
-        return digest(f"{self.problem.identity} {self.heuristic.identity} {canonical(chosen)}")
+        # To code that is told the name of mere data, [problems.easy] and [problems.hard] differ.
+        is_named = "problem" in self.heuristic.wants and self.problem.outline is None
+        problem = self.problem.identity + (self.problem.table if is_named else "")
+        return digest(f"{problem} {self.heuristic.identity} {canonical(chosen)}")
 
     @property
     def components(self) -> Components:

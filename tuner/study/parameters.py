@@ -87,7 +87,8 @@ class SpaceReader:
         _check_combination(table, entry.keys())
         span = _range(table.range[0], table.range[1], table, slot) if table.range else None
         if span and table.points:
-            return Parameter(name, tuple(map(slot.check, span.points(table.points))), span, when)
+            kind = type(slot.check(span.low))
+            return Parameter(name, tuple(map(kind, span.points(table.points))), span, when)
         values: dict[str, Value] = {}
         for listed in self._files(table.glob) if table.glob else table.values or []:
             with self.mistakes.at(place):

@@ -56,7 +56,7 @@ def read_program(table: HeuristicTable, folder: Folder) -> Program:
 def check_patterns(table: HeuristicTable, place: str, mistakes: Mistakes) -> None:
     for name, pattern in table.read.items():
         with mistakes.at(f"{place}.read.{name}"):
-            if _compiled(pattern).groups != 1 and name != "success":
+            if _compiled(pattern).groups != 1:
                 raise TunerError(
                     f"{shown(pattern)} needs exactly one (group), around the number, "
                     r"as in 'Best: (\S+)'."

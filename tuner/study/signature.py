@@ -15,7 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 from tuner.core.errors import TunerError, did_you_mean
 from tuner.core.results import Value
 from tuner.study.mistakes import shown
-from tuner.study.tables import whole
+from tuner.study.tables import unquote_hint, whole
 
 _NO_DEFAULT = inspect.Parameter.empty
 
@@ -52,8 +52,8 @@ class Slot:
             rules = dict.fromkeys(each["msg"].removeprefix("Input ") for each in error.errors())
             hint = did_you_mean(value, _words(self.annotation)) if isinstance(value, str) else ""
             raise TunerError(
-                f"{shown(value)} is not allowed: it {', or '.join(rules)}. "
-                f"{hint if hint.startswith('Did') else ''}"
+                f"{shown(value)} is not allowed: it {', or '.join(rules)}."
+                f"{f' {hint}' if hint.startswith('Did') else unquote_hint(value)}"
             ) from None
 
 

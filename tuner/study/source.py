@@ -22,6 +22,8 @@ Spec = str | os.PathLike[str] | Mapping[str, Any]
 
 # What people type in place of TOML, each with its remedy.
 _SLIPS = {
+    r"\xa0": "It holds a no-break space, as from a web page. Type a plain one.",
+    r"^```": "Remove the Markdown fence.",
     r"\b(True|False|TRUE|FALSE)\b": "TOML spells them true and false.",
     r"[\u201c\u201d\u2018\u2019]": "Use straight quotes.",
     r'"[^"]*\\': "Put a path or pattern with backslashes in 'single quotes'.",
@@ -64,7 +66,7 @@ def _parse(text: str, path: Path) -> dict[str, Any]:
     except ValueError as error:
         message = f"{path.name} is not valid TOML: {error}."
         if found := re.search(r"at line (\d+)", message):
-            line = text.split("\n")[int(found[1]) - 1].strip()[:200]
+            line = text.split("\n")[int(found[1]) - 1].strip(" \t")[:200]
             remedy = next((hint for slip, hint in _SLIPS.items() if re.search(slip, line)), "")
             message += f"\n    {line}\n{remedy}"
         raise TunerError(message.rstrip()) from None

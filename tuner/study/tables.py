@@ -1,5 +1,6 @@
 """The spec's own keys, table by table. A field's description says what it has to be."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
@@ -206,7 +207,13 @@ def _complaint(kind: type[Table], name: str, data: dict[str, Any]) -> str:
         return f"This is missing. It has to be {expected}."
     clash = issubclass(kind, ExpandingTable) and name != "params"
     remedy = " (A parameter of this name goes under `params`.)" if clash else ""
+    remedy = unquote_hint(data[name]) or remedy
     return f"{shown(data[name])} is not allowed. It has to be {expected}.{remedy}"
+
+
+def unquote_hint(value: object) -> str:
+    is_quoted = isinstance(value, str) and re.fullmatch(r"-?\d[\d._e-]*|true|false", value)
+    return " Remove the quotes." if is_quoted else ""
 
 
 def unknown_key_hint(name: str, known: Iterable[str], also: Iterable[str] = ()) -> str:
