@@ -19,6 +19,7 @@ class Ranking:
 
     sample: Sample
     measure: Measure
+    dropped: tuple[int, ...] = ()  # by a race; their few runs would let them pass any test
 
     @cached_property
     def scores(self) -> Overall:
@@ -61,6 +62,10 @@ class Ranking:
         return self.reliable & ~np.isnan(self.scores.loss.value)
 
     @cached_property
+    def _in_the_running(self) -> Bools:
+        return self.eligible & ~np.isin(np.arange(len(self.eligible)), self.dropped)
+
+    @cached_property
     def order(self) -> Ints:
         """Configurations, best first: the reliable, the unreliable, then those without a score."""
         sample = self.sample
@@ -90,7 +95,7 @@ class Ranking:
 
     def contenders_among(self, group: Bools) -> Bools:
         """Those that cannot be told from the best of a group, as if it were alone."""
-        members = np.flatnonzero(group & self.eligible)
+        members = np.flatnonzero(group & self._in_the_running)
         significance = self.sample.settings.significance
         kept = np.zeros(len(group), bool)
         if self.scores.paired:
@@ -104,7 +109,7 @@ class Ranking:
         """Those within F's acceptance bound; where that does not apply, the contenders."""
         if not self.has_bound:
             return self.contenders_among(group)
-        return group & self.eligible & (self.scores.score <= self.bound_among(group))
+        return group & self._in_the_running & (self.scores.score <= self.bound_among(group))
 
     @property
     def has_bound(self) -> bool:

@@ -3,12 +3,17 @@
 from tuner.report.document import Document, Section
 from tuner.report.findings import Findings
 from tuner.report.plots import plots_for
-from tuner.report.sections import FULL, SHORT, Part, reproduction
+from tuner.report.sections import FULL, REFINED, SHORT, Part, refine, reproduction
 
 
 def build_document(findings: Findings, short: bool = False, plots: bool = False) -> Document:
     """The whole report, or the short form that ends a study. `plots` adds what needs a page."""
-    sections = [_section(part, findings, plots) for part in (SHORT if short else FULL)]
+    parts = REFINED if findings.refinement else SHORT if short else FULL
+    sections = [_section(part, findings, plots) for part in parts]
+    if findings.refinement:
+        sections[:0] = refine.sections(findings)
+    elif not short:
+        sections += refine.sections(findings)
     if plots:
         sections.append(reproduction.section(findings))
     return Document(findings.results.title, [section for section in sections if section])

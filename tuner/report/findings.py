@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -38,10 +39,23 @@ class Findings:
         self._rankings: dict[str, Ranking] = {}
         self.ranked = self.ranked_by(self.rank_by)
 
+    @property
+    def refinement(self) -> Mapping[str, Any] | None:
+        """The note of `refine`, if these are the runs that confirmed its result."""
+        is_refined = self.results.provenance.get("search") == "refine"
+        return self.results.searches.get("refine") if is_refined else None
+
+    @cached_property
+    def dropped(self) -> dict[int, int]:
+        """The configurations that a race dropped, with the runs after which it did."""
+        race = None if self.refinement else self.results.searches.get("race")
+        return {it["configuration"]: it["runs"] for it in race["dropped"]} if race else {}
+
     def ranked_by(self, name: str) -> Ranking:
         """Scores, order and marks by any measure, as arrays with an entry a configuration."""
         if name not in self._rankings:
-            self._rankings[name] = Ranking(self.sample, measures_of(self.sample)[name])
+            out = tuple(self.dropped) if name == self.rank_by else ()
+            self._rankings[name] = Ranking(self.sample, measures_of(self.sample)[name], out)
         return self._rankings[name]
 
     def estimate(self, name: str) -> Estimate:

@@ -23,6 +23,8 @@ Columns = dict[str, Any]
 
 
 def ranking(findings: Findings) -> pd.DataFrame:
+    if findings.refinement:
+        return _confirmed(findings, findings.refinement["confirmed"])
     ranked, order = findings.ranked, findings.ranked.order
     columns: Columns = {
         "score": ranked.scores.score,
@@ -35,9 +37,19 @@ def ranking(findings: Findings) -> pd.DataFrame:
         columns["pareto"] = ranked.pareto
         columns |= {name: findings.ranked_by(name).scores.score for name in ("F", "REL", "ERT")}
     columns["runs"] = ranked.runs.astype(np.int64)
+    if findings.dropped:
+        columns["dropped"] = np.isin(np.arange(len(order)), list(findings.dropped))
     ordered = {name: column[order] for name, column in columns.items()}
     frame = _frame(findings, {"rank": np.arange(len(order)) + 1}, order, ordered)
     return frame.set_axis(pd.Index(order, name="configuration"))
+
+
+def _confirmed(findings: Findings, entries: list[Columns]) -> pd.DataFrame:
+    """A refinement's recommendation, then what it was compared with."""
+    names = ("role", "score", "se", "low", "high", "reliable", "effective", "contender", "runs")
+    order = np.arange(len(entries))
+    columns = {name: [entry[name] for entry in entries] for name in names}
+    return _frame(findings, {"rank": order + 1}, order, columns).rename_axis("configuration")
 
 
 def cells(findings: Findings) -> pd.DataFrame:

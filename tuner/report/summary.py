@@ -8,7 +8,7 @@ import numpy as np
 
 from tuner.analysis.arrays import Floats
 from tuner.report.findings import Findings
-from tuner.report.sections import comparison, interactions, verdict
+from tuner.report.sections import comparison, interactions, refine, verdict
 from tuner.report.sections.dynamic import areas_between_curves
 
 Json = dict[str, Any]
@@ -36,6 +36,7 @@ def as_json(findings: Findings) -> Json:
             "seconds": float(np.nansum(findings.sample.numbers["seconds"])),
         },
         "notes": list(results.notes),
+        **refine.as_json(findings),
     }
 
 
@@ -67,6 +68,8 @@ def _ranking(findings: Findings) -> list[Json]:
         "se": _numbers(ranked.scores.se[order]),
         **{mark: getattr(ranked, mark)[order].tolist() for mark in marks},
     }
+    if findings.dropped:
+        columns["dropped_after"] = [findings.dropped.get(it) for it in order.tolist()]
     return _rows(columns)
 
 

@@ -13,6 +13,7 @@ from tuner.report.sections import (
     overview,
     pairwise,
     problems,
+    race,
     ranking,
     runs,
     verdict,
@@ -29,20 +30,25 @@ FULL = (
     Part(runs.notes_section),
     Part(overview.section),
     Part(ranking.section, "ranking"),
+    Part(race.section),
     Part(problems.section),
-    Part(comparison.section, "comparison"),
     Part(impact.influence_section),
     Part(impact.section, "impact"),
     Part(interactions.section, "interactions"),
     Part(pairwise.section),
     Part(dynamic.section, "dynamic"),
     Part(dynamic.area_section),
+    Part(comparison.section, "comparison"),
     Part(runs.section, "runs"),
     Part(runs.failures_section),
 )
 
 SHORT = (
-    Part(verdict.section),
+    Part(verdict.short_section),
     Part(ranking.short_section),
+    Part(race.short_section),
     Part(runs.failures_section),
 )
+
+# What follows a refinement's own sections.
+REFINED = (Part(runs.notes_section), Part(runs.failures_section))

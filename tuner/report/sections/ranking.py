@@ -74,6 +74,8 @@ def _marks(findings: Findings) -> dict[str, tuple[Sequence[bool], str]]:
         marks["P"] = ranked.pareto.tolist(), "Pareto-optimal in REL, MLN and SLN"
     if (unreliable := ~ranked.reliable & (ranked.runs > 0)).any():
         marks["u"] = unreliable.tolist(), "unreliable"
+    if dropped := findings.dropped:
+        marks["d"] = [it in dropped for it in range(len(ranked.order))], "dropped by the race"
     return dict(marks)
 
 

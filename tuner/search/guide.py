@@ -1,0 +1,128 @@
+"""Where to look next: Thompson sampling from the surrogate, among points near the leaders."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tuner.core.errors import TunerError
+from tuner.search.coding import Coding, Floats, distinct
+from tuner.search.model.law import EXACT, Runs, quantile
+from tuner.search.model.response import Observations, Response, TimeResponse
+from tuner.search.model.surrogate import Surrogate
+
+CAUTION = 0.3  # standard deviations by which a leader is marked down for being little known
+USUAL = 0.85  # the share of the leader's successes that a cut-off lets through
+WORTH = 0.5
+
+
+class Guide:
+    """Keeps the runs seen so far, and answers questions from a surrogate fitted to them."""
+
+    model: Surrogate  # from `start` on
+
+    def __init__(self, coding: Coding, seed: int) -> None:
+        self.coding, self.rng = coding, np.random.default_rng(seed)
+        self.leaders = np.empty((0, len(coding.axes)))  # best first; none until there is a fit
+        self._points: list[Floats] = []
+        self._numbers: dict[bytes, int] = {}
+        self._seen: list[Observations] = []
+
+    @property
+    def batch_size(self) -> int:
+        """It grows with the points, so that fits cost less and less a run."""
+        return 8 * (1 + len(self._points) // 400)
+
+    def start(self, response: Response, problems: int) -> None:
+        categories = [0 if axis.ordered else len(axis.choices) for axis in self.coding.axes]
+        self.model = Surrogate(categories, response, problems)
+
+    def observe(self, point: Floats, problems: NDArray[np.int64], runs: Runs) -> None:
+        number = self._numbers.setdefault(point.tobytes(), len(self._points))
+        if number == len(self._points):
+            self._points.append(point)
+        self._seen.append(Observations(np.full(len(problems), number), problems, *runs))
+
+    def update(self) -> None:
+        """Fit the surrogate, once any run has finished, and find its best points."""
+        if not self._seen:
+            return
+        self._seen = [Observations(*map(np.concatenate, zip(*self._seen, strict=True)))]
+        if (self._seen[0].kind == EXACT).any():
+            self.model.fit(np.array(self._points), self._seen[0])
+            self.leaders = self._best_of(np.vstack([self.model.points, self.leaders]))
+            self._polish()
+
+    def _polish(self) -> None:
+        self.leaders = self._best_of(np.vstack([self.leaders, self._near(self.leaders[:3], 60)]))
+
+    def cautious_loss(self, points: Floats) -> Floats:
+        return self.model.loss(points, CAUTION)
+
+    def finalists(self) -> Floats:
+        """The model's optimum, the point with the best runs, then leaders from elsewhere."""
+        for _ in range(5):
+            self._polish()
+        luckiest = self._points[int(self.model.observed.argmin())]
+        return np.vstack([self.leaders[:1], luckiest, self.leaders[1::2]])
+
+    def _best_of(self, points: Floats) -> Floats:
+        """The best point, then ever worse ones that each lie apart from those before."""
+        points = points[np.argsort(self.cautious_loss(points), kind="stable")]
+        places = self.model.kernel.features(points).places
+        chosen, is_free = [], np.ones(len(points), dtype=bool)
+        for radius in (0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.49, 0.49, 0.49, 0.49):
+            if is_free.any():
+                chosen.append(int(is_free.argmax()))
+                is_free &= np.abs(places[:, None] - places[chosen]).max(2).min(1) > radius
+        return points[chosen]
+
+    def random_points(self, count: int) -> Floats:
+        """A Latin hypercube; fewer points if some coincide or are excluded."""
+        for size in (count, 100 * count, 10_000):
+            strata = self.rng.permuted(np.tile(np.arange(size), (len(self.coding.axes), 1)), axis=1)
+            points = self.coding.valid((strata.T + self.rng.random(strata.T.shape)) / size)
+            if len(points):
+                return points[:count]
+        raise TunerError("`exclude` leaves nothing to tune. Remove an exclusion or add values.")
+
+    def _near(self, centres: Floats, count: int) -> Floats:
+        """Steps of many lengths, in some or all coordinates, mostly from the first centres."""
+        rng, shape = self.rng, (count, centres.shape[1])
+        starts = centres[(len(centres) * rng.random(count) ** 2).astype(int)]
+        anywhere = rng.random(shape)
+        length = np.exp(rng.uniform(np.log(0.01), np.log(0.4), (count, 1)))
+        is_ranged = np.array([axis.range is not None for axis in self.coding.axes])
+        stepped = np.clip(starts + length * rng.standard_normal(shape), 0, 1)
+        moved = np.where(is_ranged & (rng.random(shape) > length / 2), stepped, anywhere)
+        share = np.maximum(rng.random((count, 1)), 1.5 / shape[1]) * np.where(is_ranged, 1, 0.3)
+        moved = np.where(rng.random(shape) < share, moved, starts)
+        return self.coding.valid(np.where(np.isnan(moved), anywhere, moved))
+
+    def propose(self) -> Floats:
+        """A batch, each point of which is the best candidate under one plausible truth."""
+        first_design = min(8 + len(self.coding.axes), self.coding.size / 2)
+        if not len(self.leaders) or len(self._points) < first_design:
+            return self.random_points(self.batch_size)
+        pool = np.vstack([self._near(self.leaders, 300), self.random_points(60)])
+        hopeful = np.argsort(self.model.loss(pool, caution=-1.5), kind="stable")[:150]
+        pool = distinct(np.vstack([self.leaders, pool[hopeful]]))
+        chosen: list[int] = []
+        for losses in self.model.draw_losses(pool, self.batch_size, self.rng):
+            if len(chosen) < len(pool) / 2:  # in a small space, the best may be taken twice
+                losses[chosen] = np.inf
+            chosen.append(int(losses.argmin()))
+        return pool[chosen]
+
+    def runs_worth(self, points: Floats) -> Floats:
+        """How many runs would teach as much about each point as is known already."""
+        if not len(self.leaders):
+            return np.ones(len(points))
+        sd = self.model.location.mean_and_sd(self.model.kernel.features(points))[1]
+        return WORTH * (1.5 * self.model.noise / np.maximum(sd, 0.03)) ** 2
+
+    def usual_costs(self) -> Floats | None:
+        """For each problem, the cost by which most of the leader's successes have come."""
+        if not len(self.leaders) or not isinstance(response := self.model.response, TimeResponse):
+            return None
+        law = self.model.law(self.leaders[:1], caution=0.5)
+        margin = max(float(np.exp(law.log_scale[0]) * quantile(USUAL, response.k)), 0.5)
+        return np.asarray(np.exp(response.centre + law.location[0] + self.model.offsets + margin))

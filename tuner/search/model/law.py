@@ -1,0 +1,75 @@
+"""The law of one run: it never finishes, or gives `location + scale * z` for a noise z.
+
+The noise is a generalised logistic with survival function (1 + e^z / k)^-k. It is symmetric for
+k = 1, and for large k it is that of the logarithm of an exponential run length. Both tails are
+exponential, so no single run can pull a fit far.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from tuner.search.model.kernel import Floats
+
+EXACT, AT_LEAST, NEVER = range(3)  # what a run says about its response
+
+
+class Law(NamedTuple):
+    """The three functions that the surrogate learns, as arrays of one shape."""
+
+    location: Floats
+    log_scale: Floats
+    never_logit: Floats
+
+
+class Pull(NamedTuple):
+    """The slope of each run's log-likelihood in one function, and how firmly it holds."""
+
+    slope: Floats
+    precision: Floats
+
+
+def log_survival(z: Floats, k: float) -> Floats:
+    return -k * np.logaddexp(0, z - np.log(k))
+
+
+def quantile(share: Floats | float, k: float) -> Floats:
+    return np.asarray(np.log(k * np.expm1(-np.log1p(-share) / k)))
+
+
+class Runs(NamedTuple):
+    """Responses, each with its kind and the limit at which it would have been stopped."""
+
+    response: Floats
+    kind: NDArray[np.int8]
+    limit: Floats
+
+    def rows(self, chosen: NDArray[np.intp]) -> "Runs":
+        return Runs(self.response[chosen], self.kind[chosen], self.limit[chosen])
+
+
+def pulls(runs: Runs, law: Law, location_variance: Floats, k: float) -> tuple[Pull, Pull, Pull]:
+    """One step of iteratively reweighted least squares, in the order of `Law`'s fields."""
+    scale, never = np.exp(law.log_scale), expit(law.never_logit)
+    z = (runs.response - law.location) / scale
+    z = np.where(np.abs(z) < 1e-6, 1e-6, z)
+    exact, censored = runs.kind == EXACT, runs.kind == AT_LEAST
+    # A run that was stopped either needed longer or would never have finished.
+    log_late = log_survival((runs.limit - law.location) / scale, k)
+    slow = censored * expit(log_late - law.never_logit)
+    hazard = expit(z - np.log(k))
+    slope = np.where(exact, (k + 1) * hazard - 1, slow * k * hazard)
+    weight = slope / np.where(exact, z, 1 + np.logaddexp(0, z))
+    # Without the location's own uncertainty, the scale would shrink onto single runs.
+    stretch = z * slope - exact + exact * weight * location_variance / scale**2
+    firmness = 1.5 * exact + np.maximum(stretch, 0) + 0.3 * slope * censored
+    # An early limit hides the difference between slow and stuck, and so carries little weight.
+    stuck, late = 1 - exact - slow - never, np.exp(log_late)
+    information = never**2 * (1 - never) * (1 - late) / (never + (1 - never) * late)
+    return (
+        Pull(slope / scale, weight / scale**2),
+        Pull(stretch, firmness),
+        Pull(stuck, np.maximum(information, np.abs(stuck) / 8)),
+    )

@@ -1,0 +1,141 @@
+"""How runs become responses to fit, and how a fitted law becomes a loss to minimise."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from tuner.search.model.kernel import Floats
+from tuner.search.model.law import EXACT, NEVER, Law, Runs, log_survival, quantile
+
+PRICE = 10
+NODES = (np.arange(12) + 0.5) / 12  # shares at which a law is integrated
+
+
+class Observations(NamedTuple):
+    """A row for each run, or for each attempt of a dynamic run, oldest first."""
+
+    point: NDArray[np.intp]
+    problem: NDArray[np.intp]
+    value: Floats  # a cost or a value, lower being better
+    kind: NDArray[np.int8]  # EXACT, AT_LEAST or NEVER
+    limit: Floats  # the cost at which it was, or would have been, stopped
+
+
+class Response(Protocol):
+    k: float  # the shape of the noise
+
+    def transform(self, seen: Observations) -> Runs:
+        """Responses of order one. It also fixes the units of `loss` until the next call."""
+
+    def loss(self, law: Law, offsets: Floats) -> Floats:
+        """The score that a law leads to, given each problem's offset. Lower is better."""
+
+    def in_units(self, loss: float) -> float:
+        """A loss in the units of the runs' values, or of the formula."""
+
+
+class Lengths(NamedTuple):
+    """What the measures of time to target are made of."""
+
+    rel: Floats
+    mln: Floats
+    sln: Floats
+    mne: Floats
+    ert: Floats
+
+
+def shortfall(rel: Floats, threshold: float) -> Floats:
+    """The penalty for being unreliable. Estimates err, so it starts above the threshold."""
+    wanted = threshold + 0.25 * min(threshold, 1 - threshold)
+    return np.asarray(3 * np.maximum(np.log(wanted + 1e-9) - np.log(rel), 0))
+
+
+@dataclass
+class TimeResponse:
+    """Costs of reaching a target, on a log scale."""
+
+    formula: Callable[[Lengths], Floats]
+    caps: Floats  # of each problem; infinite if unknown
+    reliability_above: float
+    k: float = 4.0
+
+    def transform(self, seen: Observations) -> Runs:
+        logs = np.log(seen.value)
+        self.centre = float(np.median(logs))
+        # A run that gives up costs what such runs were seen to cost; one that is stuck, the cap.
+        self._limits = np.where(np.isfinite(self.caps), self.caps, 100 * seen.value.max())
+        gave_up = seen.kind == NEVER
+        self._prices = self._limits
+        if gave_up.sum() > (seen.value >= self._limits[seen.problem]).sum():
+            self._prices = np.minimum(self._limits, seen.value[gave_up].mean())
+        return Runs(logs - self.centre, seen.kind, np.log(seen.limit) - self.centre)
+
+    def loss(self, law: Law, offsets: Floats) -> Floats:
+        # A few problems, from the easiest to the hardest, stand for all.
+        order = np.argsort(offsets - np.log(self._limits[: len(offsets)]))
+        count = min(len(order), 3)
+        chosen = order[((np.arange(count) + 0.5) / count * len(order)).astype(int)]
+        lengths = [self._lengths(law, offsets[problem], problem) for problem in chosen]
+        rel = (
+            self._lengths(law, offsets[order[-1]], order[-1]).rel
+            if len(order) > 3
+            else lengths[-1].rel
+        )
+        score = np.mean([self.formula(each) for each in lengths], axis=0)
+        return np.asarray(score + shortfall(rel, self.reliability_above))
+
+    def in_units(self, loss: float) -> float:
+        return loss
+
+    def _lengths(self, law: Law, offset: float, problem: int) -> Lengths:
+        location, scale = law.location + offset + self.centre, np.exp(law.log_scale)
+        limit, finishes = self._limits[problem], expit(-law.never_logit)
+        in_time = -np.expm1(log_survival((np.log(limit) - location) / scale, self.k))
+        in_time = np.maximum(in_time, 1e-12)
+        logs = location[..., None] + scale[..., None] * quantile(in_time[..., None] * NODES, self.k)
+        logs = np.minimum(logs, np.log(limit))
+        rel, mne = finishes * in_time, np.exp(logs).mean(-1)
+        wasted = (1 - finishes) * self._prices[problem] + finishes * (1 - in_time) * limit
+        # Twelve nodes miss the tails, and with them 6% of the standard deviation.
+        return Lengths(rel, logs.mean(-1), 1.06 * logs.std(-1), mne, mne + wasted / rel)
+
+
+class ValueResponse:
+    """Values, linear among the good ones of each problem and compressed far from them."""
+
+    k = 1.0
+
+    def transform(self, seen: Observations) -> Runs:
+        standard, frames = np.zeros(len(seen.value)), []
+        for problem in np.unique(seen.problem):
+            rows = np.flatnonzero((seen.problem == problem) & (seen.kind == EXACT))
+            if len(rows):
+                centre, unit = _frame_of(seen.value[rows])
+                standard[rows] = (seen.value[rows] - centre) / unit
+                frames.append((centre, unit))
+        self._centre, self._unit = np.mean(frames, axis=0)
+        self._worst = max(float(standard.max()), 3.0)  # what a crash counts as
+        return Runs(np.arcsinh(np.arcsinh(standard) / 2) * 2, seen.kind, seen.limit)
+
+    def loss(self, law: Law, offsets: Floats) -> Floats:
+        noise = np.exp(law.log_scale)[..., None] * quantile(NODES, self.k)
+        responses = np.clip(law.location[..., None] + noise, -8, 8)
+        mean = np.sinh(np.sinh(responses / 2) * 2).mean(-1)
+        crashes = expit(law.never_logit)
+        return np.asarray(mean + crashes * np.maximum(min(self._worst, PRICE) - mean, 0))
+
+    def in_units(self, loss: float) -> float:
+        return float(self._centre + self._unit * loss)
+
+
+def _frame_of(values: Floats) -> tuple[float, float]:
+    """A centre and a unit from the recent runs, so that the view narrows as the search does."""
+    recent = values[-max(len(values) // 2, 24) :]
+    low, centre, high = np.quantile(recent, [0.1, 0.3, 0.7])
+    gaps = np.abs(values - centre)
+    unit = high - low or (np.median(gaps[gaps > 0]) if gaps.any() else 1.0)
+    return float(centre), float(unit)
