@@ -48,12 +48,11 @@ def best_within_budget(sample: Sample) -> Floats:
         return sample.numbers["best"]
     if budget_column(budget) in sample.numbers:
         return sample.numbers[budget_column(budget)]
-    longer = over_budget(sample)
-    best = np.where(longer, np.nan, sample.numbers["best"])
-    for cell in np.flatnonzero(sample.total(longer)).tolist():
+    best = np.where(over_budget(sample), np.nan, sample.numbers["best"])
+    for cell in range(sample.cells):  # also runs that hit the target in time: a log may go on
         nothing = sample.signs[sample.cell_problem[cell]] * np.inf
         for run, details in enumerate(sample.details_of(cell), sample.first_run[cell]):
-            if longer[run] and details.trace is not None:
+            if details.trace is not None and len(details.trace):
                 improvements = details.trace["evaluation"].searchsorted(budget, side="right")
                 best[run] = details.trace["value"][improvements - 1] if improvements else nothing
     return best

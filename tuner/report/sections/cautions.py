@@ -5,7 +5,6 @@ import numpy as np
 from tuner.analysis.arrays import divide, max_by
 from tuner.analysis.measures import DYNAMIC_MEASURES
 from tuner.report.findings import Findings
-from tuner.report.sections import interactions
 from tuner.report.sections.rivals import leaders, problem_names
 from tuner.report.wording import count, listing, number
 
@@ -19,7 +18,6 @@ def cautions(findings: Findings) -> list[str]:
     if (winner := findings.ranked.winner) is not None:
         found += [
             _failures(findings, winner),
-            interactions.sentence(findings) or "",
             _costly_failures(findings, winner),
             _disagreement(findings, winner),
             _random_search(findings),

@@ -9,6 +9,7 @@ from tuner.analysis.selection import differs
 from tuner.analysis.time_to_target import successes
 from tuner.report.document import Paragraph, Section
 from tuner.report.findings import Findings
+from tuner.report.sections import interactions
 from tuner.report.sections.cautions import cautions
 from tuner.report.wording import count, listing, percent, with_error
 
@@ -16,12 +17,26 @@ _HOPELESS = 1000  # times as many runs
 
 
 def section(findings: Findings) -> Section:
-    paragraphs = [" ".join(_answer(findings)), *cautions(findings)]
+    return _section(findings, _interaction(findings))
+
+
+def short_section(findings: Findings) -> Section:
+    """Without the search for interactions, which takes longer than all the rest."""
+    return _section(findings, [])
+
+
+def _section(findings: Findings, further: list[str]) -> Section:
+    paragraphs = [" ".join(_answer(findings)), *further, *cautions(findings)]
     return Section("Verdict", [Paragraph(text) for text in paragraphs])
 
 
+def _interaction(findings: Findings) -> list[str]:
+    sentence = None if findings.ranked.winner is None else interactions.sentence(findings)
+    return [sentence] if sentence else []
+
+
 def sentences(findings: Findings) -> list[str]:
-    return [*_answer(findings), *cautions(findings)]
+    return [*_answer(findings), *_interaction(findings), *cautions(findings)]
 
 
 def score_name(findings: Findings) -> str:
