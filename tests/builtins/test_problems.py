@@ -90,7 +90,7 @@ def test_an_overloaded_knapsack_is_worth_its_penalty():
     items = problem.data
     for x in np.random.default_rng(1).integers(0, 2, (200, 17), np.int8):
         load = x @ items.weights
-        expected = x @ items.profits if load <= 60 else 1e-10 * (122 - load)
+        expected = x @ items.profits if load <= 60 else 1e-10 * (122 - float(load))
         assert problem.objective(x, items) == expected
 
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import io
+import os
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote
 
 from rich.console import Console
 
@@ -58,13 +58,16 @@ class Report:
 
         return as_json(self._findings)
 
-    def optuna_study(self, storage: str | None = None) -> optuna.Study:
-        """The trials of `refine`, in memory or copied to an Optuna storage URL."""
+    def optuna_study(self, storage: Place | None = None) -> optuna.Study:
+        """The trials of `refine`, in memory or in a new SQLite file for optuna-dashboard."""
         from tuner.search.trials import optuna_study
 
         if "refine" not in self.results.searches:
             raise TunerError("There is no Optuna study here, since `tuner refine` has not run.")
-        return optuna_study(self.results.searches["refine"], storage)
+        path = Path(storage) if storage else None
+        if path and (path.exists() or not os.access(path.parent, os.W_OK)):
+            raise TunerError(f"{path} exists already or cannot be written. Choose another name.")
+        return optuna_study(self.results.searches["refine"], path)
 
     def show(self, short: bool = False, console: Console | None = None) -> None:
         """Print the report, in colour where that is possible."""
@@ -94,9 +97,7 @@ class Report:
             for note in write_ioh(self.results, Path(path)):
                 say(note)
         elif format == "optuna":
-            if Path(path).exists():
-                raise TunerError(f"{path} exists already. Remove it, or choose another name.")
-            self.optuna_study(f"sqlite:///{quote(str(path))}")
+            self.optuna_study(path)
         else:
             raise TunerError(f"There is no format '{format}'. Choose from: csv, ioh, optuna.")
 

@@ -103,8 +103,9 @@ def _with_seeded_globals(run: Prepared) -> Prepared:
         random.seed(seed)
         np.random.seed(short)
         # numba's public way to seed its two generators is a function that must be compiled first.
+        # They get other seeds than numpy's, whose stream they would otherwise repeat.
         if native := sys.modules.get("numba._helperlib"):
-            native.rnd_seed(native.rnd_get_np_state_ptr(), short)
+            native.rnd_seed(native.rnd_get_np_state_ptr(), short ^ 0x85EBCA6B)
             native.rnd_seed(native.rnd_get_py_state_ptr(), short ^ 0x9E3779B9)
         return run(seed, change_seed)
 

@@ -1,0 +1,1 @@
+"""The built-in algorithms as one would write them without this project."""
