@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 
 
-def build(compile):
+def build(compile):  # noqa: C901  (five short functions, nested so that each can be compiled)
     @compile
     def tour_length(x, distances):
         unvisited = list(range(1, len(distances)))
