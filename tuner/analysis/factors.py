@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -35,10 +36,9 @@ class Factor:
 
     def grouped(self, most: int) -> Factor:
         """The factor with neighbouring levels joined until at most `most` are left."""
-        if self.levels <= most:
-            return self
-        codes = np.where(self.codes == INACTIVE, INACTIVE, self.codes * most // self.levels)
-        return Factor(self.parameters, codes, most)
+        size = math.ceil(self.levels / most)
+        codes = np.where(self.codes == INACTIVE, INACTIVE, self.codes // size)
+        return Factor(self.parameters, codes, math.ceil(self.levels / size))
 
     def determines(self, other: Factor) -> bool:
         """Whether a configuration's level of this factor gives away its level of the other."""

@@ -51,7 +51,7 @@ def test_each_kind_of_study_gets_its_plots(tuning, awkward, dynamic):
 def test_the_ranking_plot_shows_the_tables_scores(tuning):
     (axes,) = drawn(plots(tuning)["ranking"])
     dots = np.vstack([line.get_xydata() for line in axes.lines if line.get_marker() == "o"])
-    assert dots[np.argsort(dots[:, 1]), 0] == pytest.approx(tuning.ranking["score"][:20])
+    assert dots[np.argsort(dots[:, 1]), 0] == pytest.approx(tuning.ranking["score"][:15])
 
 
 def test_run_lengths_reach_the_reliability(make):
@@ -77,7 +77,11 @@ def test_dynamic_plots_show_the_measures(dynamic):
 
 def test_names_are_drawn_literally(awkward, awkward_names):
     assert set(awkward_names) <= set(texts(plots(awkward)["ranking"]))
-    assert texts(plots(awkward)["spread"]).count("_p|q") >= 2  # a panel's title, and its series
+
+
+def test_a_legend_keeps_a_name_that_starts_with_an_underscore(make):
+    findings = make.findings({"_a": make.hits([1, 2]), "$b$": make.hits([3, 4])})
+    assert {"_a", "$b$"} <= set(texts(plots(findings)["run-lengths"]))
 
 
 def test_heuristics_with_like_names_get_files_of_their_own(make, rng):

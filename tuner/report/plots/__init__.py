@@ -7,20 +7,22 @@ from tuner.report.findings import Findings
 from tuner.report.plots import (
     critical_difference,
     dynamic,
+    heatmaps,
     parameters,
     ranking,
     runs,
+    spread,
     tours,
     tradeoffs,
 )
 
 TOPICS: dict[str, Sequence[Callable[[Findings], Iterator[Plot]]]] = {
     "ranking": (ranking.plots, tradeoffs.plots),
-    "impact": (parameters.impact_plots,),
-    "interactions": (parameters.interaction_plots,),
+    "impact": (parameters.plots,),
+    "interactions": (heatmaps.plots,),
     "comparison": (critical_difference.plots,),
     "dynamic": (dynamic.plots,),
-    "runs": (runs.plots, tours.plots),
+    "runs": (runs.plots, spread.plots, tours.plots),
 }
 
 

@@ -10,7 +10,8 @@ from tuner.analysis.arrays import Floats
 from tuner.analysis.many_problems import cliques
 from tuner.report.document import Plot
 from tuner.report.findings import Findings
-from tuner.report.plots.parts import BLUE, GREY, INK, of_the_first, panels, wrapped
+from tuner.report.plots.leaders import names
+from tuner.report.plots.parts import BLUE, GREY, INK, of_the_first, panels
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,34 +23,37 @@ def plots(findings: Findings) -> Iterator[Plot]:
     found = findings.comparison
     if found is None or found.critical_difference is None:
         return
-    names = [findings.labels[it] for it in found.configurations[:MOST_NAMED].tolist()]
+    if found.critical_difference >= len(found.configurations) - 1:
+        return  # with so few problems, one bar would join them all whatever the results
+    labels = names(findings, found.configurations[:MOST_NAMED].tolist(), 30, 3)
+    if any("\n" in label for label in labels):
+        labels = labels[: MOST_NAMED // 2]
     caption = (
         f"Critical-difference diagram over {found.problems:,} problems; left is better. A bar "
         "joins configurations that Nemenyi's test cannot separate."
-        + of_the_first(len(names), len(found.configurations), "configurations")
+        + of_the_first(len(labels), len(found.configurations), "configurations")
     )
-    draw = partial(_draw, names, found.mean_ranks, found.critical_difference)
+    draw = partial(_draw, labels, found.mean_ranks, found.critical_difference)
     yield Plot("critical-difference", caption, draw)
 
 
-def _draw(names: Sequence[str], all_ranks: Floats, difference: float, figure: Figure) -> None:
-    ranks, on_the_left = all_ranks[: len(names)], (len(names) + 1) // 2
-    labels = [wrapped(name, 28, 3) for name in names]
+def _draw(labels: Sequence[str], all_ranks: Floats, difference: float, figure: Figure) -> None:
+    ranks, on_the_left = all_ranks[: len(labels)], (len(labels) + 1) // 2
     bars = cliques(ranks, difference)
     # The y axis is in inches, downward from the scale of ranks.
-    spacing = 0.08 + 0.13 * max(label.count("\n") + 1 for label in labels)
+    spacing = 0.07 + 0.14 * max(label.count("\n") + 1 for label in labels)
     first_row = 0.24 + 0.09 * len(bars)
     depth = first_row + spacing * (on_the_left - 0.4)
     (axes,) = panels(figure, height=depth + 0.55)
-    whole = len(names) == len(all_ranks)
+    whole = len(labels) == len(all_ranks)
     margin = 0.04 * (ranks[-1] - ranks[0]) + 0.5
-    left, right = (1, len(names)) if whole else (ranks[0] - margin, ranks[-1] + margin)
+    left, right = (1, len(labels)) if whole else (ranks[0] - margin, ranks[-1] + margin)
     for position, (label, rank) in enumerate(zip(labels, ranks, strict=True)):
-        row = position if position < on_the_left else len(names) - 1 - position
+        row = position if position < on_the_left else len(labels) - 1 - position
         edge, side, gap = (left, "right", -4) if position < on_the_left else (right, "left", 4)
         y = first_row + spacing * row
         axes.plot([rank, rank, edge], [0, y, y], color=GREY, linewidth=0.8, clip_on=False)
-        text = f"{label}  ({rank:.2f})"
+        text = f"{label} ({rank:.2f})"
         axes.annotate(text, (edge, y), (gap, 0), textcoords="offset points", ha=side, va="center")
     for row, (first, last) in enumerate(bars):
         y = 0.12 + 0.09 * row

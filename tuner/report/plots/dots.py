@@ -9,7 +9,7 @@ import numpy as np
 from tuner.analysis.arrays import Floats, Ints
 from tuner.report.findings import Findings
 from tuner.report.plots.leaders import best_of_each_heuristic
-from tuner.report.plots.parts import COLOURS, GREY, MARKERS, PALE
+from tuner.report.plots.parts import COLOURS, GREY, INK, MARKERS
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -44,6 +44,6 @@ def _groups(findings: Findings) -> list[tuple[str, Ints, str, str]]:
         others[members] = False
     return [
         *groups,
-        ("other heuristics", np.flatnonzero(others), GREY, "o"),
-        ("unreliable", np.flatnonzero(~reliable), PALE, "X"),
+        ("other heuristics", np.flatnonzero(others), INK, "o"),
+        ("unreliable", np.flatnonzero(~reliable), GREY, "X"),
     ]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-PERIODS_OF_CURVE = 10
+PERIODS_OF_CURVE = 6
 PERIODS_OF_BESTS = 50
 MOST_DOTS = 300
 

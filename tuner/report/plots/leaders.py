@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -30,6 +31,38 @@ if TYPE_CHECKING:
 def best_of_each_heuristic(findings: Findings) -> dict[str, int]:
     """For the leading heuristics, in order. That order gives each its colour in every plot."""
     return dict(list(rivals.leaders(findings).items())[:MOST_SERIES])
+
+
+def file_stem(kind: str, heuristic: str, findings: Findings) -> str:
+    """A name that is safe in any file system, and differs between heuristics."""
+    plain = "-".join(re.findall(r"[a-z0-9_]+", heuristic.lower()))[:40]
+    position = list(findings.heuristics).index(heuristic) + 1
+    return f"{kind}-{plain}" if plain == heuristic else f"{kind}-{plain}--{position}"
+
+
+def names(
+    findings: Findings, configurations: Sequence[int], width: int, lines: int = 2
+) -> list[str]:
+    """Wrapped labels. One that is cut short starts with its place in the ranking's table."""
+    labels, texts = findings.labels, []
+    for it in configurations:
+        text = (len(findings.heuristics) == 1 and labels.settings(it)) or labels[it]
+        if wrapped(text, width, lines).endswith("…"):
+            text = f"#{findings.ranked.order.tolist().index(it) + 1} {text}"
+        texts.append(wrapped(text, width, lines))
+    return texts
+
+
+def problem_panels(
+    figure: Figure, findings: Findings, problems: Sequence[int], **options: Any
+) -> list[Axes]:
+    all_axes = panels(figure, len(problems), across=3 if len(problems) == 3 else 2, **options)
+    if len(findings.results.problems) > 1:
+        for problem, axes in zip(problems, all_axes, strict=True):
+            axes.set_title(
+                wrapped(findings.results.problems[problem].label, 26 if len(problems) == 3 else 36)
+            )
+    return all_axes
 
 
 @dataclass(frozen=True)
@@ -63,22 +96,16 @@ class Leaders:
 
     def draw(self, figure: Figure, draw_cell: DrawCell, x: str, y: str) -> dict[int, Axes]:
         """Returns each problem's panel."""
-        all_axes = panels(figure, len(self.problems), across=2)
+        all_axes = problem_panels(figure, self.findings, self.problems)
         for problem, axes in zip(self.problems, all_axes, strict=True):
             for series, cell in self.cells(problem):
                 draw_cell(axes, cell, line_style(series) | {"zorder": 3 - series / len(COLOURS)})
-            if len(self.findings.results.problems) > 1:
-                label = self.findings.results.problems[problem].label
-                axes.set_title(wrapped(label, 44 if len(all_axes) > 1 else 90))
         if len(all_axes) == 1:
             all_axes[0].set(xlabel=x, ylabel=y)
         else:
             figure.supxlabel(x)
             figure.supylabel(y)
-        keys = (
-            all_axes[0].plot([], [], **line_style(it))[0] for it in range(len(self.configurations))
-        )
-        legend(
-            figure, zip(keys, (self.findings.labels[it] for it in self.configurations), strict=True)
-        )
+        labels = names(self.findings, self.configurations, 100, 1)
+        keys = [all_axes[0].plot([], [], **line_style(series))[0] for series in range(len(labels))]
+        legend(figure, zip(keys, labels, strict=True))
         return dict(zip(self.problems, all_axes, strict=True))

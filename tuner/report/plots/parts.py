@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import math
 import textwrap
-from collections.abc import Iterable, Sequence
+from bisect import bisect
+from collections.abc import Iterable
+from functools import partial
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
@@ -15,6 +18,7 @@ if TYPE_CHECKING:
     from tuner.analysis.arrays import Floats
 
 WIDTH = 7.0  # inches: the text width of a two-column paper
+ROOM = 92  # characters of tick labels that fit across that width
 INK, GREY, PALE = "#22272e", "#7d8691", "#b9c0c8"
 
 # Okabe and Ito's colours, which stay apart under every common colour blindness. Dashes and
@@ -59,17 +63,24 @@ def band(
 
 
 def wrapped(label: str, width: int, lines: int = 2) -> str:
-    return textwrap.fill(label, width, max_lines=lines, placeholder=" …", break_on_hyphens=False)
+    fill = partial(textwrap.wrap, label, break_on_hyphens=False)
+    if len(parts := fill(width)) > lines:
+        return "\n".join(parts[:lines]) + " …"
+    longest_word = min(width, max(map(len, label.split()), default=1))
+    while width > longest_word and len(fill(width - 1)) == len(parts) > 1:  # even out the lines
+        width -= 1
+    return "\n".join(fill(width))
 
 
 def legend(figure: Figure, entries: Iterable[tuple[Artist, str]]) -> None:
     """A legend above the axes. The figure grows to make room for it."""
     handles, labels = zip(*((handle, wrapped(text, 100)) for handle, text in entries), strict=True)
-    columns = max(1, min(len(labels), 112 // (max(map(len, labels)) + 9)))
-    rows = math.ceil(len(labels) / columns)
+    widths = sorted((len(label) + 8 for label in labels), reverse=True)  # with the handles
+    rows = math.ceil(len(labels) / max(1, bisect(list(accumulate(widths)), 104)))
+    columns = math.ceil(len(labels) / rows)
     figure.set_figheight(figure.get_figheight() + 0.17 * rows + 0.1)
     blank = [""] * len(labels)  # some versions drop a label that starts with an underscore
-    box = figure.legend(handles, blank, loc="outside upper center", ncols=columns, handlelength=2.6)
+    box = figure.legend(handles, blank, loc="outside upper center", ncols=columns)
     for text, label in zip(box.get_texts(), labels, strict=True):
         text.set_text(label)
 
@@ -83,22 +94,15 @@ def log_scale(axes: Axes, which: Literal["x", "y"]) -> None:
     axis = axes.xaxis if which == "x" else axes.yaxis
     low, high = sorted(axis.get_view_interval())
     if high < 4 * low:
-        axis.set_major_locator(ticker.MaxNLocator(5))
+        axis.set_major_locator(ticker.MaxNLocator(4, steps=[1, 2, 5, 10]))
     else:
-        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high < 40 * low else (1,)))
+        narrow = which == "x" and len(axes.figure.axes) > 1
+        between = (1,) if high > 100 * low else (1, 3) if narrow else (1, 2, 5)
+        axis.set_major_locator(ticker.LogLocator(subs=between, numticks=5 if narrow else 8))
     axis.set_major_formatter(
         lambda value, _: f"{value:,.0f}" if 1e3 <= value < 1e6 else f"{value:g}"
     )
     axis.set_minor_locator(ticker.NullLocator())
-
-
-def level_ticks(axes: Axes, levels: Sequence[str], room: int) -> None:
-    """Name a parameter's values along an x axis that is `room` characters wide."""
-    step = math.ceil(3 * len(levels) / room)
-    labels = [wrapped(level, 22, 1) for level in levels[::step]]
-    crowded = (max(map(len, labels)) + 1) * len(labels) > room
-    slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
-    axes.set_xticks(range(0, len(levels), step), labels, **(slant if crowded else {}))
 
 
 def of_the_first(shown: int, total: int, things: str) -> str:

@@ -12,13 +12,25 @@ from tuner.analysis.arrays import Estimate, Floats, Ints
 from tuner.report.document import Plot
 from tuner.report.findings import Findings
 from tuner.report.plots.dots import scatter_by_heuristic
-from tuner.report.plots.parts import BLUE, GREY, INK, PALE, legend, of_the_first, panels, wrapped
+from tuner.report.plots.leaders import names
+from tuner.report.plots.parts import (
+    BLUE,
+    GREY,
+    INK,
+    PALE,
+    SKY,
+    legend,
+    log_scale,
+    of_the_first,
+    panels,
+)
 from tuner.report.plots.scores import ScoreAxis
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_NAMED = 20
+MOST_NAMED = 15
+MOST_INTERVALS = 300
 BOUND: dict[str, Any] = {"color": INK, "linestyle": (0, (4, 2)), "linewidth": 0.9}
 
 
@@ -34,8 +46,12 @@ def plots(findings: Findings) -> Iterator[Plot]:
     caption += of_the_first(len(leaders), len(ranked.order), "configurations")
     yield Plot("ranking", caption, partial(_draw_leaders, findings, leaders))
     if len(scored) > MOST_NAMED:
-        caption = f"All {len(scored):,} configurations that have a score, in the ranking's order."
-        yield Plot("ranking-all", caption, partial(_draw_all, findings, scored))
+        caption = f"The {len(scored):,} configurations that have a score, in the ranking's order."
+        if thinned := len(scored) > MOST_INTERVALS:
+            places = np.geomspace(1, len(scored), MOST_INTERVALS // 2).round().astype(np.int64)
+            scored = scored[np.unique(places) - 1]
+            caption += " Further down, only places that are evenly spaced on this axis are drawn."
+        yield Plot("ranking-all", caption, partial(_draw_all, findings, scored, thinned))
 
 
 def _bounds(findings: Findings, configurations: Ints) -> Floats | None:
@@ -47,8 +63,8 @@ def _bounds(findings: Findings, configurations: Ints) -> Floats | None:
 
 def _draw_leaders(findings: Findings, leaders: Ints, figure: Figure) -> None:
     ranked, axis = findings.ranked, ScoreAxis(findings)
-    labels = [wrapped(findings.labels[it], 56) for it in leaders.tolist()]
-    row_height = 0.3 if any("\n" in label for label in labels) else 0.19
+    labels = names(findings, leaders.tolist(), 52)
+    row_height = 0.33 if any("\n" in label for label in labels) else 0.19
     (axes,) = panels(figure, height=0.75 + row_height * len(leaders))
     rows, scores = np.arange(len(leaders)), ranked.scores.score[leaders]
     ends = axis.interval(Estimate(*(array[leaders] for array in ranked.scores.loss)))
@@ -60,7 +76,8 @@ def _draw_leaders(findings: Findings, leaders: Ints, figure: Figure) -> None:
         (~reliable, "unreliable", PALE, {"marker": "x"}),
     ):
         if chosen.any():
-            axes.hlines(rows[chosen], ends[0][chosen], ends[1][chosen], colour, linewidth=1.2)
+            barred = chosen & reliable  # the wide intervals of the rest would squeeze the scale
+            axes.hlines(rows[barred], ends[0][barred], ends[1][barred], colour, linewidth=1.2)
             style: dict[str, Any] = {"linestyle": "", "color": colour, "markersize": 4.5, **marker}
             entries.append((axes.plot(scores[chosen], rows[chosen], **style)[0], name))
     if (bounds := _bounds(findings, leaders)) is not None:
@@ -74,13 +91,25 @@ def _draw_leaders(findings: Findings, leaders: Ints, figure: Figure) -> None:
     legend(figure, entries)
 
 
-def _draw_all(findings: Findings, scored: Ints, figure: Figure) -> None:
+def _draw_all(findings: Findings, shown: Ints, logarithmic: bool, figure: Figure) -> None:
     ranked, axis = findings.ranked, ScoreAxis(findings)
     (axes,) = panels(figure, height=2.8)
-    place = np.argsort(ranked.order).astype(np.float64) + 1
+    place = np.full(len(ranked.order), np.nan)
+    place[shown] = np.argsort(ranked.order)[shown] + 1
     entries = scatter_by_heuristic(axes, findings, place, ranked.scores.score)
-    if (bounds := _bounds(findings, scored)) is not None:
-        entries.append((axes.plot(place[scored], bounds, **BOUND)[0], "acceptance bound"))
+    low, high = axis.interval(ranked.scores.loss)
+    for group, colour, name in (
+        (ranked.contender, SKY, "interval, contender"),
+        (ranked.eligible & ~ranked.contender, PALE, "interval, worse"),
+    ):
+        if (chosen := group & np.isfinite(low + place)).any():
+            lines = axes.vlines(place[chosen], low[chosen], high[chosen], colour, lw=0.8, zorder=1)
+            entries.append((lines, name))
+    if (bounds := _bounds(findings, shown)) is not None:
+        entries.append((axes.plot(place[shown], bounds, **BOUND)[0], "acceptance bound"))
     axis.scale(axes, "y")
+    axes.locator_params(axis="x", integer=True)
+    if logarithmic:
+        log_scale(axes, "x")
     axes.set(xlabel="place in the ranking", ylabel=axis.label)
     legend(figure, entries)

@@ -1,4 +1,4 @@
-"""How single runs go: their lengths, their convergence and the spread of their values."""
+"""How single runs go: their lengths and their convergence."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from tuner.analysis.sample import Sample
 from tuner.report.document import Plot
 from tuner.report.findings import Findings
 from tuner.report.plots.leaders import Leaders
-from tuner.report.plots.parts import COLOURS, GREY, INK, band, log_scale
+from tuner.report.plots.parts import GREY, band, log_scale
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,8 +30,9 @@ def plots(findings: Findings) -> Iterator[Plot]:
     if findings.has("F") and attempts_of(sample).attempts_solved.any():
         leaders = Leaders.on(findings, started)
         caption = (
-            f"Run-length distributions: the share of attempts that reach the target within so many "
-            f"{findings.cost}, with pointwise 95% Wilson bands.{leaders.note}"
+            f"Run-length distributions: the share of {'periods' if findings.is_dynamic else 'runs'} "
+            f"that reach the target within so many {findings.cost}, with pointwise 95% Wilson bands "
+            f"for the number of runs.{leaders.note}"
         )
         yield Plot("run-lengths", caption, partial(_draw_run_lengths, leaders))
     leaders = Leaders.on(findings, [it for it in started if not sample.problems[it].changes])
@@ -41,17 +42,6 @@ def plots(findings: Findings) -> Iterator[Plot]:
             f"upper quartile. A dotted line marks the target or optimum.{leaders.note}"
         )
         yield Plot("convergence", caption, partial(_draw_convergence, leaders))
-    if (
-        findings.measure.per_run
-        and findings.ranked.winner is not None
-        and np.median(sample.runs) >= 5
-    ):
-        leaders = Leaders.on(findings, started)
-        caption = (
-            f"The {findings.rank_by} of single runs: median, quartiles, and whiskers to 1.5 times "
-            f"the box. A failed run counts as the worst.{leaders.note}"
-        )
-        yield Plot("spread", caption, partial(_draw_spread, leaders))
 
 
 def _successful_costs(sample: Sample, cell: int) -> Floats:
@@ -71,12 +61,12 @@ def _draw_run_lengths(leaders: Leaders, figure: Figure) -> None:
         costs, rows = np.sort(_successful_costs(sample, cell)), sample.rows(cell)
         end = costs.max(initial=longest[rows][0])
         steps = costs[:: len(costs) // POINTS + 1]
-        x = np.concatenate([[0.9 * costs.min(initial=end)], steps, [end]])
+        x = np.concatenate([[0.9 * costs[0] if len(costs) else end / 10], steps, [end]])
         share = costs.searchsorted(x, side="right") / runs.attempts[rows].sum()
         n = sample.runs[cell]  # the periods of one run are not independent, so runs are counted
         centre = (share * n + z**2 / 2) / (n + z**2)
         half = z * np.sqrt(share * (1 - share) * n + z**2 / 4) / (n + z**2)
-        band(axes, x, centre - half, centre + half, style, step="post")
+        band(axes, x, centre - half, centre + half, style, step="post", where=share > 0)
         axes.step(x, share, where="post", **style)
 
     for axes in leaders.draw(figure, draw_cell, leaders.findings.cost, "share solved").values():
@@ -114,32 +104,5 @@ def _draw_convergence(leaders: Leaders, figure: Figure) -> None:
         if goal is not None:
             axes.axhline(goal, color=GREY, linestyle=":", linewidth=1)
         log_scale(axes, "x")
-        if info.goal == "minimize" and 0 < 30 * low < high:
+        if info.goal == "minimize" and 0 < 5 * low < high:
             log_scale(axes, "y")
-
-
-def _draw_spread(leaders: Leaders, figure: Figure) -> None:
-    findings = leaders.findings
-    values = findings.measure.values(findings.sample)
-
-    def draw_cell(axes: Axes, cell: int, style: dict[str, Any]) -> None:
-        own, colour = values[findings.sample.rows(cell)], style["color"]
-        axes.boxplot(
-            own[np.isfinite(own)],
-            positions=[COLOURS.index(colour)],
-            widths=0.55,
-            orientation="horizontal",
-            manage_ticks=False,
-            patch_artist=True,
-            boxprops={"facecolor": (colour, 0.55), "edgecolor": colour},
-            whiskerprops={"color": colour},
-            capprops={"color": colour},
-            medianprops={"color": INK},
-            flierprops={"marker": ".", "markeredgewidth": 0, "markerfacecolor": colour},
-        )
-
-    for axes in leaders.draw(figure, draw_cell, findings.rank_by, "").values():
-        axes.set(yticks=[], ylim=(len(leaders.configurations) - 0.4, -0.6))
-        axes.locator_params(axis="x", nbins=5)
-        if 0 < 100 * axes.dataLim.x0 < axes.dataLim.x1:
-            log_scale(axes, "x")

@@ -12,7 +12,7 @@ from tuner.analysis.selection import pareto_front
 from tuner.report.document import Plot
 from tuner.report.findings import Findings
 from tuner.report.plots.dots import scatter_by_heuristic
-from tuner.report.plots.parts import INK, legend, log_scale, panels
+from tuner.report.plots.parts import GREY, INK, legend, log_scale, panels
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -39,10 +39,12 @@ def plots(findings: Findings) -> Iterator[Plot]:
 def _draw_pareto(findings: Findings, figure: Figure) -> None:
     (axes,) = panels(figure, height=3.2)
     MLN, REL = (findings.ranked_by(name).scores.score for name in ("MLN", "REL"))
-    entries = scatter_by_heuristic(axes, findings, MLN, REL)
-    points = np.column_stack([MLN, -REL])[np.isfinite(findings.ranked_by("F").scores.score)]
-    x, minus_y = np.unique(points[pareto_front(points)], axis=0).T
-    (front,) = axes.step(x, -minus_y, where="post", color=INK, linewidth=0.8, zorder=1)
+    defined = np.isfinite(findings.ranked_by("F").scores.score)
+    entries = scatter_by_heuristic(axes, findings, np.where(defined, MLN, np.nan), REL)
+    points = np.column_stack([MLN, -REL])[defined]
+    corners, minus_y = np.unique(points[pareto_front(points)], axis=0).T
+    x, y = [corners[0], *corners, MLN[defined].max()], [REL[defined].min(), *-minus_y, -minus_y[-1]]
+    (front,) = axes.step(x, y, where="post", color=GREY, linewidth=0.9, zorder=1)
     chosen = findings.ranked.pareto
     (rings,) = axes.plot(MLN[chosen], REL[chosen], "o", markersize=7, **RING)
     axes.set(

@@ -49,6 +49,11 @@ def as_json(findings: Findings) -> dict[str, Any] | None:
 
 def _sentences(findings: Findings, found: Comparison) -> list[str]:
     level, k, sentences = findings.settings.significance, len(found.configurations), []
+    if found.problems > 1:
+        sentences.append(
+            "These tests take each problem as one observation, so they ask whether a lead would "
+            "carry over to other problems like these."
+        )
     if found.tests:
         name, (_, p) = list(found.tests.items())[-1]
         outcome = "differences" if p <= level else "no difference"
@@ -60,10 +65,7 @@ def _sentences(findings: Findings, found: Comparison) -> list[str]:
     else:
         sentences.append(f"Pairs are tested for up to {MOST_PAIRED_OVER_PROBLEMS} configurations.")
     if found.problems > 1 and len(found.pairs) * 0.5 ** (found.problems - 1) > level:
-        sentences.append(
-            f"It takes each problem as one observation, and {found.problems} are too few for it "
-            "to separate any pair."
-        )
+        sentences.append(f"For it to separate any pair, {found.problems} problems are too few.")
     if len(found.incomplete):
         names = [findings.results.problems[problem].label for problem in found.incomplete]
         sentences.append(f"Left out, as not every configuration was run there: {listing(names)}.")

@@ -1,11 +1,13 @@
 """Each parameter's and each pair's share of the variance in the score."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 from tuner.analysis.factors import Factor
 from tuner.analysis.interactions import Interactions
 from tuner.analysis.variance import Decomposition
+from tuner.core.results import Value
 from tuner.report.document import Bar, Block, Entry, Number, Paragraph, Section, Table
 from tuner.report.findings import Findings
 from tuner.report.wording import UNDEFINED, count, p_value, percent, value_text
@@ -44,9 +46,9 @@ def as_json(findings: Findings) -> list[dict[str, Any]]:
     ]
 
 
-def level_text(factor: Factor, level: int) -> str:
+def level_text(factor: Factor, level: int, show: Callable[[Value], str] = value_text) -> str:
     """'0.1', or '0.1 to 0.4' for a group of values."""
-    ends = (dict.fromkeys(map(value_text, pair)) for pair in factor.ranges_at(level))
+    ends = (dict.fromkeys(map(show, pair)) for pair in factor.ranges_at(level))
     return ", ".join(" to ".join(texts) for texts in ends)
 
 
@@ -67,8 +69,9 @@ def _dependencies(found: Interactions) -> list[str]:
                 + level_text(case.other, at)
                 for best, at in zip(case.best, case.at, strict=True)
             )
+            opening = "The" if texts else f"For {found.heuristic}, the"
             texts.append(
-                f"For {found.heuristic}, the best {case.factor.name} depends on "
+                f"{opening} best {case.factor.name} depends on "
                 f"{case.other.name}: {here}, but {there}."
             )
     return texts

@@ -49,6 +49,9 @@ STYLE: dict[str, Any] = {
     "lines.linewidth": 1.4,
     "legend.frameon": False,
     "legend.fontsize": 8,
+    "legend.handlelength": 2.4,
+    "legend.handletextpad": 0.5,
+    "legend.columnspacing": 1.4,
     "figure.labelsize": 8.5,
     "savefig.dpi": 200,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts

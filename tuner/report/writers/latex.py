@@ -57,7 +57,7 @@ def _block(block: Block, figures: str | None) -> str:
         case Table():
             return _table(block)
         case Plot(name, caption) if figures is not None:
-            image = rf"\includegraphics[width=\linewidth]{{\detokenize{{{figures}/{name}.pdf}}}}"
+            image = rf"{SHRINK_TO_FIT}{{\includegraphics{{\detokenize{{{figures}/{name}.pdf}}}}}}"
             return _environment("figure", r"\centering", image, rf"\caption{{{escape(caption)}}}")
     return ""
 

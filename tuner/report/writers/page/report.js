@@ -1,7 +1,7 @@
 "use strict";
 // Sorts and filters each table. Rows past the limit stay hidden, which keeps long tables quick.
 
-const FILTER_FROM_ROWS = 11;
+const ROWS_AT_A_GLANCE = 20;
 const ROWS_A_CLICK = 500;
 const byText = new Intl.Collator("en", { numeric: true }).compare;
 
@@ -78,7 +78,7 @@ function enliven(figure) {
     header.replaceChildren(create("button", { textContent: header.textContent, title: "Sort" }));
     header.onclick = () => sortBy(header, column);
   });
-  if (original.length < FILTER_FROM_ROWS) return;
+  if (original.length <= Math.min(limit, ROWS_AT_A_GLANCE)) return;
   filter.placeholder = "Filter: words, name=value, column<number";
   filter.oninput = show;
   more.onclick = () => {
