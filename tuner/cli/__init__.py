@@ -1,15 +1,14 @@
 """The `tuner` command. Each subcommand imports what it needs when it runs, to start quickly."""
 
 import gc
-import os
-import signal
 import sys
-from types import FrameType
 from typing import Annotated, NoReturn
 
 import typer
 
 from tuner.cli import authoring, reporting, running, stores
+from tuner.cli.signals import stop_on_signals
+from tuner.core.errors import TunerError
 
 app = typer.Typer(
     help="Tune the parameters of stochastic optimisers and rank them.",
@@ -53,40 +52,28 @@ def _options(
 
 def run(arguments: list[str]) -> int:
     """Execute a command line in this process, and return its exit status."""
-    from tuner.core.errors import TunerError
-
     try:
         app(arguments, prog_name="tuner")
     except TunerError as error:
         from tuner.execution.errors import AllCrashed
-        from tuner.execution.progress import say
 
-        say(f"Error: {error}")
+        print(f"Error: {error}", file=sys.stderr)
         return 1 if isinstance(error, AllCrashed) else 2
+    except MemoryError:
+        print("Error: this needs more memory than there is. Stored runs are safe.", file=sys.stderr)
+        return 2
     except SystemExit as exit:
         return int(exit.code or 0)
     return 0
 
 
 def main() -> NoReturn:
-    received: list[int] = []
-
-    def interrupt(number: int, _: FrameType | None) -> None:
-        # A repeated signal must not cut short the storing of finished runs.
-        received.append(number)
-        if len(received) == 1:
-            raise KeyboardInterrupt
-
-    signal.signal(signal.SIGINT, interrupt)
-    signal.signal(signal.SIGTERM, interrupt)
+    exit_if_signalled = stop_on_signals()
     # Imports make most of this process's objects, and collecting among them finds nothing.
     gc.set_threshold(100_000)
     try:
         status = run(sys.argv[1:])
-    except KeyboardInterrupt:
-        status = 130
-    if received:
-        print("Interrupted. Finished runs are stored; the same command continues.", file=sys.stderr)
-        os._exit(128 + received[0])  # without waiting for a thread that is still compiling
+    finally:
+        exit_if_signalled()
     gc.freeze()
     sys.exit(status)

@@ -1,5 +1,6 @@
 """The commands that run a study's code."""
 
+import sys
 from contextlib import nullcontext
 from typing import Annotated
 
@@ -56,6 +57,9 @@ def grid(
         )
     if as_json or not shard:
         print_report(report, as_json, short=True)
+    if report.crashed and not quiet:
+        hint = f"Some runs crashed. `tuner replay {spec}` shows one, and --retry runs them again."
+        print(hint, file=sys.stderr)
     raise typer.Exit(int(report.crashed))
 
 

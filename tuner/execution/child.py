@@ -1,12 +1,14 @@
 """The process in which users' Python runs. It reads batches and streams their outcomes back."""
 
 import faulthandler
+import gc
 import os
 import pickle
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from io import BufferedReader
 from pathlib import Path
 from time import perf_counter
 from typing import IO, Any
@@ -15,7 +17,7 @@ from tuner.core.compiled import on_compile
 from tuner.execution.jobs import Job, Kit
 from tuner.execution.performer import Performer, Prepared
 from tuner.execution.processes import Supervisor
-from tuner.execution.store.records import pack
+from tuner.execution.records import pack
 
 # Messages other than records.
 READY, DONE, COMPILING, PAUSE, RESUME = "ready", "done", "compiling", "pause", "resume"
@@ -37,15 +39,14 @@ class _Child(Performer):
         self._channel.write(pickle.dumps(message))
         self._channel.flush()
 
-    def serve(self, inbox: IO[bytes]) -> None:
+    def serve(self, inbox: BufferedReader) -> None:
         self.send(READY)
-        while inbox.peek(1):  # type: ignore[attr-defined]
-            for outcome in self.perform(pickle.load(inbox)):
+        while inbox.peek(1):
+            for outcome in self.perform(*pickle.load(inbox)):
                 if self._paused_for:
                     outcome = outcome._replace(seconds=max(outcome.seconds - self._paused_for, 0))
                     self._paused_for = 0.0
-                # This process is ended by a kill, which would lose what users have printed.
-                sys.stdout.flush()
+                sys.stdout.flush()  # a later run may crash, and take the buffer with it
                 self.send(pack(outcome))
             self.send(DONE)
 
@@ -113,4 +114,4 @@ def main() -> None:
         child = _Child(kit, channel)
         with on_compile(lambda: child.send(COMPILING)):
             child.serve(inbox)
-    os._exit(0)
+    gc.freeze()  # to exit sooner

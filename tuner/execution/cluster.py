@@ -1,5 +1,6 @@
 """A pool on a Dask cluster, through joblib's Dask back end."""
 
+import logging
 import pickle
 import socket
 import time
@@ -26,29 +27,38 @@ try:
 except ModuleNotFoundError:
     raise TunerError("--scheduler needs Dask: pip install 'heuristic-tuner[cluster]'") from None
 
+# It logs tracebacks of a lost connection, which `Cluster` reports in a sentence.
+_CLIENT_LOG = logging.getLogger("distributed.client")
+
 CONNECT_SECONDS = 5
 CENSUS_SECONDS = 1.0
 MAX_RESENDS = 10  # in a row, of batches under which several workers died
+TASKS_A_SECOND = 150  # well within what a Dask scheduler manages
+
+
+def batch_seconds(workers: int) -> float:
+    """On a large cluster batches grow longer, or the scheduler would keep workers waiting."""
+    return max(0.3, workers / TASKS_A_SECOND)
 
 
 class Cluster:
-    batch_seconds = 0.3
-
     def __init__(self, kit: Kit, address: str, store: Path) -> None:
         self._address = address
         # A store has one writer, so this name replaces only what a killed sitting left behind.
         self._outpost = f"tuner-{digest(f'{socket.gethostname()} {store.resolve()}')}"
         self._workers, self._counted = -1, -CENSUS_SECONDS
         self._resends = 0
+        self.batch_seconds = batch_seconds(1)
         outpost = remote.Outpost(Shipment.pack(kit))
         with self._talking():
             self._client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        _CLIENT_LOG.disabled = True
         try:
             with self._talking():
                 self._refuse_other_versions()
                 self._client.register_plugin(outpost, name=self._outpost)
         except BaseException:
-            self._client.close()
+            self._disconnect()
             raise
         with parallel_config(backend="dask", client=self._client):
             self._backend = get_active_backend()[0]
@@ -73,6 +83,7 @@ class Cluster:
                     raise ConnectionError("the connection was lost")
                 before, self._workers = self._workers, sum(self._client.nthreads().values())
             self._counted = time.monotonic()
+            self.batch_seconds = batch_seconds(self._workers)
             if before and not self._workers:
                 say(f"Waiting for workers to join {self._address}.")
         return self._workers
@@ -92,11 +103,10 @@ class Cluster:
                     batch.error = self._failure(error)
             done(batch)
 
-        call = remote.execute, (self._outpost, pickle.dumps(batch.runs)), {}
+        arguments = self._outpost, pickle.dumps(batch.runs), batch.limit
+        calls = BatchedCalls([(remote.execute, arguments, {})], (None, None))
         # The back end's own callback is never told of an error.
-        self._backend.submit(BatchedCalls([call], (None, None)), lambda _: None).add_done_callback(
-            landed
-        )
+        self._backend.submit(calls, lambda _: None).add_done_callback(landed)
 
     def close(self) -> None:
         self._backend.abort_everything()
@@ -104,8 +114,12 @@ class Cluster:
         with suppress(Exception):  # the scheduler may be gone
             if self._client.status == "running":
                 self._client.unregister_worker_plugin(self._outpost)
+        self._disconnect()
+
+    def _disconnect(self) -> None:
         with suppress(Exception):
             self._client.close(timeout=1)
+        _CLIENT_LOG.disabled = False
 
     @contextmanager
     def _talking(self) -> Iterator[None]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import takewhile
-from time import perf_counter
+from time import perf_counter, sleep
 
 from tuner.core.errors import TunerError
 from tuner.execution.errors import Stopped
@@ -13,7 +13,7 @@ from tuner.execution.isolation import Isolated
 from tuner.execution.jobs import Kit, Run
 from tuner.execution.performer import Performer
 from tuner.execution.processes import Supervisor
-from tuner.execution.store.records import Record, pack
+from tuner.execution.records import Record, pack
 
 CLOSING_SECONDS = 0.5  # a thread that is compiling cannot be stopped, and is left behind
 
@@ -27,17 +27,20 @@ class Crew:
         self._idle: list[tuple[Performer, Isolated]] = []
         self._changed = threading.Condition()
 
-    def execute(self, runs: Sequence[Run], records: list[Record]) -> float:
-        """Append the records of the first runs, as each ends. Returns the seconds this took."""
+    def execute(self, runs: Sequence[Run], records: list[Record], seconds: float = 0) -> float:
+        """Append a record as each run ends, beginning none but the first after `seconds`.
+
+        Returns the time this took.
+        """
         start = perf_counter()
         worker = performer, isolated = self._borrow()
         alike = list(takewhile(lambda run: run[0].isolated == runs[0][0].isolated, runs))
         try:
             with suppress(Stopped):
                 if runs[0][0].isolated:
-                    records.extend(isolated.perform(alike))
+                    records.extend(isolated.perform(alike, seconds))
                 else:
-                    records.extend(map(pack, performer.perform(alike)))
+                    records.extend(map(pack, performer.perform(alike, seconds)))
         finally:
             with self._changed:
                 self._idle.append(worker)
@@ -64,8 +67,10 @@ class Crew:
 
     def close(self) -> None:
         """Abandon the runs in progress and end every child process."""
-        self._supervisor.stop()
         with self._changed:
+            if len(self._idle) == len(self._workers):
+                self._dismiss_children()
+            self._supervisor.stop()
             for performer, _ in self._workers:
                 performer.interrupt()
             self._changed.wait_for(lambda: len(self._idle) == len(self._workers), CLOSING_SECONDS)
@@ -73,6 +78,12 @@ class Crew:
                 performer.close()
                 isolated.close()
         self._supervisor.close()
+
+    def _dismiss_children(self) -> None:
+        until = perf_counter() + CLOSING_SECONDS
+        children = [child for _, isolated in self._idle if (child := isolated.dismiss())]
+        while any(child.poll() is None for child in children) and perf_counter() < until:
+            sleep(0.002)
 
 
 def pickle_kit(kit: Kit) -> bytes:

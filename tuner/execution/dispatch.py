@@ -10,10 +10,11 @@ from queue import Empty, SimpleQueue
 from tuner.execution.errors import OutOfTime
 from tuner.execution.jobs import Run
 from tuner.execution.pool import Batch, Pool
-from tuner.execution.store.records import Record
+from tuner.execution.records import Record
 
 MAX_BATCH = 2000
 TICK_SECONDS = 0.1
+OVERTIME_SECONDS = 0.3
 
 Collect = Callable[[Sequence[tuple[Run, Record]]], None]
 
@@ -42,8 +43,9 @@ class Dispatcher:
             while count and len(self._flying) < 2 * workers - 1:
                 # Batches shrink towards the end, so that all workers finish together.
                 size = min(self._size, math.ceil(count / (2 * workers - 1)))
-                batch = Batch([returned.popleft() for _ in range(min(size, len(returned)))])
-                batch.runs += islice(runs, size - len(batch.runs))
+                taken = [returned.popleft() for _ in range(min(size, len(returned)))]
+                taken += islice(runs, size - len(taken))
+                batch = Batch(taken, self._pool.batch_seconds + OVERTIME_SECONDS)
                 count -= size
                 self._flying.add(batch)
                 self._pool.submit(batch, self._landed.put)
@@ -76,4 +78,4 @@ class Dispatcher:
     def _adapt(self, batch: Batch) -> None:
         if batch.records:
             fitting = len(batch.records) * self._pool.batch_seconds / max(batch.seconds, 1e-9)
-            self._size = max(1, min(int(fitting), 4 * self._size, MAX_BATCH))
+            self._size = max(1, min(round(fitting), 4 * self._size, MAX_BATCH))

@@ -16,7 +16,7 @@ from tuner.core.outcome import Outcome
 from tuner.execution import child
 from tuner.execution.jobs import Kit, Run
 from tuner.execution.processes import Process, Supervisor, describe_exit
-from tuner.execution.store.records import Record, pack
+from tuner.execution.records import Record, pack
 
 # Unlike multiprocessing, this never imports the user's script, so that needs no __main__ guard.
 _BOOT = "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; from {0} import main; main()"
@@ -44,12 +44,12 @@ class Isolated:
         self._on_compile = on_compile
         self._process: Process | None = None
 
-    def perform(self, runs: Sequence[Run]) -> Iterator[Record]:
+    def perform(self, runs: Sequence[Run], seconds: float) -> Iterator[Record]:
         """The records of the first runs: at least one, and none after the child's death."""
         if self._process and self._process.poll() is not None:
             self.close()
         process = self._process or self._start()
-        _send(process, pickle.dumps(runs))
+        _send(process, pickle.dumps((runs, seconds)))
         for job, *_ in runs:
             start = perf_counter()
             message = self._await_record(process, self._timeouts[job.heuristic])
@@ -104,9 +104,18 @@ class Isolated:
         self.close()
         self._supervisor.refuse_if_stopped(process)
         if process.timed_out:
-            return Outcome("timeout", seconds=seconds)
+            return Outcome(
+                "timeout", seconds=seconds, message="The run took longer than its timeout."
+            )
         message = f"The run's process {describe_exit(process.returncode)}."
         return Outcome("crashed", seconds=seconds, message=message)
+
+    def dismiss(self) -> Process | None:
+        """Let an idle child exit by itself, so that it flushes the files that users keep open."""
+        if self._process and self._process.stdin:
+            with suppress(OSError):
+                self._process.stdin.close()
+        return self._process
 
     def close(self) -> None:
         if process := self._process:

@@ -21,8 +21,7 @@ from tuner.execution.processes import Supervisor
 if TYPE_CHECKING:
     from tuner.core.engine import Engine
 
-# After this long, the rest of a batch goes back to the queue, where an idle worker can take it.
-SLICE_SECONDS = 0.4
+KEPT_ENGINES = 256  # `refine` hops between problems
 MESSAGE_CHARACTERS = 4000
 
 Prepared = Callable[[int, int], Outcome]  # of the seed and the seed of the problem's changes
@@ -33,12 +32,12 @@ class Performer:
         self._kit = kit
         self._supervisor = supervisor
         self._helper = ThreadPoolExecutor(1)
-        self._engine: tuple[str, Engine] | None = None
+        self._engines: dict[str, Engine] = {}
         self._prepared: tuple[Job, Prepared] | None = None
 
-    def perform(self, runs: Iterable[Run]) -> Iterator[Outcome]:
-        """The outcomes of the first runs, as many as begin within a time slice."""
-        until = perf_counter() + SLICE_SECONDS
+    def perform(self, runs: Iterable[Run], seconds: float) -> Iterator[Outcome]:
+        """The outcomes of the first runs, as many as begin within `seconds`."""
+        until = perf_counter() + seconds
         for job, _, seed, change_seed in runs:
             if self._prepared is None or self._prepared[0] != job:
                 self._prepared = job, self._prepare_or_fail(job)
@@ -65,7 +64,7 @@ class Performer:
         """Load and compile what the job needs, so that its runs are timed without that."""
         problem, heuristic = self._kit.problems[job.problem], self._kit.heuristics[job.heuristic]
         if heuristic.code is None:
-            return command.prepare(problem, heuristic, job, self._supervisor, self._helper)
+            return command.CommandRun(problem, heuristic, job, self._supervisor, self._helper)
         function = heuristic.code.load()
         if heuristic.way == "call":
             run = call.prepare(function, problem, heuristic, job)
@@ -81,17 +80,19 @@ class Performer:
     def _engine_for(self, label: str) -> "Engine":
         from tuner.core.engine import Engine
 
-        if self._engine is None or self._engine[0] != label:
+        if label not in self._engines:
+            if len(self._engines) == KEPT_ENGINES:
+                self._engines.popitem()
             case = self._kit.problems[label]
             problem = case.problem
             assert problem
-            self._engine = label, Engine(problem, case.stop)
-        return self._engine[1]
+            self._engines[label] = Engine(problem, case.stop)
+        return self._engines[label]
 
     def interrupt(self) -> None:
         """End the compiled run in progress: from any thread, once the supervisor has stopped."""
-        if engine := self._engine:
-            engine[1].interrupt()
+        for engine in list(self._engines.values()):
+            engine.interrupt()
 
     def close(self) -> None:
         self._helper.shutdown(wait=False)

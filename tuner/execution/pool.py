@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
 from tuner.execution.crew import Crew
 from tuner.execution.jobs import Kit, Run
-from tuner.execution.store.records import Record
+from tuner.execution.records import Record
 
 
 @dataclass(eq=False)
@@ -14,6 +14,7 @@ class Batch:
     """Runs for one worker, which may finish only the first of them."""
 
     runs: list[Run]
+    limit: float  # after these seconds the rest goes back to the queue, for any worker to take
     records: list[Record] = field(default_factory=list)  # on this machine they arrive one by one
     stored: int = 0
     seconds: float = 0.0
@@ -54,9 +55,9 @@ class Threads:
         return self._jobs
 
     def submit(self, batch: Batch, done: Callable[[Batch], None]) -> None:
-        def execute() -> Any:
+        def execute() -> None:
             try:
-                batch.seconds = self._crew.execute(batch.runs, batch.records)
+                batch.seconds = self._crew.execute(batch.runs, batch.records, batch.limit)
             except BaseException as error:
                 batch.error = error
             done(batch)

@@ -8,7 +8,7 @@ from tuner.execution.crew import Crew
 from tuner.execution.jobs import Kit, job_of, runs_of
 from tuner.execution.performer import Performer
 from tuner.execution.processes import Supervisor
-from tuner.execution.store.records import Record, unpack
+from tuner.execution.records import Record, unpack
 from tuner.study.model import Cell, Study
 
 CUTOFF = 10_000  # enough evaluations for two runs to drift apart

@@ -15,8 +15,8 @@ from distributed import WorkerPlugin, get_worker
 
 from tuner.core.errors import TunerError
 from tuner.execution.crew import Crew
+from tuner.execution.records import Record
 from tuner.execution.shipment import Shipment
-from tuner.execution.store.records import Record
 from tuner.study.keys import digest
 
 
@@ -65,13 +65,13 @@ class Outpost(WorkerPlugin):
         self._scratch.cleanup()
 
 
-def execute(outpost: str, runs: bytes) -> bytes:
+def execute(outpost: str, runs: bytes, limit: float) -> bytes:
     """Runs and records are pickled here, since Dask would search through every tuple of them."""
     worker = get_worker()
     records: list[Record] = []
     seconds = 0.0
     if isinstance(plugin := worker.plugins.get(outpost), Outpost):
-        seconds = plugin.crew(worker.address).execute(pickle.loads(runs), records)
+        seconds = plugin.crew(worker.address).execute(pickle.loads(runs), records, limit)
     if not records:  # this worker is closing, and the runs will be sent anew
         time.sleep(0.1)
     return pickle.dumps((records, seconds))

@@ -15,9 +15,9 @@ from tuner.execution.dispatch import Dispatcher
 from tuner.execution.jobs import Job, Kit, Run, job_of, runs_of
 from tuner.execution.pool import Pool, Threads
 from tuner.execution.progress import Advance, counted, say
+from tuner.execution.records import Record, unpack
 from tuner.execution.request import Request
 from tuner.execution.store import Store
-from tuner.execution.store.records import Record, unpack
 from tuner.study.model import Cell, Study
 
 MAX_JOBS = 4096
@@ -78,6 +78,11 @@ class Runner:
             try:
                 with on_compile(runner._announce_compiling):
                     yield runner
+            except KeyboardInterrupt:
+                say(
+                    "Interrupted. Finished runs are kept, and running the study again continues it."
+                )
+                raise
             finally:
                 runner._stop_workers()
 

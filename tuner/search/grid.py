@@ -12,7 +12,7 @@ from tuner.execution.runner import Runner
 from tuner.execution.store import Store
 from tuner.study.model import Cell, Study
 
-MAX_RUNS = 10**9
+MAX_RUNS = 10**8
 
 
 class Shard(NamedTuple):

@@ -3,130 +3,118 @@
 import json
 import re
 import shlex
-import subprocess
-from collections.abc import Callable
+from collections.abc import Mapping
 from concurrent.futures import Executor
+from subprocess import DEVNULL, PIPE
 from time import perf_counter
 from typing import Any
 
 from tuner.core.errors import RunError
-from tuner.core.outcome import Outcome
+from tuner.core.outcome import Outcome, Status
 from tuner.execution.adapters.output import Output
 from tuner.execution.adapters.reported import context, outcome_of
 from tuner.execution.jobs import Job
 from tuner.execution.processes import Process, Supervisor, describe_exit
-from tuner.study.command import Command
 from tuner.study.model import Heuristic, ProblemCase
 
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 
-def prepare(
-    problem: ProblemCase, heuristic: Heuristic, job: Job, supervisor: Supervisor, helper: Executor
-) -> Callable[[int, int], Outcome]:
-    """`helper` lends the thread that reads stderr while this one reads stdout."""
-    command = heuristic.command
-    assert command
-    values = {**context(problem, job), **job.arguments}
-    sources = {**command.read, **({"": command.success} if command.success else {})}
-    patterns = {name: re.compile(source, re.MULTILINE) for name, source in sources.items()}
+class CommandRun:
+    """A job as a function of its seeds. `helper` lends the thread that reads stderr."""
 
-    def run(seed: int, _change_seed: int) -> Outcome:
-        words = command.line({**values, "seed": seed})
-        out, err = Output(patterns.values()), Output(patterns.values())
+    def __init__(
+        self,
+        problem: ProblemCase,
+        heuristic: Heuristic,
+        job: Job,
+        supervisor: Supervisor,
+        helper: Executor,
+    ) -> None:
+        assert heuristic.command
+        self._command, self._timeout = heuristic.command, heuristic.timeout
+        self._problem, self._values = problem, {**context(problem, job), **job.arguments}
+        self._supervisor, self._helper = supervisor, helper
+        self._read = {name: re.compile(text, re.M) for name, text in self._command.read.items()}
+        self._success = re.compile(self._command.success, re.M) if self._command.success else None
+        if "success" in self._read and not self._read["success"].groups:
+            self._success = self._read.pop("success")
+        self._patterns = [*self._read.values(), *filter(None, [self._success])]
+
+    def __call__(self, seed: int, _change_seed: int) -> Outcome:
+        words = self._command.line({**self._values, "seed": seed})
+        out, err = Output(self._patterns), Output(self._patterns)
+        status: Status = "crashed"
         start = perf_counter()
         try:
-            process = _execute(words, command, heuristic.timeout, out, err, supervisor, helper)
+            process = self._execute(words, out, err)
             seconds = perf_counter() - start
             if process.timed_out:
-                return Outcome("timeout", seconds=seconds)
-            if process.returncode not in command.exit_codes:
-                supervisor.refuse_if_stopped(process)
-                raise RunError(_explain_exit(process.returncode))
-            return outcome_of(_report(command, patterns, out, err), seconds, problem)
+                status = "timeout"
+                raise RunError("The command took longer than its timeout.")
+            self._check_exit(process)
+            return outcome_of(self._report(out, err), seconds, self._problem)
         except RunError as error:
-            shown = [
-                f"{name}:\n{o.tail}" for name, o in (("stdout", out), ("stderr", err)) if o.tail
-            ]
-            lines = [str(error), f"command: {shlex.join(words)}", f"in: {command.folder}", *shown]
-            return Outcome("crashed", seconds=perf_counter() - start, message="\n".join(lines))
+            lines = [str(error), f"command: {shlex.join(words)}", f"in: {self._command.folder}"]
+            tails = {"stdout": out.tail, "stderr": err.tail}
+            lines += [f"{name}:\n{tail}" for name, tail in tails.items() if tail]
+            return Outcome(status, seconds=perf_counter() - start, message="\n".join(lines))
 
-    return run
-
-
-def _execute(
-    words: list[str],
-    command: Command,
-    timeout: float | None,
-    out: Output,
-    err: Output,
-    supervisor: Supervisor,
-    helper: Executor,
-) -> Process:
-    try:
-        process = supervisor.start(
-            words,
-            cwd=command.folder,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            bufsize=0,
-        )
-    except OSError as error:
-        raise RunError(f"The command could not be started: {error.strerror}.") from None
-    try:
-        assert process.stdout and process.stderr
-        if timeout:
-            supervisor.set_deadline(process, timeout)
-        errors = helper.submit(err.read, process.stderr.fileno())
-        out.read(process.stdout.fileno())
-        errors.result()
-        process.wait()
-    finally:
-        supervisor.end(process)
-    supervisor.refuse_if_stopped()
-    return process
-
-
-def _explain_exit(status: int) -> str:
-    remedy = f" If that is a normal end, add {status} to `exit_codes`." if status > 0 else ""
-    return f"The command {describe_exit(status)}.{remedy}"
-
-
-def _report(
-    command: Command, patterns: dict[str, re.Pattern[str]], out: Output, err: Output
-) -> Any:
-    matches = {**err.matches, **out.matches}
-    success = {"success": patterns[""] in matches} if command.success else {}
-    if not command.read:
+    def _execute(self, words: list[str], out: Output, err: Output) -> Process:
         try:
-            report = _parse_last_line(out.last_line)
-        except RunError:
-            if success:
-                return success
-            raise
-        return {**report, **success}
-    texts = {name: matches.get(patterns[name]) for name in command.read}
-    for name, text in texts.items():
-        # A run that says it failed need not have a result.
-        if text is None and success.get("success", True):
-            raise RunError(f"The output has no match for read.{name} = '{command.read[name]}'.")
-    return {name: _parse(name, text) for name, text in texts.items() if text is not None} | success
+            process = self._supervisor.start(
+                words, cwd=self._command.folder, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, bufsize=0
+            )
+        except OSError as error:
+            raise RunError(f"The command could not be started: {error.strerror}.") from None
+        try:
+            assert process.stdout and process.stderr
+            if self._timeout:
+                self._supervisor.set_deadline(process, self._timeout)
+            errors = self._helper.submit(err.read, process.stderr.fileno())
+            out.read(process.stdout.fileno())
+            errors.result()
+            process.wait()
+        finally:
+            self._supervisor.end(process)
+        self._supervisor.refuse_if_stopped()
+        return process
+
+    def _check_exit(self, process: Process) -> None:
+        if (code := process.returncode) not in self._command.exit_codes:
+            self._supervisor.refuse_if_stopped(process)
+            remedy = f" If that is a normal end, add {code} to `exit_codes`." if code > 0 else ""
+            raise RunError(f"The command {describe_exit(code)}.{remedy}")
+
+    def _report(self, out: Output, err: Output) -> Mapping[str, Any]:
+        matches = {**err.matches, **out.matches}
+        success = {"success": self._success in matches} if self._success else {}
+        if not self._read:
+            if not (report := _parse_line(out.last_line) | success):
+                raise RunError(
+                    "The last line of the output is neither a number nor a JSON object. Print the "
+                    "result last, or say where it stands, as in read = { best = 'Best: (\\S+)' }."
+                )
+            return report
+        numbers = {}
+        for name, pattern in self._read.items():
+            if (text := matches.get(pattern)) is not None:
+                numbers[name] = _parse_number(name, text)
+            elif success.get("success", True):  # a run that says it failed need have no result
+                raise RunError(f"The output has no match for read.{name} = '{pattern.pattern}'.")
+        return numbers | success
 
 
-def _parse(name: str, text: str) -> float:
+def _parse_number(name: str, text: str) -> float:
     try:
         return float(_WORDS.get(text.lower(), text))
     except ValueError:
         raise RunError(f"read.{name} matched {text!r:.100}, which is not a number.") from None
 
 
-def _parse_last_line(line: str) -> dict[str, Any]:
+def _parse_line(line: str) -> dict[str, Any]:
+    """A JSON object, or a number as the best value. Anything else reports nothing."""
     try:
-        report: dict[str, Any] = json.loads(line) if line[:1] == "{" else {"best": float(line)}
+        return dict(json.loads(line)) if line.startswith("{") else {"best": float(line)}
     except (ValueError, RecursionError):
-        raise RunError(
-            "The last line of the output is neither a number nor a JSON object. Print the result "
-            "last, or say where it stands, as in read = { best = 'Best: (\\S+)' }."
-        ) from None
-    return report
+        return {}

@@ -27,7 +27,7 @@ class Output:
         self._search(kept)
 
     def _search(self, window: bytearray) -> None:
-        self.text = window.decode(errors="replace").replace("\r\n", "\n")
+        self.text = window.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
         for pattern in self._patterns:
             for match in pattern.finditer(self.text):
                 self.matches[pattern] = match[min(pattern.groups, 1)]

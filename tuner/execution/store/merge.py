@@ -133,7 +133,7 @@ def _crashed(run: Row) -> bool:
 def _result(run: Row) -> dict[str, object]:
     _, status, success, evaluations, best, _, extras, _ = run
     result = {"status": status, "success": success, "evaluations": evaluations, "best": best}
-    return {k: v for k, v in result.items() if v is not None} | json.loads(extras or "{}")
+    return {**{k: v for k, v in result.items() if v is not None}, **json.loads(extras or "{}")}
 
 
 def _copy_views(source: Database, into: Database, ids: dict[int, int]) -> None:

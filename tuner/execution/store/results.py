@@ -16,9 +16,9 @@ from tuner.core.errors import TunerError
 from tuner.core.outcome import Details, Status
 from tuner.core.problem import Xor
 from tuner.core.results import Configuration, ProblemInfo, ReportSettings, Results
+from tuner.execution.records import DETAIL_COLUMNS, OUTCOME_COLUMNS, unpack_details
 from tuner.execution.store import database, lock, views
 from tuner.execution.store.database import Database, Row
-from tuner.execution.store.records import DETAIL_COLUMNS, OUTCOME_COLUMNS, unpack_details
 
 if TYPE_CHECKING:
     import pandas as pd

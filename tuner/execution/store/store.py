@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from tuner.core.outcome import Outcome
+from tuner.execution.records import DETAIL_COLUMNS, OUTCOME_COLUMNS, Record, Values, unpack
 from tuner.execution.request import Request
 from tuner.execution.store import database, views
-from tuner.execution.store.records import DETAIL_COLUMNS, OUTCOME_COLUMNS, Record, Values, unpack
 from tuner.study.model import Cell, Heuristic, ProblemCase, Study
 
 COMMIT_SECONDS = 0.5
