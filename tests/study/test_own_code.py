@@ -245,6 +245,15 @@ for _ in range(2):
     assert run("1")[0].split()[0] != lines[0].split()[0]
 
 
+def test_an_objective_counts_beside_a_heuristic_of_the_same_name():
+    def key(objective):
+        problem = {"use": objective, "domain": {"binary": True, "size": 2}}
+        spec = {"problems": {"p": problem}, "heuristics": {"h": {"call": lambda problem: 0}}}
+        return load_study(spec).cells()[0].key
+
+    assert key(lambda x: 1) != key(lambda x: 2)
+
+
 def test_a_function_that_cannot_travel_is_refused():
     lock = threading.Lock()
     with pytest.raises(TunerError, match="cannot be sent to workers"):

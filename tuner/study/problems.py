@@ -34,7 +34,9 @@ def locate_problem(
         look_up(str(use), PROBLEMS, 'Name your own objective as "file.py:function".')
         return str(use), None, revision_of(str(use), PROBLEMS)
     reference = resolve(use, folder)
-    return None, reference, reference.components
+    # Named apart from a heuristic's, since a cell holds both and two lambdas share a name.
+    named = {f"{part} (objective)": each for part, each in reference.components.items()}
+    return None, reference, named
 
 
 class ProblemReader:

@@ -72,7 +72,7 @@ def _reduce_cached(cached: Any) -> tuple[Any, ...]:
     return _cache, (cached.__wrapped__, cached.cache_parameters())
 
 
-def _cache(function: Callable[..., Any], options: dict[str, Any]) -> Callable[..., Any]:
+def _cache(function: Callable[..., Any], options: dict[str, Any]) -> object:
     return functools.lru_cache(**options)(function)
 
 
