@@ -1,11 +1,11 @@
-"""The exact optimum of a 0-1 knapsack, by dynamic programming over an expanding core.
+"""The exact optimum of a 0-1 knapsack, by dynamic programming with bounds.
 
-Items are sorted by profit per weight and packed until one, the break item, does not fit. An optimum
-differs from that packing mostly near the break item, so items are reconsidered from there outwards.
-A state is the weight and profit of one packing; it is dropped when another is lighter and no worse,
-or when its upper bound cannot beat the best packing that fits.
+Items are sorted by profit per weight and packed until one, the break item, does not fit. They are
+then reconsidered one at a time. A state is the weight and profit of one packing. It is dropped when
+another is lighter and no worse, or when its upper bound cannot beat the best packing that fits.
 """
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,9 @@ from numpy.typing import ArrayLike, NDArray
 Numbers = NDArray[Any]  # int64 or float64
 
 MAX_STATES = 2_000_000  # at one time: bounds the memory
-MAX_WORK = 100_000_000  # states over all steps: bounds the time, and alike on every machine
-STEP_WORK = 1_000  # what a step costs however few states it has
+# Effort is counted in states and open items, not in seconds, so every machine gives one answer.
+EFFORTS = (3_000_000, 30_000_000)
+STEP_EFFORT = 2_000  # what a step costs however little it handles
 ROUNDING = 1e-13  # relative error allowed for in floating-point bounds
 SLACK = 1e-12  # real weights that fit exactly must not be ruled out by the rounding of their sum
 
@@ -32,8 +33,14 @@ def knapsack_optimum(profits: ArrayLike, weights: ArrayLike, capacity: float) ->
     if w.dtype.kind == "i":
         capacity -= capacity % int(np.gcd.reduce(w))
     order = np.argsort(-(p / w), kind="stable")
-    best = _expand_core(p[order], w[order], capacity)
-    return None if best is None else float(free + best)
+    search = _Search(p[order], w[order], capacity)
+    # An optimum mostly differs from the first packing near the break item. Where weights span
+    # many scales, it is far quicker to settle the heavy items first.
+    near_break, heavy = -np.abs(np.arange(len(p)) - search.split + 0.25), search.w
+    for effort, urgency in product(EFFORTS, (near_break, heavy)):
+        if search.prove(urgency, effort):
+            return float(free + search.best)
+    return None
 
 
 def _exact(values: ArrayLike) -> Numbers:
@@ -43,36 +50,52 @@ def _exact(values: ArrayLike) -> Numbers:
     return array.astype(np.int64 if whole else np.float64)
 
 
-def _expand_core(p: Numbers, w: Numbers, capacity: float) -> float | None:
-    split = min(int(np.searchsorted(np.cumsum(w), capacity, side="right")), len(w) - 1)
-    weight, profit = w[:split].sum(keepdims=True), p[:split].sum(keepdims=True)
-    best = profit[0]
-    rate = np.concatenate([p / w, [0.0]])
-    relaxed = best + (capacity - weight[0]) * rate[split]
-    bound_if_flipped = relaxed - np.abs(p - w * rate[split])  # Dembo and Hammer's
-    ceiling = _cardinality_bound(p, w, capacity)
-    # A bound must exceed the best by a whole unit, or by more than rounding, to promise a gain.
-    gain = 1 - ROUNDING * relaxed if p.dtype.kind == "i" else ROUNDING * relaxed
+class _Search:
+    """Items in order of falling profit per weight, and the best packing found so far."""
 
-    first, last, work = split, split - 1, 0  # the core is first..last
-    for item in np.argsort(np.abs(np.arange(len(p)) - split + 0.25), kind="stable").tolist():
-        first, last = min(first, item), max(last, item)
-        if bound_if_flipped[item] < best + gain:
-            continue
-        sign = -1 if item < split else 1
-        weight, profit = _merge(weight, profit, sign * w[item], sign * p[item])
-        room = capacity - weight
-        best = profit[room >= 0].max(initial=best)
-        # Room is filled at the next item's rate at best; excess is shed at the previous one's.
-        bound = profit + room * np.where(room >= 0, rate[last + 1], rate[max(first - 1, 0)])
-        promising = bound >= best + gain
-        weight, profit = weight[promising], profit[promising]
-        if not len(weight) or ceiling < best + gain:
-            break
-        work += len(weight) + STEP_WORK
-        if len(weight) > MAX_STATES or work > MAX_WORK:
-            return None
-    return best  # type: ignore[no-any-return]
+    def __init__(self, p: Numbers, w: Numbers, capacity: float) -> None:
+        self.p, self.w, self.capacity = p, w, capacity
+        self.split = split = min(int(np.cumsum(w).searchsorted(capacity, "right")), len(w) - 1)
+        self.best = p[:split].sum()
+        rate = p[split] / w[split]
+        relaxed = self.best + (capacity - w[:split].sum()) * rate
+        # Dembo and Hammer's bound on the packings in which an item changes sides.
+        self.bound_if_moved = np.minimum(relaxed - np.abs(p - w * rate), _by_count(p, w, capacity))
+        # To promise a gain, a bound must exceed the best by a whole unit, or by more than rounding.
+        self.gain = 1 - ROUNDING * relaxed if p.dtype.kind == "i" else ROUNDING * relaxed
+
+    def prove(self, urgency: Numbers, effort: int) -> bool:
+        """Raise `best`, taking urgent items first. Whether it is then known to be optimal."""
+        p, w, split = self.p, self.w, self.split
+        weight, profit = w[:split].sum(keepdims=True), p[:split].sum(keepdims=True)
+        undecided = np.arange(len(p))
+        while effort > 0 and len(weight) <= MAX_STATES:
+            undecided = undecided[self.bound_if_moved[undecided] >= self.best + self.gain]
+            if not (len(undecided) and len(weight)):
+                return True
+            item = undecided[urgency[undecided].argmax()]
+            undecided = undecided[undecided != item]
+            sign = -1 if item < split else 1
+            weight, profit = _merge(weight, profit, sign * w[item], sign * p[item])
+            weight, profit = self._promising(weight, profit, undecided)
+            effort -= len(weight) + len(undecided) // 2 + STEP_EFFORT
+        return False
+
+    def _promising(
+        self, weight: Numbers, profit: Numbers, undecided: Numbers
+    ) -> tuple[Numbers, Numbers]:
+        """Repack the undecided items greedily: whole ones raise `best`; a part gives the bound."""
+        loads, worths = (np.concatenate([[0], np.cumsum(x[undecided])]) for x in (self.w, self.p))
+        packed = undecided.searchsorted(self.split)
+        loads, worths = loads - loads[packed], worths - worths[packed]
+        fits = self.capacity - weight >= loads[0]
+        weight, profit, room = weight[fits], profit[fits], self.capacity - weight[fits]
+        whole = loads.searchsorted(room, "right") - 1
+        greedy = profit + worths[whole]
+        self.best = greedy.max(initial=self.best)
+        rates = np.append(self.p[undecided] / self.w[undecided], 0)
+        keep = greedy + (room - loads[whole]) * rates[whole] >= self.best + self.gain
+        return weight[keep], profit[keep]
 
 
 def _merge(weight: Numbers, profit: Numbers, dw: float, dp: float) -> tuple[Numbers, Numbers]:
@@ -86,7 +109,7 @@ def _merge(weight: Numbers, profit: Numbers, dw: float, dp: float) -> tuple[Numb
     return weight[keep], profit[keep]
 
 
-def _cardinality_bound(p: Numbers, w: Numbers, capacity: float) -> float:
+def _by_count(p: Numbers, w: Numbers, capacity: float) -> float:
     """An upper bound from how many items can fit. It is tight where profit = weight + constant."""
     most = int(np.searchsorted(np.cumsum(np.sort(w)), capacity, side="right"))
     return float(capacity + most * max(0, (p - w).max()))

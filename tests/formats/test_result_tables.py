@@ -141,6 +141,19 @@ def test_a_parameter_keeps_its_type_and_may_not_apply(read):
 
 
 @pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("alg;p;best\nA;1.000;1\nA;0,5;2\n", [1000, 0.5]),
+        ('alg,p,best\nA,"1,000",1\nA,0.5,2\n', [1000, 0.5]),
+        ('alg,p,best\nA,"64,32",1\nA,64,2\n', ["64,32", 64]),
+    ],
+)
+def test_commas_in_parameters(read, text, expected):
+    results = read(text, goal="minimize", params="p")
+    assert [it.params["p"] for it in results.configurations] == expected
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "algorithm,evaluations\nA,10\nA,100\nA,1000\nA,inf\n",

@@ -7,7 +7,7 @@ DecimalMark = Literal[".", ","]
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-", "--", "\u2013"})
 
-_SIGNS = str.maketrans({"\u2212": "-", "\u221e": "inf", "\xa0": " ", "\u202f": " ", "\u2019": "'"})
+_SIGNS = str.maketrans("\u2212\uff0d\uff0e\xa0\u202f\u2019", "--.  '") | {ord("\u221e"): "inf"}
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 _GROUPED = r"[1-9]\d{{0,2}}(?:[{} ']\d{{3}})+"
 _WRITTEN_WITH = {

@@ -13,7 +13,8 @@ def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
     """The file's text, with "\\n" for every kind of line end."""
     from charset_normalizer import from_bytes
 
-    matches = from_bytes(read_bytes(path, max_bytes), cp_isolation=ENCODINGS, threshold=99)
+    content = read_bytes(path, max_bytes)
+    matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=99, preemptive_behaviour=False)
     match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0" in (text := str(match)):
         raise TunerError(f"{path} is not a text file. Unpack it, or save it as UTF-8 text.")

@@ -8,7 +8,7 @@ from tuner.core.results import Value
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _BOOLEANS = {"true": True, "false": False}
-_ABSENT = ("", "na", "n/a", "nan")
+ABSENT = ("", "na", "n/a", "nan")
 
 
 def protect(text: str, *, typed: bool, formulas: bool) -> str:
@@ -17,7 +17,7 @@ def protect(text: str, *, typed: bool, formulas: bool) -> str:
         text != text.strip()
         or text.startswith("'")
         or (formulas and text.startswith(_FORMULA_STARTS))
-        or (typed and (is_number(text) or text.lower() in (*_BOOLEANS, *_ABSENT)))
+        or (typed and (is_number(text) or text.lower() in (*_BOOLEANS, *ABSENT)))
     ):
         # A second apostrophe keeps spaces at the end from being trimmed.
         return f"'{text}'" if text[-1:].isspace() or text.endswith("'") else f"'{text}"
@@ -28,13 +28,13 @@ def restore(cell: str) -> str:
     return cell[1:].removesuffix("'") if cell.startswith("'") else cell
 
 
-def parameter_value(cell: str, decimal_commas: bool) -> Value | None:
-    """None for a parameter that does not apply."""
-    if cell.lower() in _ABSENT:
+def parameter_value(cell: str) -> Value | None:
+    """None for a parameter that does not apply. A list such as 64,32 is text."""
+    if cell.lower() in ABSENT:
         return None
     if cell.lower() in _BOOLEANS:
         return _BOOLEANS[cell.lower()]
     if cell.removeprefix("-").isdecimal() and len(cell) < 100:
         return int(cell)
-    number = to_float(cell, "," if "," in cell else ".")
-    return restore(cell) if number is None or ("," in cell and not decimal_commas) else number
+    number = None if "," in cell else to_float(cell)
+    return restore(cell) if number is None else number

@@ -45,7 +45,7 @@ class Design:
         codes, levels = self.factor(column)
         filled = np.array(list(map(bool, levels)))[codes]
         if not self.splits(column, self.algorithm):
-            return bool(filled.any()) and self.rows > self.count(*self.algorithm)
+            return self.rows > self.count(*self.algorithm)
         by_algorithm = pd.Series(codes[filled]).groupby(self.groups(self.algorithm)[filled])
         varied = [own.to_numpy() for _, own in by_algorithm if own.nunique() > 1]
         return bool(varied) and all(map(_is_even, varied))

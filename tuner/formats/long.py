@@ -76,6 +76,9 @@ def _find_parameters(roles: Roles, design: Design) -> None:
     def cells_are_named() -> bool:
         return bool(numbering) and design.tell_rows_apart(cell() + numbering)
 
+    roles.ignored += [
+        c for c in roles.open_columns() if design.count(c) == 1 and not roles.is_numeric(c)
+    ]
     repeating = [column for column in roles.open_columns() if not design.rarely_repeats(column)]
     roles.parameters += [c for c in repeating if c < results and design.was_set(c)]
     for column in (column for column in repeating if column not in roles.parameters):

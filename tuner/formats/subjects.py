@@ -10,12 +10,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tuner.core.errors import did_you_mean
-from tuner.core.numerals import is_number, to_float
+from tuner.core.numerals import is_number, mark_shown_by, to_float
 from tuner.core.problem import Goal, sign_of
 from tuner.core.results import Configuration, ProblemInfo, ReportSettings, Value
 from tuner.core.tables import key_of
 from tuner.core.text import quoted
-from tuner.formats.cells import parameter_value, restore
+from tuner.formats.cells import ABSENT, parameter_value, restore
 from tuner.formats.factors import Codes, Factor, combine, first_rows
 from tuner.formats.options import TableOptions
 from tuner.formats.roles import PARAMETER_PREFIXES, SETTING_PREFIX, Roles
@@ -143,9 +143,15 @@ def _parameter_name(roles: Roles, column: int) -> str:
 
 def _parameter(roles: Roles, column: int) -> tuple[Codes, list[Value | None]]:
     """Its values, with 1 and 1.0 as one, but true and 1 as two."""
-    codes, levels = Factor.of(roles.table.cells(column))
-    decimal_commas = roles.table.decimal == "," or roles.table.separator != ","
-    values = [parameter_value(level, decimal_commas) for level in levels]
+    table = roles.table
+    codes, levels = Factor.of(table.cells(column))
+    filled = [level for level in levels if level.lower() not in ABSENT]
+    commas = table.separator == "," and table.decimal != ","
+    lists = commas and any(mark_shown_by(level) == "," for level in filled)
+    if all(map(is_number, filled)) and not lists:
+        numerals = table.numerals(column)
+        levels = [numerals[row] for row in first_rows(codes)]
+    values = list(map(parameter_value, levels))
     first: dict[tuple[bool, Value | None], int] = {}
     same = [first.setdefault((isinstance(v, bool), v), code) for code, v in enumerate(values)]
     return np.array(same)[codes], values

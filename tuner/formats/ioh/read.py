@@ -117,7 +117,7 @@ def _attribute_value(text: str) -> Value | None:
     if text.startswith('"'):
         with suppress(ValueError):
             return str(json.loads(text))
-    return parameter_value(text, decimal_commas=False)
+    return parameter_value(text)
 
 
 def _runs(
