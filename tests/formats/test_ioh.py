@@ -66,6 +66,12 @@ def test_attributes_are_parameters_and_further_folders_further_runs(log):
     assert results.runs["repetition"].tolist() == [0, 1, 2, 3, 0, 1]
 
 
+def test_a_best_value_that_was_not_logged_is_used_and_reported(log):
+    results = read_ioh(log(dat=DAT.replace("20 0.0000000000 0.1\n", "")), target=0.1)
+    assert results.runs["evaluations"].tolist() == [20, 50]
+    assert "lacks some improvements" in " ".join(results.notes)
+
+
 def test_an_unfinished_run_is_reported(log):
     results = read_ioh(log(dat=DAT + "evaluations raw_y x0\n1 2 3\n"))
     assert len(results.runs) == 2

@@ -1,7 +1,7 @@
 import openpyxl
 import pytest
 
-from tuner.core import tables
+from tuner.core import rows
 from tuner.core.errors import TunerError
 from tuner.core.tables import read_table
 from tuner.core.text import read_text
@@ -89,6 +89,7 @@ def test_the_rest_of_the_table_settles_the_decimal_mark(write, text, decimal, va
         ("a,b,c\nx,1,2\ny,3,4\nz,5", "line 4: 2 cells, but the table has 3"),
         ("a,b\nx,1\ny,3,5\nz,2\n", "line 3: 3 cells, but the table has 2"),
         ("a,b\nx,1_0\n", "line 2: '1_0' .* not a number"),
+        ('a,b,c\nx,1,"oops\ny,2,z\n', "line 2: a cell does not end"),
         ("a,b\n", "no rows below its header"),
         ("\n\n", "is empty"),
         ("PK\x03\x04\0\0\0\0\x01", "not a text file"),
@@ -104,28 +105,28 @@ def test_limits(write, monkeypatch, tmp_path):
         read_text(write(CLEAN), max_bytes=10)
     with pytest.raises(TunerError, match="Cannot read"):
         read_text(tmp_path / "absent")
-    monkeypatch.setattr(tables, "MAX_ROWS", 2)
-    with pytest.raises(TunerError, match="limit of 2 rows"):
+    monkeypatch.setattr(rows, "MAX_ROWS", 2)
+    with pytest.raises(TunerError, match="4 lines; the limit is 2"):
         read_table(write(CLEAN))
 
 
 def workbook(path, **sheets):
     book = openpyxl.Workbook()
-    for name, rows in sheets.items():
+    for name, lines in sheets.items():
         sheet = book.create_sheet(name)
-        for row in rows:
+        for row in lines:
             sheet.append(row)
     book.save(path)
     return path
 
 
 def test_workbooks(tmp_path, write):
-    rows = [["Title"], [], ["name", "x", "y"], ["Zoë", "1,5", -2], ["Müller", 1234.25, 30]]
-    rows.append(["c", 0.5, "4"])
-    table = read_table(workbook(tmp_path / "a.xlsx", notes=[["Read me"]], runs=rows))
+    runs = [["Title"], [], ["name", "x", "y"], ["Zoë", "1,5", -2], ["Müller", 1234.25, 30]]
+    runs.append(["c", 0.5, "4"])
+    table = read_table(workbook(tmp_path / "a.xlsx", notes=[["Read me"]], runs=runs))
     assert (content(table), table.lines.tolist()) == (EXPECTED, [4, 5, 6])
 
-    both = workbook(tmp_path / "b.XLSX", old=[["a", "b"], ["x", 1]], new=rows)
+    both = workbook(tmp_path / "b.XLSX", old=[["a", "b"], ["x", 1]], new=runs)
     with pytest.raises(TunerError, match="several sheets: old, new"):
         read_table(both)
     assert content(read_table(both, sheet="new")) == EXPECTED

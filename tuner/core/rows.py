@@ -15,8 +15,12 @@ from tuner.core.text import MAX_BYTES, check_size, error_at, lines_of, read_byte
 
 Row = tuple[int, list[str]]
 
+MAX_ROWS = 5_000_000
+MAX_LINE = 10_000_000  # characters
 HEAD = 100  # the rows that settle the separator, the header and the sheet
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+
+_UNCLOSED = "a cell does not end. Is a closing quote missing?"
 
 
 def is_workbook(path: Path) -> bool:
@@ -26,6 +30,8 @@ def is_workbook(path: Path) -> bool:
 def text_rows(path: Path) -> tuple[str, Iterator[Row]]:
     """The separator, and the rows."""
     text = read_text(path)
+    if (lines := text.count("\n")) > MAX_ROWS:
+        raise TunerError(f"{path} has {lines:,} lines; the limit is {MAX_ROWS:,}.")
     separator = _separator(text)
     return separator, _split(path, text, separator)
 
@@ -50,17 +56,23 @@ def _separator(text: str) -> str:
 
 
 def _split(path: Path, text: str, separator: str) -> Iterator[Row]:
-    lines = lines_of(text)
-    if separator == " ":
-        lines = (line.strip() + "\n" for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    line = 1
+    def lines() -> Iterator[str]:
+        for line in lines_of(text):
+            if len(line) > MAX_LINE:
+                raise TunerError(f"{path} has a line of more than {MAX_LINE:,} characters.")
+            yield line.strip() + "\n" if separator == " " else line
+        yield "\n"  # an empty last row, unless an open quote swallows it
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
+    start, end, cells = 1, 0, list[str]()
     try:
         for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
+            start, end = end + 1, reader.line_num
+            yield start, cells
     except csv.Error:
-        raise error_at(path, line, "a cell does not end. Is a closing quote missing?") from None
+        raise error_at(path, end + 1, _UNCLOSED) from None
+    if cells:
+        raise error_at(path, start, _UNCLOSED)
 
 
 def workbook_rows(path: Path, sheet: str | None) -> tuple[str, Iterator[Row]]:

@@ -18,7 +18,6 @@ from tuner.core.numerals import DecimalMark, is_ambiguous, is_number, mark_shown
 from tuner.core.rows import HEAD, SEPARATORS, Row, is_workbook, text_rows, workbook_rows
 from tuner.core.text import error_at, quoted
 
-MAX_ROWS = 5_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 100_000_000
 
@@ -28,6 +27,11 @@ _END = "\0"  # of a cell. A column is kept as one string, a tenth the size of a 
 _CELL = re.compile(r"[^\0]+")
 _CHUNK = 500  # rows turned into columns at a time
 _RULE = re.compile(r"[-=_:+|*`\s]*")  # a blank row, or one ruled off with dashes
+
+# Searches of a packed column, so that only its odd cells are looked at one by one.
+_UNUSUAL = re.compile(r"\0(?!-?+[0-9]++\.?+[0-9]*+(?:[eE][-+]?[0-9]+)?+\0)([^\0]*)(?=\0)")
+_AMBIGUOUS = re.compile(r"\0(-?[1-9][0-9]{0,2}\.[0-9]{3})(?=\0)")
+_SURE_POINT = re.compile(r"(?:^|\0)-?(?:0\.[0-9]+|[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,}))(?:\0|$)")
 
 
 def key_of(name: str) -> str:
@@ -140,11 +144,6 @@ class Table:
     def _marks_shown(self) -> set[DecimalMark]:
         numeric = filter(self.is_numeric, range(len(self.header)))
         return {mark for column in numeric for mark in _marks_in(self.cells(column))}
-
-
-_UNUSUAL = re.compile(r"\0(?!-?[0-9]+(?:\.[0-9]*)?(?:[eE][-+]?[0-9]+)?\0)([^\0]*)(?=\0)")
-_AMBIGUOUS = re.compile(r"\0(-?[1-9][0-9]{0,2}\.[0-9]{3})(?=\0)")
-_SURE_POINT = re.compile(r"(?:^|\0)-?(?:0\.[0-9]+|[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,}))(?:\0|$)")
 
 
 def _is_missing(cell: str, words: Collection[str]) -> bool:
@@ -271,8 +270,6 @@ def _pack(path: Path, rows: Iterator[Row]) -> tuple[list[int], list[str]]:
         numbers, cells = zip(*chunk, strict=True)
         lines += numbers
         chunks.append([_END.join(column) for column in zip(*cells, strict=True)])
-        if len(lines) > MAX_ROWS or len(lines) * len(cells[0]) > MAX_CELLS:
-            raise TunerError(
-                f"{path} is past the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells."
-            )
+        if len(lines) * len(cells[0]) > MAX_CELLS:
+            raise TunerError(f"{path} has more cells than the limit of {MAX_CELLS:,}.")
     return lines, [_END.join(column) for column in zip(*chunks, strict=True)]

@@ -42,7 +42,7 @@ def runs_frame(columns: Mapping[str, NDArray[Any]]) -> pd.DataFrame:
 
 def reaches(values: Floats, target: Floats | float, sign: Floats | float) -> NDArray[np.bool_]:
     """Whether values meet a target, which may have been typed with fewer digits."""
-    return np.less_equal(sign * values, sign * target + 1e-9 * np.abs(target))
+    return np.less_equal(sign * values, sign * target + np.minimum(1e-9 * np.abs(target), 1e-6))
 
 
 def notes_on_gaps(results: Results) -> list[str]:

@@ -2,11 +2,14 @@
 
 import numpy as np
 
+from tuner.core.errors import TunerError
 from tuner.core.tables import key_of
 from tuner.formats.design import Design
 from tuner.formats.options import TableOptions
 from tuner.formats.roles import Roles
 from tuner.formats.vocabulary import CONFIGURATION, FAILURES, PROBLEM_SIZE, ROW_NUMBER, VALUE
+
+MAX_UNEXPLAINED = 200  # columns whose role is worked out; any number can be named by options
 
 
 def settle_long(roles: Roles, options: TableOptions) -> None:
@@ -67,37 +70,42 @@ def _shows_failures(roles: Roles) -> bool:
 
 def _find_parameters(roles: Roles, design: Design) -> None:
     """Runs that are numbered anew in each cell show which columns it takes to name a cell."""
+    if len(columns := roles.open_columns()) > MAX_UNEXPLAINED:
+        raise _ask_about(roles, columns)
+    roles.ignored += [c for c in columns if design.count(c) == 1 and not roles.is_numeric(c)]
     numbering = [c for c in roles.having("repetition", "seed") if design.count(c) < design.rows][:1]
     results = min([*roles.values, *roles.having("success", "evaluations", "seconds")])
 
     def cell() -> list[int]:
         return [*roles.problem, *design.algorithm, *roles.parameters]
 
-    def cells_are_named() -> bool:
-        return bool(numbering) and design.tell_rows_apart(cell() + numbering)
+    def name_cells(columns: list[int]) -> bool:
+        return bool(numbering) and design.tell_rows_apart(columns + numbering)
 
-    roles.ignored += [
-        c for c in roles.open_columns() if design.count(c) == 1 and not roles.is_numeric(c)
-    ]
     repeating = [column for column in roles.open_columns() if not design.rarely_repeats(column)]
     roles.parameters += [c for c in repeating if c < results and design.was_set(c)]
-    for column in (column for column in repeating if column not in roles.parameters):
-        if cells_are_named():
+    suffice = name_cells(cell() + repeating)
+    for column in sorted(set(repeating) - set(roles.parameters)):
+        if name_cells(cell()):
             wanted = design.was_set(column) and not design.splits(column, cell())
         else:
-            tells = numbering and design.tell_rows_apart(cell() + repeating + numbering)
-            wanted = bool(tells) or design.was_set(column)
-        roles.parameters += [column] * wanted
+            wanted = suffice or design.was_set(column)
+        if wanted:
+            roles.parameters.append(column)
 
     doubtful = roles.open_columns()
     if design.algorithm or roles.parameters:
-        numbered = bool(roles.having("repetition", "seed")) and not numbering
-        leading = [c for c in doubtful if c < results and roles.is_numeric(c) and not numbered]
-        doubtful = [] if cells_are_named() else [c for c in doubtful if c in repeating + leading]
+        own_seeds = roles.having("repetition", "seed") and not numbering
+        leading = [c for c in doubtful if c < results and roles.is_numeric(c) and not own_seeds]
+        doubtful = [] if name_cells(cell()) else [c for c in doubtful if c in repeating + leading]
     if doubtful:
-        raise roles.ask(
-            f"what is in {roles.names(doubtful)}? Name parameters with --params, what describes "
-            "the problem with --problem, a column of algorithms' names with --algorithm, columns "
-            "that are algorithms with --algorithms, and the rest with --ignore. For instance: "
-            + roles.option("params", sorted(roles.parameters + doubtful))
-        )
+        raise _ask_about(roles, doubtful)
+
+
+def _ask_about(roles: Roles, columns: list[int]) -> TunerError:
+    return roles.ask(
+        f"what is in {roles.names(columns)}? Name parameters with --params, what describes the "
+        "problem with --problem, a column of algorithms' names with --algorithm, columns that are "
+        "algorithms with --algorithms, and the rest with --ignore. For instance: "
+        + roles.option("params", sorted(roles.parameters + columns))
+    )

@@ -1,8 +1,12 @@
 """What users can say about a table of results where it does not explain itself."""
 
-from dataclasses import dataclass
+from __future__ import annotations
 
-from tuner.core.problem import Goal
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # the command line imports this module, and must start without numpy
+    from tuner.core.problem import Goal
 
 
 @dataclass(frozen=True)

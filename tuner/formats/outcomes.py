@@ -46,7 +46,7 @@ def read_outcomes(roles: Roles, notes: list[str]) -> Columns:
 
 def _costs(roles: Roles, column: int) -> NDArray[np.float64]:
     costs = roles.table.numbers(column, FAILURES)
-    for row in np.flatnonzero(costs < 0)[:1]:
+    for row in np.flatnonzero((costs < 0) | (np.isfinite(costs) & (costs > 2**63)))[:1]:
         raise roles.table.error(
             row, f"{roles.table.name(column)} has {costs[row]:g}. For a failure, write inf."
         )

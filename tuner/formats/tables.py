@@ -10,6 +10,7 @@ from tuner.core.errors import TunerError, did_you_mean
 from tuner.core.numerals import DecimalMark
 from tuner.core.problem import sign_of
 from tuner.core.results import ProblemInfo, Results
+from tuner.core.rows import MAX_ROWS
 from tuner.core.tables import TOTALS, Table, key_of, read_table
 from tuner.core.text import quoted
 from tuner.formats import vocabulary
@@ -38,6 +39,8 @@ def read_results(path: Path, options: TableOptions) -> Results:
         settle_wide(roles, options)
     elif not roles.exported:
         settle_long(roles, options)
+    if (size := len(table) * len(roles.algorithms or roles.values)) > MAX_ROWS:
+        raise TunerError(f"{path} holds {size:,} runs; the limit is {MAX_ROWS:,}.")
     _check_direction(roles, options, notes)
     problem, problems = read_problems(roles, options)
     configuration, configurations = read_configurations(roles)

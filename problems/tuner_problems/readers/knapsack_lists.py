@@ -10,7 +10,7 @@ blocks     a name; `n`, `c`, `z` and `time` lines; then `id,profit,weight,x` lin
 import math
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 from tuner.core.numerals import is_number
@@ -24,7 +24,7 @@ from tuner_problems.readers.knapsack_items import (
 )
 from tuner_problems.readers.lines import Line, numbered_lines
 
-_BLOCK_SIZE = re.compile(r"\n[ \t]*[nN][ \t,;]+[0-9]+[\s,;]+[cC][ \t,;]")
+_BLOCK_SIZE = re.compile(r"\n[ \t]*[nN][ \t,;]+[0-9]+[ \t,;]*\n[ \t\n]*[cC][ \t,;]")
 _SEPARATORS = str.maketrans(",;", "  ")
 
 
@@ -124,11 +124,12 @@ def read_block(path: Path, text: str, start: int, layout: Layout | None) -> Item
     lines = _block_lines(path, text, start)
     size = next(lines)
     count = size.amount(size.text.split()[-1], "items", MAX_ITEMS)
-    rest = list(islice(lines, count + 5))
-    facts = {line.text.split()[0].lower(): line for line in rest[:3] if line.text[0].isalpha()}
-    rest = rest[len(facts) :]
-    capacity = capacity_in(facts["c"], facts["c"].text.split()[-1])
-    items = _items(facts["c"], rest, count, capacity, "id", "profit", "weight", "x")
+    limit = next(lines)
+    capacity = capacity_in(limit, limit.text.split()[-1])
+    rest = list(islice(lines, count + 3))
+    described = list(takewhile(lambda line: line.text[0].isalpha(), rest[:2]))
+    facts, rest = {line.text.split()[0].lower(): line for line in described}, rest[len(described) :]
+    items = _items(limit, rest, count, capacity, "id", "profit", "weight", "x")
     _expect_end([line for line in rest[count : count + 1] if line.text[0].isdigit()], count)
     if "z" not in facts:
         return items.laid_out(layout)

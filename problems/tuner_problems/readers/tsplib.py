@@ -74,7 +74,9 @@ def read_tour(path: Path, cities: int) -> NDArray[np.int64]:
     if is_tsplib(text):
         document = parse(path, text, ["TOUR_SECTION"])
     else:
-        document = Document(path, sections={"TOUR_SECTION": list(numbered_lines(path, text))})
+        document = Document(
+            path, sections={"TOUR_SECTION": list(islice(numbered_lines(path, text), cities + 2))}
+        )
     if "DIMENSION" in document.entries and _dimension(document, MAX_CITIES, "cities") != cities:
         line = document.entries["DIMENSION"]
         raise line.error(f"this tour has {line.text} cities, but the instance has {cities}.")

@@ -9,11 +9,13 @@ from tuner.core.errors import TunerError, did_you_mean
 from tuner.core.text import quoted
 from tuner_problems.readers.lines import Line, numbered_lines
 
+MAX_LINES = 2_000_000
+
 _KEYWORD = re.compile(
-    r"([A-Za-z][A-Za-z_ ]*?_SECTION|EOF)\b\s*:?(.*)|([A-Za-z_ ]+?)\s*[:=](.*)", re.I
+    r"([A-Za-z][A-Za-z_]{,40}_SECTION|EOF)\b\s*:?(.*)|([A-Za-z_ ]{1,40})\s*[:=](.*)", re.I
 )
 _BARE_KEYWORD = re.compile(r"(NAME|TYPE|COMMENT|DIMENSION|[A-Z_]+_(?:TYPE|FORMAT))\b(.*)", re.I)
-_SIGNATURE = re.compile(r"^\s*(DIMENSION\s*[:=]?\s*\d|[A-Z_]+_SECTION\s*:?\s*$)", re.I | re.M)
+_SIGNATURE = re.compile(r"^[ \t]*+(DIMENSION[ \t:=]*\d|[A-Z_]+_SECTION[ \t:]*$)", re.I | re.M)
 
 
 def is_tsplib(text: str) -> bool:
@@ -56,6 +58,11 @@ class Document:
 
 def parse(path: Path, text: str, sections: Collection[str]) -> Document:
     """The file's parts. A section other than those named is refused: it would change the task."""
+    if (lines := text.count("\n")) > MAX_LINES:
+        raise TunerError(
+            f"{path} has {lines:,} lines; the limit is {MAX_LINES:,}. "
+            "Put several distances on a line."
+        )
     document = Document(path)
     section: list[Line] | None = None
     ended = False

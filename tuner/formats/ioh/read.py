@@ -26,6 +26,8 @@ from tuner.formats.ioh.schema import OUR_SUITE, Log, Scenario
 from tuner.formats.ioh.traces import improvements, logged_runs
 from tuner.formats.vocabulary import NAMES
 
+MAX_NOTES = 8
+
 
 class Run(NamedTuple):
     problem: ProblemInfo
@@ -62,7 +64,8 @@ def read_ioh(folder: Path, target: float | None = None) -> Results:
                 f"The logs in {folder} disagree on whether {label} is minimised or maximised. "
                 "Report on their folders one at a time."
             )
-    return replace(results, notes=notes + notes_on_gaps(results))
+    more = [f"{len(notes) - MAX_NOTES:,} more such notes."] if len(notes) > MAX_NOTES else []
+    return replace(results, notes=notes[:MAX_NOTES] + more + notes_on_gaps(results))
 
 
 def _find_logs(folder: Path) -> list[Path]:
@@ -131,7 +134,10 @@ def _runs(
         )
     if len(logged) > listed:
         notes.append(f"Left out as unfinished: the runs after number {listed} in {data}.")
-    for number, (run, rows) in enumerate(zip(scenario.runs, logged, strict=False), 1):
+    pairs = list(zip(scenario.runs, logged, strict=False))
+    if any(run.best.evals not in dict(rows) for run, rows in pairs):
+        notes.append(f"{data} lacks some improvements, so a target may have been reached earlier.")
+    for number, (run, rows) in enumerate(pairs, 1):
         if rows and rows[-1][0] > run.evals:
             raise TunerError(
                 f"Run {number} in {data} reaches evaluation {rows[-1][0]}, but {path} says it "
