@@ -9,6 +9,7 @@ from tuner.analysis.arrays import Ints
 from tuner.core.results import Configuration, Value
 
 MOST_LEVELS = 16
+_MOST_NAMES = 400  # names have no order, so they are grouped only to bound the time of a test
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,12 @@ class Parameter:
 
     @property
     def levels(self) -> Ints:
-        """Like `index`, but a number with very many values is grouped into ranges."""
-        count = len(self.values)
-        if count <= MOST_LEVELS or any(isinstance(value, str) for value in self.values):
+        """Like `index`, but very many values are grouped with their neighbours."""
+        count, names = len(self.values), any(isinstance(value, str) for value in self.values)
+        most = _MOST_NAMES if names else MOST_LEVELS
+        if count <= most:
             return self.index
-        return np.where(self.index < 0, -1, self.index * (MOST_LEVELS // 2) // count)
+        return np.where(self.index < 0, -1, self.index * (most // 2) // count)
 
 
 def heuristics_of(configurations: Sequence[Configuration]) -> dict[str, Ints]:

@@ -96,7 +96,9 @@ class Ranking:
     def contenders_among(self, group: Bools) -> Bools:
         """Those that cannot be told from the best of a group, as if it were alone."""
         members = np.flatnonzero(group & self._in_the_running)
-        significance = self.sample.settings.significance
+        # Those that a race dropped were rivals too, so they keep their share of the error rate.
+        share = (len(members) - 1) / max(int((group & self.eligible).sum()) - 1, 1)
+        significance = self.sample.settings.significance * share
         kept = np.zeros(len(group), bool)
         if self.scores.paired:
             table = loss_table(self.sample, self.scores, members)

@@ -93,7 +93,7 @@ def runs(findings: Findings) -> pd.DataFrame:
 def _whole_if_possible(numbers: Floats) -> Any:
     known = numbers[~np.isnan(numbers)]
     whole = (np.abs(known) < 2**53).all() and (known == known.round()).all()
-    return pd.array(numbers, dtype="Int64") if whole else numbers
+    return pd.Series(numbers).astype("Int64").array if whole else numbers
 
 
 def _derived_columns(findings: Findings) -> Columns:

@@ -6,8 +6,10 @@ from tuner.analysis.impact import Impact
 from tuner.analysis.parameters import MOST_LEVELS
 from tuner.report.document import Bar, Block, Entry, Paragraph, Section, Table
 from tuner.report.findings import Findings
-from tuner.report.wording import count, fixed, p_value, value_text, whole
+from tuner.report.sections.rivals import MOST_RIVALS, leaders
+from tuner.report.wording import count, fixed, listing, p_value, value_text, whole
 
+_TOP = 100
 _COLUMNS = ("Heuristic", "Parameter", "Value", "Present", "Impact", "", "Lift", "p")
 _LEGEND = (
     "Present: how many of them have the value. Impact: their share. Lift: how much likelier the "
@@ -35,7 +37,7 @@ def influence_section(findings: Findings) -> Section | None:
         "From the ranks of all runs. Effect: how far changing only this parameter typically moves "
         "a run, as a share of all ranks. p is Holm-adjusted."
     )
-    return Section("Which parameters matter", [Table(columns, rows, caption)])
+    return Section("Which parameters matter", [Table(columns, rows, caption, _TOP)])
 
 
 def section(findings: Findings) -> Section | None:
@@ -50,7 +52,11 @@ def section(findings: Findings) -> Section | None:
             Paragraph(f"Among the {count(effective.sum(), kind)} of the study:"),
             _table(joint),
         ]
-    for heuristic, rows in groupby(findings.lone_impacts, lambda row: row.heuristic):
+    lone = {
+        name: list(rows) for name, rows in groupby(findings.lone_impacts, lambda it: it.heuristic)
+    }
+    leading = [name for name in leaders(findings) if name in lone]
+    for heuristic in leading[:MOST_RIVALS]:
         members = findings.heuristics[heuristic]
         alone = findings.effective_alone[members]
         if present == {heuristic} and (alone == effective[members]).all():
@@ -58,9 +64,11 @@ def section(findings: Findings) -> Section | None:
                 blocks.append(Paragraph(f"For {heuristic} alone, the table is the same."))
         elif alone.any():
             opening = f"For {heuristic} as if it were alone, among its {count(alone.sum(), kind)}:"
-            blocks += [Paragraph(opening), _table(list(rows))]
+            blocks += [Paragraph(opening), _table(lone[heuristic])]
         else:
             blocks.append(Paragraph(f"Even alone, {heuristic} has no {kind}: none is reliable."))
+    if rest := leading[MOST_RIVALS:]:
+        blocks.append(Paragraph(f"For {listing(rest)}, see `impact_alone` in the JSON."))
     return Section("Impact ratios", [*blocks, Paragraph(_LEGEND)])
 
 
@@ -84,4 +92,4 @@ def _table(impacts: list[Impact]) -> Table:
             for position, row in enumerate(values[:MOST_LEVELS])
         ]
     caption = f"Only the {MOST_LEVELS} commonest values of a parameter are shown." * shortened
-    return Table(_COLUMNS, rows, caption)
+    return Table(_COLUMNS, rows, caption, _TOP)

@@ -10,6 +10,8 @@ from tuner.report.findings import Findings
 from tuner.report.sections.verdict import score_name
 from tuner.report.wording import column, fixed, percent, whole
 
+_TOP = 20
+
 
 def section(findings: Findings) -> Section | None:
     compared = findings.sample.configurations > len(findings.heuristics)
@@ -36,7 +38,7 @@ def _counts(findings: Findings) -> Table:
     ]
     if len(rows) > 1:
         rows.append(["Total", *(whole(mark.sum()) for mark in marks.values())])
-    return Table(["Heuristic", *marks], rows, _definitions(findings))
+    return Table(["Heuristic", *marks], rows, _definitions(findings), _TOP)
 
 
 def _definitions(findings: Findings) -> str:
@@ -83,4 +85,4 @@ def _characteristics(findings: Findings) -> Table:
     if not findings.ranked.eligible[~np.isnan(scores.score)].all():
         caption += " The best is that of the reliable ones."
     rows = [[*row] for row in zip(findings.heuristics, *columns.values(), strict=True)]
-    return Table(["Heuristic", *columns], rows, caption)
+    return Table(["Heuristic", *columns], rows, caption, _TOP)

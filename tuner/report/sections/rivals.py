@@ -72,10 +72,17 @@ def _abbreviate(name: str) -> str:
 def rivals_note(findings: Findings) -> str:
     """Says whom the short names stand for, and how the rivals were chosen."""
     pairs = zip(rival_names(findings), rivals(findings), strict=True)
-    key = [f"{name} = {findings.labels[it]}" for name, it in pairs if name != findings.labels[it]]
+    labels, configurations = findings.labels, findings.results.configurations
+    key = [
+        f"{name} = " * (name != configurations[it].heuristic) + labels.in_prose(it)
+        for name, it in pairs
+        if name != labels[it]
+    ]
     text = f" {'; '.join(key)}." if key else ""
     if np.count_nonzero(findings.ranked.runs) <= MOST_RIVALS:
         return text
+    if len(findings.heuristics) > MOST_RIVALS:
+        return f" Shown is the best of each of the {MOST_RIVALS} leading heuristics.{text}"
     if len(findings.heuristics) == 1:
         return f" Shown are the first five of the ranking.{text}"
     return f" Each heuristic is shown by its best configuration by {findings.rank_by}.{text}"
