@@ -74,8 +74,7 @@ class Crew:
             for performer, _ in self._workers:
                 performer.interrupt()
             self._changed.wait_for(lambda: len(self._idle) == len(self._workers), CLOSING_SECONDS)
-            for performer, isolated in self._idle:
-                performer.close()
+            for _, isolated in self._idle:
                 isolated.close()
         self._supervisor.close()
 

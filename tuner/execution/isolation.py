@@ -120,7 +120,8 @@ class Isolated:
     def close(self) -> None:
         if process := self._process:
             self._process = None
-            self._supervisor.end(process)
+            with suppress(OSError), process:  # which may fail to flush input to the dead child
+                self._supervisor.end(process)
 
 
 def _send(process: Process, message: bytes) -> None:

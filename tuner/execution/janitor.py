@@ -7,6 +7,7 @@ and `-ID` for each that ends, and closes when the tuner process is gone.
 import os
 import signal
 import sys
+import time
 
 
 def kill_group(leader: int) -> None:
@@ -23,11 +24,13 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     groups: set[int] = set()
-    for line in sys.stdin:
-        if line.startswith("+"):
-            groups.add(int(line))
-        else:
-            groups.discard(-int(line))
+    while news := os.read(0, 2**20):  # whole lines, since each is written at once
+        for change in map(int, news.split()):
+            if change > 0:
+                groups.add(change)
+            else:
+                groups.discard(-change)
+        time.sleep(0.01)  # waking for every line would slow the shortest runs
     for leader in groups:
         kill_group(leader)
 

@@ -4,7 +4,6 @@ import random
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING
@@ -31,7 +30,6 @@ class Performer:
     def __init__(self, kit: Kit, supervisor: Supervisor) -> None:
         self._kit = kit
         self._supervisor = supervisor
-        self._helper = ThreadPoolExecutor(1)
         self._engines: dict[str, Engine] = {}
         self._prepared: tuple[Job, Prepared] | None = None
 
@@ -64,7 +62,7 @@ class Performer:
         """Load and compile what the job needs, so that its runs are timed without that."""
         problem, heuristic = self._kit.problems[job.problem], self._kit.heuristics[job.heuristic]
         if heuristic.code is None:
-            return command.CommandRun(problem, heuristic, job, self._supervisor, self._helper)
+            return command.CommandRun(problem, heuristic, job, self._supervisor)
         function = heuristic.code.load()
         if heuristic.way == "call":
             run = call.prepare(function, problem, heuristic, job)
@@ -93,9 +91,6 @@ class Performer:
         """End the compiled run in progress: from any thread, once the supervisor has stopped."""
         for engine in list(self._engines.values()):
             engine.interrupt()
-
-    def close(self) -> None:
-        self._helper.shutdown(wait=False)
 
 
 def _with_seeded_globals(run: Prepared) -> Prepared:

@@ -6,26 +6,27 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import IO, Any, cast
 
 from tuner.execution import janitor
 from tuner.execution.errors import Stopped
 
-WATCH_SECONDS = 0.02
+WATCH_SECONDS = 0.01
 # A scheduler signals all of a job's processes at once. This is how long it may take to reach us.
 SIGNAL_GRACE_SECONDS = 0.5
 
 if sys.platform == "win32":
     _OWN_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 else:
-    _OWN_GROUP: dict[str, Any] = {"start_new_session": True}
+    _OWN_GROUP: dict[str, Any] = {"process_group": 0}
 
 
 class Process(subprocess.Popen[bytes]):
     deadline = math.inf  # on time.monotonic
     timed_out = False
+    on_watch: Callable[[], None] | None = None  # called once, if it runs long enough to be seen
 
 
 class Supervisor:
@@ -65,13 +66,11 @@ class Supervisor:
         return left
 
     def end(self, process: Process) -> None:
-        """Kill whatever is left of the process's group, and close its pipes."""
+        """Kill whatever is left of the process's group. Its pipes stay open."""
         with self._lock:
             self._running.discard(process)
         janitor.kill_group(process.pid)
         self._tell_janitor(b"-%d\n" % process.pid)
-        with suppress(OSError):  # from flushing input that nobody will read
-            process.__exit__(None, None, None)
         process.wait()
 
     def refuse_if_stopped(self, ended: Process | None = None) -> None:
@@ -99,6 +98,9 @@ class Supervisor:
         while not self.stopped.wait(WATCH_SECONDS):
             with self._lock:
                 for process in list(self._running):
+                    if on_watch := process.on_watch:
+                        process.on_watch = None
+                        on_watch()
                     if process.poll() is None:
                         if time.monotonic() < process.deadline:
                             continue

@@ -28,12 +28,8 @@ def run_here(study: Study, cell: Cell, repetition: int) -> Outcome:
     """Run in this very thread, where a debugger can follow. Exceptions are not caught."""
     job = job_of(cell)
     ((_, _, seed, change_seed),) = runs_of(cell, job, [repetition])
-    with (
-        contextlib.closing(Supervisor()) as supervisor,
-        contextlib.closing(Performer(Kit.of(study), supervisor)) as performer,
-        contextlib.chdir(study.folder),
-    ):
-        return performer.prepare(job)(seed, change_seed)
+    with contextlib.closing(Supervisor()) as supervisor, contextlib.chdir(study.folder):
+        return Performer(Kit.of(study), supervisor).prepare(job)(seed, change_seed)
 
 
 def same_result(first: Outcome, second: Outcome) -> bool:

@@ -4,8 +4,8 @@ import json
 import re
 import shlex
 from collections.abc import Mapping
-from concurrent.futures import Executor
 from subprocess import DEVNULL, PIPE
+from threading import Thread
 from time import perf_counter
 from typing import Any
 
@@ -21,20 +21,15 @@ _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 
 class CommandRun:
-    """A job as a function of its seeds. `helper` lends the thread that reads stderr."""
+    """A job as a function of its seeds."""
 
     def __init__(
-        self,
-        problem: ProblemCase,
-        heuristic: Heuristic,
-        job: Job,
-        supervisor: Supervisor,
-        helper: Executor,
+        self, problem: ProblemCase, heuristic: Heuristic, job: Job, supervisor: Supervisor
     ) -> None:
         assert heuristic.command
         self._command, self._timeout = heuristic.command, heuristic.timeout
         self._problem, self._values = problem, {**context(problem, job), **job.arguments}
-        self._supervisor, self._helper = supervisor, helper
+        self._supervisor = supervisor
         self._read = {name: re.compile(text, re.M) for name, text in self._command.read.items()}
         self._success = re.compile(self._command.success, re.M) if self._command.success else None
         if "success" in self._read and not self._read["success"].groups:
@@ -67,16 +62,22 @@ class CommandRun:
             )
         except OSError as error:
             raise RunError(f"The command could not be started: {error.strerror}.") from None
-        try:
+        with process:
             assert process.stdout and process.stderr
-            if self._timeout:
-                self._supervisor.set_deadline(process, self._timeout)
-            errors = self._helper.submit(err.read, process.stderr.fileno())
-            out.read(process.stdout.fileno())
-            errors.result()
-            process.wait()
-        finally:
-            self._supervisor.end(process)
+            # A quick run's stderr fits into its pipe, so only the others pay for a second thread.
+            reader = Thread(target=err.read, args=[process.stderr.fileno()], daemon=True)
+            process.on_watch = reader.start
+            try:
+                if self._timeout:
+                    self._supervisor.set_deadline(process, self._timeout)
+                out.read(process.stdout.fileno())
+                process.wait()
+            finally:
+                self._supervisor.end(process)
+            if process.on_watch:
+                reader.run()
+            else:
+                reader.join()
         self._supervisor.refuse_if_stopped()
         return process
 

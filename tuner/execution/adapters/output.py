@@ -24,7 +24,8 @@ class Output:
                 self._search(kept[: kept.rfind(b"\n") + 1 or None])
                 # Windows overlap, so no match is lost at a border, and start with a whole line.
                 del kept[: kept.find(b"\n", -KEPT_BYTES, -KEPT_BYTES // 2) + 1 or -KEPT_BYTES]
-        self._search(kept)
+        if kept:
+            self._search(kept)
 
     def _search(self, window: bytearray) -> None:
         self.text = window.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")

@@ -7,6 +7,7 @@ file after a kill, and works neither on network file systems nor in read-only fo
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from tuner.execution.store.schema import APPLICATION_ID, FORMAT, SCHEMA
 
 Row = tuple[Any, ...]
 Bindings = Sequence[Any] | Mapping[str, Any]
+
+_ROWS_A_STATEMENT = 32
 
 _DAMAGED = "is damaged. Restore it from a copy, or move it away to start afresh"
 _UNWRITABLE = (
@@ -57,6 +60,13 @@ class Database:
         """Execute `sql` for each of `rows`, and count the rows that it changed."""
         with self._guarded():
             return self._connection.executemany(sql, rows).rowcount
+
+    def insert(self, into: str, rows: Sequence[Row]) -> None:
+        """Many rows a statement: each step gives up the GIL, and must queue to get it back."""
+        for start in range(0, len(rows), _ROWS_A_STATEMENT):
+            some = rows[start : start + _ROWS_A_STATEMENT]
+            marks = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
+            self.write(f"{into} VALUES {marks}", [list(chain.from_iterable(some))])
 
     def commit(self) -> None:
         with self._guarded():
@@ -118,7 +128,7 @@ def writing(path: Path) -> Iterator[Database]:
         database = Database(path, connection)
         _verify(database)
         # Room for a transaction, which would lock readers out once it spilled into the file.
-        database.query("PRAGMA cache_size = -32000")
+        database.query("PRAGMA cache_size = -16000")
         yield database
 
 

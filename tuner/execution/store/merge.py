@@ -115,12 +115,12 @@ def _copy_runs(source: Database, cell: _Cell, into: Database, cell_id: int) -> M
                 "Nothing was merged. Leave one store out; `tuner check` finds unrepeatable code."
             )
     details = _rows(source, "details", cell.id) if new else {}
-    into.write(
-        "REPLACE INTO details VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+    into.insert(
+        "REPLACE INTO details",
         [(cell_id, *place, *details[place]) for place in new if place in details],
     )
-    into.write(
-        "REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    into.insert(
+        "REPLACE INTO runs",
         [(cell_id, *place, *theirs[place]) for place in new],
     )
     return Merged(len(new), len(theirs) - len(new))

@@ -3,28 +3,23 @@
 from __future__ import annotations
 
 import json
-import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Any
 
 from tuner.core.errors import TunerError
-from tuner.core.outcome import Details, Status
+from tuner.core.outcome import Details
 from tuner.core.problem import Xor
 from tuner.core.results import Configuration, ProblemInfo, ReportSettings, Results
 from tuner.execution.records import DETAIL_COLUMNS, OUTCOME_COLUMNS, unpack_details
 from tuner.execution.store import database, lock, views
 from tuner.execution.store.database import Database, Row
+from tuner.execution.store.run_table import RunTable
 
 if TYPE_CHECKING:
     import pandas as pd
 
-RUNS_A_QUERY = 20_000  # bounds both memory and the time for which a writer must wait
-KINDS_OF_FAILURE = 20
+RUNS_A_QUERY = 10_000  # bounds both memory and the time for which a writer must wait
 
 _RUNS = f"""
     SELECT problem, configuration, repetition, seed, {OUTCOME_COLUMNS}
@@ -37,7 +32,6 @@ _DETAILS = f"""
     SELECT repetition, {DETAIL_COLUMNS} FROM details
     WHERE cell = ? AND cutoff = 0 AND repetition BETWEEN ? AND ?
 """
-_STATUS_CODES = {status: code for code, status in enumerate(get_args(Status))}
 
 
 def read_results(
@@ -55,13 +49,14 @@ def read_results(
             view, text = _choose_view(opened, view)
             shown = views.shown(opened, view)
             notes = opened.query("SELECT name, value FROM notes")
-        failures = _Failures()
-        runs = _frame([_columns(rows, failures) for rows in _read_runs(opened, view, shown)])
+        table = RunTable()
+        for rows in _read_runs(opened, view, shown):
+            table.extend(rows)
     try:
         study = json.loads(text)
         problems = [_problem(fields) for fields in study["problems"]]
         configurations = [Configuration(**fields) for fields in study["configurations"]]
-        _fail_unfinished(runs, problems)
+        runs = table.frame(problems)
         return Results(
             title=study["title"],
             problems=problems,
@@ -74,7 +69,7 @@ def read_results(
                 *_note_running(path, len(runs), shown),
                 *_note_changes(study["fingerprints"], fingerprints, view),
             ],
-            failures=failures.counts(),
+            failures=table.failures,
             provenance={**study["provenance"], "search": view},
             searches={name: json.loads(value) for name, value in notes},
         )
@@ -99,61 +94,6 @@ def _read_runs(opened: Database, view: str, shown: Sequence[Row]) -> Iterator[li
         if size >= RUNS_A_QUERY or index == len(shown) - 1:
             yield opened.query(_RUNS, (view, *shown[start][:3], *shown[index][:3]))
             start, size = index + 1, 0
-    if not shown:
-        yield []
-
-
-class _Failures:
-    """Counts crashes by their first line, numbers aside, and keeps one whole message of each."""
-
-    def __init__(self) -> None:
-        self._examples: dict[str, str] = {}
-        self._counts: Counter[str] = Counter()
-
-    def add(self, message: str) -> None:
-        kind = re.sub(r"-?\d[\d.e+-]*", "", message.partition("\n")[0])
-        if kind not in self._examples and len(self._examples) >= KINDS_OF_FAILURE:
-            kind = message = "Other failures"
-        self._counts[self._examples.setdefault(kind, message)] += 1
-
-    def counts(self) -> dict[str, int]:
-        return dict(self._counts.most_common())
-
-
-def _columns(rows: list[Row], failures: _Failures) -> dict[str, NDArray[Any]]:
-    *keys, status, success, evaluations, best, seconds, extras, messages = (
-        zip(*rows, strict=True) if rows else [()] * 11
-    )
-    for message in filter(None, messages):
-        failures.add(message)
-    names = ("problem", "configuration", "repetition", "seed")
-    numbers = {"success": success, "evaluations": evaluations, "best": best, "seconds": seconds}
-    if any(extras):
-        reported = json.loads(f"[{','.join(text or '{}' for text in extras)}]")
-        for name in dict.fromkeys(name for each in reported for name in each):
-            numbers[name] = tuple(each.get(name) for each in reported)
-    return {
-        **{name: np.array(column, np.int64) for name, column in zip(names, keys, strict=True)},
-        "status": np.array([_STATUS_CODES.get(each, 1) for each in status], np.int8),
-        **{name: np.array(column, np.float64) for name, column in numbers.items()},
-    }
-
-
-def _frame(chunks: list[dict[str, NDArray[Any]]]) -> pd.DataFrame:
-    import pandas as pd
-
-    runs = pd.concat([pd.DataFrame(chunk) for chunk in chunks], ignore_index=True)
-    runs["status"] = pd.Categorical.from_codes(runs["status"], pd.Index(_STATUS_CODES))
-    runs["success"] = runs["success"].astype("boolean")
-    return runs
-
-
-def _fail_unfinished(runs: pd.DataFrame, problems: Sequence[ProblemInfo]) -> None:
-    """Where there is a target, or runs report success, one that did not finish has failed."""
-    problem = runs["problem"].to_numpy()
-    has_target = np.array([info.target is not None for info in problems], bool)
-    has_target[problem[runs["success"].notna().to_numpy()]] = True
-    runs.loc[(runs["status"] != "ok").to_numpy() & has_target[problem], "success"] = False
 
 
 def _problem(fields: dict[str, Any]) -> ProblemInfo:

@@ -94,12 +94,12 @@ class Store:
     def add(self, runs: Sequence[tuple[Values, int, Record]]) -> None:
         """Store runs given as ((cell id, cutoff, repetition), seed, record), each at most once."""
         # Details first: an interrupt between the two must not leave a run without its arrays.
-        self._database.write(
-            "INSERT OR REPLACE INTO details VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        self._database.insert(
+            "INSERT OR REPLACE INTO details",
             [(*place, *details) for place, _, (_, details) in runs if details],
         )
-        self._database.write(
-            "INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        self._database.insert(
+            "INSERT OR IGNORE INTO runs",
             [(*place, seed, *values) for place, seed, (values, _) in runs],
         )
 
