@@ -160,6 +160,8 @@ def test_commas_in_parameters(read, text, expected):
         "algorithm,Evals\nA,10\nA,100\nA,1000\nA,\n",
         "algorithm,nfev,solved\nA,10,Yes\nA,100,yes\nA,1000,1\nA,5000,no\n",
         "algorithm,best,nfev,success\nA,0,10,TRUE\nA,0,100,TRUE\nA,0,1000,TRUE\nA,3,5000,FALSE\n",
+        "alg,best,evals,status,goal\nA,0,10,solved,min\nA,0,100,solved,min\nA,0,1000,solved,min\n"
+        "A,2,5000,failed,min\n",
         "solver,time,status\nA,10,SAT\nA,100,UNSAT\nA,1000,SAT\nA,5000,TIMEOUT\n",
         "alg,best,evals,target,goal\nA,0,10,1,min\nA,1,100,1,min\nA,0,1000,1,min\nA,2,5000,1,min\n",
     ],

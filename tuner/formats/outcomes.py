@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from tuner.core.numerals import MISSING
 from tuner.core.outcome import Status
 from tuner.core.tables import key_of
-from tuner.core.text import quoted
 from tuner.formats.assemble import STATUSES, some
 from tuner.formats.cells import restore
 from tuner.formats.factors import Factor
@@ -40,7 +39,10 @@ def read_outcomes(roles: Roles, notes: list[str]) -> Columns:
     if values:
         columns["best"] = np.concatenate([table.numbers(column, FAILURES) for column in values])
     if not roles.exported:
-        _mark_failures(roles, columns, notes)
+        _mark_missed_targets(roles, columns, notes)
+        _mark_crashes(roles, columns, notes)
+        for name in columns.keys() & {"best", "evaluations", "seconds"}:
+            columns[name][np.isinf(columns[name])] = np.nan
     return columns
 
 
@@ -54,30 +56,16 @@ def _costs(roles: Roles, column: int) -> NDArray[np.float64]:
 
 
 def _read_endings(roles: Roles, role: str, columns: Columns) -> None:
-    table, column = roles.table, roles.single[role]
-    codes, levels = Factor.of(table.cells(column))
-    endings: list[tuple[Status, bool | None]] = []
-    for code, level in enumerate(levels):
-        word = level.lower().replace(",", ".")
-        if word in MISSING:
-            endings.append(("ok", None))
-        elif role == "success" and word in YES | NO:
-            endings.append(("ok", word in YES))
-        elif key_of(level) in ENDINGS:
-            endings.append(ENDINGS[key_of(level)])
-        else:
-            expected = "true or false" if role == "success" else "ok, failed, crashed or timeout"
-            raise table.error(
-                int((codes == code).argmax()),
-                f"{quoted(level)} in {table.name(column)} is not {expected}. "
-                f"Correct it, or use {roles.option('ignore', [column])}",
-            )
+    """Apply a status or a success column."""
+    codes, levels = Factor.of(roles.table.cells(roles.single[role]))
+    endings = [_ending(roles, role, level) for level in levels]
     status = np.array([STATUSES.index(status) for status, _ in endings], np.int8)[codes]
     success = np.array([success for _, success in endings], np.float64)[codes]
     columns["status"] = np.maximum(columns["status"], status)
     if role == "status" and "success" in roles.single:
         return
-    if role == "status" and roles.values:  # then it speaks of the program, not of a target
+    of_target = "evaluations" in roles.single and (success == 1).any()
+    if role == "status" and roles.values and not of_target:  # it speaks of the program
         columns["status"][(success == 0) & (status == 0)] = _CRASHED
     elif roles.exported or all(level.lower() in MISSING for level in levels):
         columns["success"] = success
@@ -86,32 +74,54 @@ def _read_endings(roles: Roles, role: str, columns: Columns) -> None:
         columns["success"] = np.where(np.isnan(success), worded, success)
 
 
-def _mark_failures(roles: Roles, columns: Columns, notes: list[str]) -> None:
-    """A run without evaluations missed its target; one without a value counts as crashed."""
-    stated = not np.isnan(columns["success"]).all()
+def _ending(roles: Roles, role: str, cell: str) -> tuple[Status, bool | None]:
+    word = cell.lower().replace(",", ".")
+    if word in MISSING:
+        return "ok", None
+    if role == "success" and word in YES | NO:
+        return "ok", word in YES
+    if key_of(cell) in ENDINGS:
+        return ENDINGS[key_of(cell)]
+    expected = "true or false" if role == "success" else "ok, failed, crashed or timeout"
+    raise roles.bad_word(roles.single[role], cell, expected)
+
+
+def _mark_missed_targets(roles: Roles, columns: Columns, notes: list[str]) -> None:
+    """Without a success column, evaluations that are left out show which runs failed."""
     cost = columns.get("evaluations", columns.get("seconds"))
-    if "best" in columns and stated and cost is None:  # nothing to compute F from
-        columns["best"] = np.where(columns["success"] == 1, columns["best"], np.nan)
-        columns["success"], stated = np.full_like(columns["best"], np.nan), False
-    if "evaluations" in columns and not stated:
-        counted = np.isfinite(columns["evaluations"])
-        if "best" not in columns or (~counted & np.isfinite(columns["best"])).any():
-            columns["success"], stated = counted.astype(np.float64), True
-            notes.append(
-                f"A run with a number of evaluations counts as a success, so "
-                f"{np.count_nonzero(~counted):,} of {len(counted):,} are failures."
-            )
-    if stated and cost is not None:
-        for row in np.flatnonzero((columns["success"] == 1) & ~np.isfinite(cost))[:1]:
-            message = "the run succeeded, but its cost is missing. Fill it in, or remove the row."
-            raise roles.table.error(row % len(roles.table), message)
-    if "best" in columns and not stated:
+    if cost is None:
+        if "best" in columns and states_success(columns):  # no F to compute, so rank by value
+            columns["best"][columns["success"] == 0] = np.nan
+            columns["success"][:] = np.nan
+        return
+    counted = np.isfinite(cost)
+    by_cost = "best" not in columns or (~counted & np.isfinite(columns["best"])).any()
+    if "evaluations" in columns and by_cost and not states_success(columns):
+        columns["success"] = counted.astype(np.float64)
+        notes.append(
+            "A run with a number of evaluations counts as a success, so "
+            f"{np.count_nonzero(~counted):,} of {len(counted):,} are failures."
+        )
+    for row in np.flatnonzero((columns["success"] == 1) & ~counted)[:1]:
+        message = "the run succeeded, but its cost is missing. Fill it in, or remove the row."
+        raise roles.table.error(row % len(roles.table), message)
+    if states_success(columns) and not counted.all():
+        notes.append(
+            "In ERT, a failure of unknown cost counts as the costliest run on its problem."
+        )
+
+
+def _mark_crashes(roles: Roles, columns: Columns, notes: list[str]) -> None:
+    """In a ranking by value, a run without one counts as crashed."""
+    if "best" in columns and not states_success(columns):
         failed = ~np.isfinite(columns["best"]) | (columns["status"] > 0)
         columns["status"][failed & (columns["status"] == 0)] = _CRASHED
         if failed.any():
             notes.append(_note_on_failures(roles, np.flatnonzero(failed)))
-    for name in columns.keys() & {"best", "evaluations", "seconds"}:
-        columns[name][np.isinf(columns[name])] = np.nan
+
+
+def states_success(columns: Columns) -> bool:
+    return not np.isnan(columns["success"]).all()
 
 
 def _note_on_failures(roles: Roles, runs: NDArray[np.int64]) -> str:

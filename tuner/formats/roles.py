@@ -67,6 +67,13 @@ class Roles:
         words = [header[c] if header[c] and "," not in header[c] else str(c + 1) for c in columns]
         return f"--{name} {shlex.quote(','.join(words[:12] + ['...'] * (len(words) > 12)))}"
 
+    def bad_word(self, column: int, cell: str, expected: str) -> TunerError:
+        return self.table.error(
+            self.table.cells(column).index(cell),
+            f"{quoted(cell)} in {self.table.name(column)} is not {expected}. "
+            f"Correct it, or use {self.option('ignore', [column])}",
+        )
+
     def ask(self, question: str) -> TunerError:
         return TunerError(f"{self.table.path}: {question}")
 

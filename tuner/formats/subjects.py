@@ -21,6 +21,9 @@ from tuner.formats.options import TableOptions
 from tuner.formats.roles import PARAMETER_PREFIXES, SETTING_PREFIX, Roles
 from tuner.formats.vocabulary import GOALS, NO, PROBLEM, YES
 
+_FACTS = ("goal", "target", "optimum", "max_evaluations")
+_GOAL_OF_SIGN: dict[float | None, Goal] = {1.0: "minimize", -1.0: "maximize"}
+
 
 def read_problems(roles: Roles, options: TableOptions) -> tuple[Codes, list[ProblemInfo]]:
     """Each run's problem, and the problems."""
@@ -67,8 +70,8 @@ def _names(roles: Roles, column: int) -> Factor:
 def _facts(roles: Roles, problem: Codes, options: TableOptions) -> dict[str, list[Any]]:
     """Fields of `ProblemInfo`, with a value for each problem."""
     table, first = roles.table, first_rows(problem)
-    facts: dict[str, list[Any]] = {}
-    for role in roles.single.keys() & {"goal", "target", "optimum", "max_evaluations"}:
+    facts: dict[str, list[Any]] = {role: [None] * len(first) for role in _FACTS}
+    for role in (role for role in _FACTS if role in roles.single):
         column = roles.single[role]
         values = _signs(roles, column) if role == "goal" else table.numbers(column)
         stated = pd.Series(values).groupby(problem).first().to_numpy()
@@ -79,12 +82,8 @@ def _facts(roles: Roles, problem: Codes, options: TableOptions) -> dict[str, lis
                 "Correct it, or add the column to --problem.",
             )
         facts[role] = [value if np.isfinite(value) else None for value in stated.tolist()]
-    facts["max_evaluations"] = [
-        cap and int(cap) for cap in facts.get("max_evaluations", [None] * len(first))
-    ]
-    goals: list[Goal | None] = [
-        _GOAL_OF_SIGN.get(sign) for sign in facts.get("goal", [None] * len(first))
-    ]
+    facts["max_evaluations"] = [cap and int(cap) for cap in facts["max_evaluations"]]
+    goals = list(map(_GOAL_OF_SIGN.get, facts["goal"]))
     if options.goal and (others := set(goals) - {options.goal, None}):
         raise roles.ask(f"its goal is to {others.pop()}. Leave out --{options.goal}.")
     facts["goal"] = [goal or options.goal or "minimize" for goal in goals]
@@ -93,21 +92,14 @@ def _facts(roles: Roles, problem: Codes, options: TableOptions) -> dict[str, lis
     return facts
 
 
-_GOAL_OF_SIGN: dict[float | None, Goal] = {1.0: "minimize", -1.0: "maximize"}
-
-
 def _signs(roles: Roles, column: int) -> NDArray[np.float64]:
     table, goals = roles.table, dict(GOALS)
     if key_of(table.header[column]).startswith("maximi"):
         goals |= {word: "maximize" if word in YES else "minimize" for word in YES | NO}
     codes, levels = Factor.of(table.cells(column))
-    for code, level in enumerate(levels):
+    for level in levels:
         if level.lower() not in goals:
-            raise table.error(
-                int((codes == code).argmax()),
-                f"{quoted(level)} in {table.name(column)} is neither minimize nor maximize. "
-                f"Correct it, or use {roles.option('ignore', [column])}",
-            )
+            raise roles.bad_word(column, level, "minimize or maximize")
     return np.array([sign_of(goals[level.lower()]) for level in levels])[codes]
 
 

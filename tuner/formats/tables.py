@@ -18,7 +18,7 @@ from tuner.formats.assemble import notes_on_gaps, reaches, runs_frame, some
 from tuner.formats.factors import Factor, combine
 from tuner.formats.long import settle_long
 from tuner.formats.options import TableOptions
-from tuner.formats.outcomes import Columns, read_outcomes
+from tuner.formats.outcomes import Columns, read_outcomes, states_success
 from tuner.formats.roles import Roles, stated_roles
 from tuner.formats.subjects import read_configurations, read_problems, read_settings
 from tuner.formats.wide import is_wide, settle_wide
@@ -117,19 +117,13 @@ def _apply_target(
     notes: list[str],
 ) -> None:
     """Where the table does not say which runs succeeded, a target decides."""
-    if (
-        "success" in roles.single
-        and options.target is not None
-        and not np.isnan(columns["success"]).all()
-    ):
+    if "success" in roles.single and options.target is not None and states_success(columns):
         raise roles.ask(
             "it says itself which runs succeeded. Leave out --target, or add "
             + roles.option("ignore", [roles.single["success"]])
         )
     targets = np.array([problem.target for problem in problems], np.float64)[columns["problem"]]
-    if np.isnan(targets).all() or (
-        options.target is None and not np.isnan(columns["success"]).all()
-    ):
+    if np.isnan(targets).all() or (options.target is None and states_success(columns)):
         return
     if "best" not in columns or not columns.keys() & {"evaluations", "seconds"}:
         raise roles.ask(
@@ -191,6 +185,10 @@ def _how_it_was_read(roles: Roles, results: Results) -> list[str]:
     goals = {problem.goal for problem in results.problems}
     if (roles.algorithms or roles.values) and len(goals) == 1 and not roles.exported:
         notes[0] += f" {'Higher' if goals == {'maximize'} else 'Lower'} values are better."
+    if not roles.problem and len(results.problems) == 1:
+        notes[0] += (
+            " All runs are taken to be on one problem; --problem names a column of problems."
+        )
     if table.skipped:
         lines = (
             f"line {line} ({quoted(next(filter(None, cells), ''))})"
