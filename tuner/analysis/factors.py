@@ -13,7 +13,7 @@ from tuner.analysis.parameters import Parameter
 from tuner.core.results import Value
 
 INACTIVE = -1
-MOST_LEVELS = 200
+MOST_LEVELS = 300  # of all factors together
 MOST_GROUPS = 12
 
 
@@ -42,8 +42,9 @@ class Factor:
 
     def determines(self, other: Factor) -> bool:
         """Whether a configuration's level of this factor gives away its level of the other."""
-        pairs = self.codes * (other.levels + 1) + other.codes
-        return len(np.unique(pairs)) == len(np.unique(self.codes))
+        partner = np.empty(self.levels + 1, np.int64)  # the last entry serves INACTIVE
+        partner[self.codes] = other.codes
+        return np.array_equal(partner[self.codes], other.codes)
 
     def contrasts(self) -> Floats:
         """A centred indicator column for each level but the first; zero where inactive."""
@@ -55,7 +56,8 @@ class Factor:
 def factors_of(parameters: Sequence[Parameter]) -> list[Factor]:
     """The factors behind the parameters of one heuristic."""
     factors: list[Factor] = []
-    for factor in (_factor(parameter) for parameter in parameters if parameter.varies):
+    varied = [parameter for parameter in parameters if parameter.varies]
+    for factor in (_factor(it).grouped(max(2, MOST_LEVELS // len(varied))) for it in varied):
         for position, earlier in enumerate(factors):
             if _inseparable(earlier, factor):
                 joined = earlier.parameters + factor.parameters
@@ -70,7 +72,7 @@ def _factor(parameter: Parameter) -> Factor:
     factor = Factor((parameter,), parameter.index, len(parameter.values))
     configurations = len(parameter.members)
     # Values that were sampled rather than gridded hardly repeat, so only groups can be compared.
-    if factor.levels > max(MOST_GROUPS, min(MOST_LEVELS, 0.75 * configurations)):
+    if factor.levels > max(MOST_GROUPS, 0.75 * configurations):
         return factor.grouped(int(np.clip(configurations // 16, 2, MOST_GROUPS)))
     return factor
 

@@ -8,6 +8,7 @@ from itertools import combinations
 
 import numpy as np
 from scipy.special import stdtrit
+from threadpoolctl import threadpool_limits
 
 from tuner.analysis.arrays import Estimate
 from tuner.analysis.factors import Factor, factors_of
@@ -42,7 +43,8 @@ class Interactions:
 
     @cached_property
     def decomposition(self) -> Decomposition | None:
-        return decompose(self.factors, self.losses)
+        with threadpool_limits(1):  # BLAS threads gain little here, and crawl beside a study
+            return decompose(self.factors, self.losses)
 
     @property
     def pairs_that_matter(self) -> list[Effect]:
@@ -53,7 +55,9 @@ class Interactions:
     def means(self, *chosen: Factor) -> Estimate:
         """The mean loss at each level of a factor, or at each combination of two."""
         names = {factor.name for factor in chosen}
-        return level_means(chosen, [it for it in self.factors if it.name not in names], self.losses)
+        others = [factor for factor in self.factors if factor.name not in names]
+        with threadpool_limits(1):
+            return level_means(chosen, others, self.losses)
 
     def crossover(self, first: Factor, second: Factor) -> Crossover | None:
         """The clearest case of one factor's best level depending on the other's, if any.

@@ -1,4 +1,4 @@
-"""Rank tests of several algorithms over several problems, after Demšar (2006).
+"""Rank tests of several algorithms over several problems.
 
 `costs` has a row a problem and a column an algorithm. Lower is better; infinity is a failure.
 The distributions come from `scipy.special`, which loads in a third of the time of `scipy.stats`.

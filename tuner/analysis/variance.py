@@ -39,7 +39,7 @@ class Decomposition:
 
 @dataclass(frozen=True)
 class _Noise:
-    """The scores' variances, and the tests of Brunner, Dette and Munk (1997) against them."""
+    """The scores' variances, and F tests against them by Box's approximation."""
 
     variances: Floats
     freedom: Floats
@@ -64,7 +64,7 @@ class _Noise:
     def _p_value(self, squares: float, leverages: Floats, spread: float) -> float:
         parts = leverages * self.variances
         expected = parts.sum()
-        if expected == 0:
+        if expected < NEGLIGIBLE**8:  # no noise at all
             return 0.0
         below = expected**2 / np.sum(parts**2 / self.freedom)
         return float(fdtrc(expected**2 / spread, below, squares / expected))
@@ -74,7 +74,7 @@ def decompose(factors: Sequence[Factor], scores: Estimate) -> Decomposition | No
     """Split the variance of the scores; None unless two factors and the score vary."""
     if len(factors) < 2 or np.ptp(scores.value) <= NEGLIGIBLE * np.abs(scores.value).max():
         return None
-    terms = _terms(factors)
+    terms, (scores, _) = _terms(factors), _rescaled(scores)
     model = LinearModel({term: _columns(members) for term, members in terms.items()})
     y = scores.value - scores.value.mean()
     noise = _Noise.of(scores)
@@ -103,6 +103,12 @@ def decompose(factors: Sequence[Factor], scores: Estimate) -> Decomposition | No
     )
 
 
+def _rescaled(scores: Estimate) -> tuple[Estimate, float]:
+    """Scores of at most 1, and their unit. A penalty such as 1e300 has no finite square."""
+    unit = float(np.abs(scores.value).max()) or 1.0
+    return Estimate(scores.value / unit, scores.se / unit, scores.df), unit
+
+
 def _yardstick(noise: _Noise, rest: float, rest_freedom: float, full_grid: bool) -> _Noise:
     """What a term has to stand out from."""
     if rest_freedom < 0.5:
@@ -121,13 +127,13 @@ def _terms(factors: Sequence[Factor]) -> dict[Term, tuple[Factor, ...]]:
     terms: dict[Term, tuple[Factor, ...]] = {(i,): (factor,) for i, factor in enumerate(factors)}
     configurations = len(factors[0].codes)
     room = min(MOST_PAIR_COLUMNS, configurations if _fill(factors) >= 0.5 else configurations // 2)
+    pairs = [
+        (i, j) for i, j in combinations(range(len(factors)), 2) if _meet(factors[i], factors[j])
+    ]
     for most in range(MOST_GROUPS, 1, -1):
         coarse = [factor.grouped(most) for factor in factors]
-        pairs = {(i, j): (a, b) for (i, a), (j, b) in combinations(enumerate(coarse), 2)}
-        crossed = {term: pair for term, pair in pairs.items() if _meet(*pair)}
-        if sum((a.levels - 1) * (b.levels - 1) for a, b in crossed.values()) <= room:
-            terms.update(crossed.items())
-            break
+        if sum((coarse[i].levels - 1) * (coarse[j].levels - 1) for i, j in pairs) <= room:
+            return terms | {(i, j): (coarse[i], coarse[j]) for i, j in pairs}
     return terms
 
 
@@ -171,18 +177,20 @@ def level_means(chosen: Sequence[Factor], others: Sequence[Factor], scores: Esti
     def mean(values: Floats) -> Floats:
         return np.bincount(cell, values, len(counts)) / np.where(counts, counts, np.nan)
 
+    scores, unit = _rescaled(scores)
     y = scores.value[active]
     if others:
         x = np.hstack([factor.contrasts()[active] for factor in others])
         within = x - np.column_stack([mean(column) for column in x.T])[cell]
         within[np.abs(within) < NEGLIGIBLE] = 0
-        y = y - (x - x.mean(axis=0)) @ np.linalg.lstsq(within, y, rcond=NEGLIGIBLE)[0]
+        slopes = np.linalg.pinv(within.T @ within, NEGLIGIBLE, hermitian=True) @ (y @ within)
+        y = y - (x - x.mean(axis=0)) @ slopes
     noise = _Noise.of(scores)
     variances, freedom = noise.variances[active], noise.freedom[active]
     with np.errstate(invalid="ignore"):
         pooled = counts * mean(variances) ** 2 / mean(variances**2 / freedom)  # Satterthwaite
     return Estimate(
-        value=mean(y).reshape(shape),
-        se=np.sqrt(mean(variances) / np.maximum(counts, 1)).reshape(shape),
+        value=unit * mean(y).reshape(shape),
+        se=unit * np.sqrt(mean(variances) / np.maximum(counts, 1)).reshape(shape),
         df=np.nan_to_num(pooled, nan=np.inf).reshape(shape),
     )

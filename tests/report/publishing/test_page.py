@@ -58,6 +58,7 @@ def test_the_ranking_sorts_and_filters(tuning, tmp_path):
           first: places(), all: click("Show more"),
           up: click("ERT"), down: click("ERT"), back: click("ERT"),
           words: type("SIZE=1 true"), bound: type("ert<100"), none: type("(["),
+          marked: type("marks:e"),
           broken: [...document.querySelectorAll(".plot svg")].filter((it) => !it.clientHeight),
         };
         """,
@@ -68,6 +69,7 @@ def test_the_ranking_sorts_and_filters(tuning, tmp_path):
     assert seen["up"] == seen["down"][::-1] == ranking.sort_values("ERT")["rank"].tolist()
     assert seen["words"] == ranking.query("size == 1 and greedy")["rank"].tolist()
     assert seen["bound"] == ranking.query("ERT < 100")["rank"].tolist()
+    assert seen["marked"] == ranking.query("effective")["rank"].tolist()
     assert seen["none"] == seen["broken"] == []
 
 

@@ -91,7 +91,9 @@ def test_heuristics_with_like_names_get_files_of_their_own(make, rng):
     assert sorted(stems) == ["effects-ga", "effects-ga--2", "effects-ga--3"]
 
 
-@pytest.mark.parametrize("kind", ["ties", "unreachable", "one success", "crashes", "single runs"])
+@pytest.mark.parametrize(
+    "kind", ["ties", "unreachable", "one success", "crashes", "single runs", "penalty"]
+)
 def test_degenerate_studies_draw_without_complaint(make, kind):
     runs = {
         "ties": lambda n: make.hits([5, 5, 5]),
@@ -99,6 +101,7 @@ def test_degenerate_studies_draw_without_complaint(make, kind):
         "one success": lambda n: make.hits([n + 1], failures=2),
         "crashes": lambda n: [make.crash] * 5 if n else make.values([0] * 5),
         "single runs": lambda n: make.values([n]),
+        "penalty": lambda n: make.values([1, 2, 3, 4, 1e300 if n else 5]),
     }[kind]
     findings = make.findings({("h", ("a", n // 2), ("b", n % 2)): runs(n) for n in range(4)})
     make.report(findings)

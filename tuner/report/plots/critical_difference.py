@@ -1,4 +1,4 @@
-"""Demšar's diagram of mean ranks, with bars over those that Nemenyi's test cannot separate."""
+"""The diagram of mean ranks, with bars over those that Nemenyi's test cannot separate."""
 
 from __future__ import annotations
 

@@ -96,7 +96,7 @@ def _annotate(axes: Axes, losses: Estimate, axis: ScoreAxis, dark: Bools, room: 
     if (max(map(len, texts)) + 1) * known.shape[1] <= 1.25 * room:
         for (y, x), text in zip(np.argwhere(known).tolist(), texts, strict=True):
             ink = "white" if dark[y, x] else "black"
-            axes.text(x, y, text, color=ink, fontsize=7, ha="center", va="center")
+            axes.text(x, y, text, color=ink, fontsize=7, ha="center", va="center", in_layout=False)
     for x in np.flatnonzero(known.any(axis=0)).tolist():
         corner = (x - 0.46, float(np.nanargmin(losses.value[:, x])) - 0.44)
         axes.add_patch(Rectangle(corner, 0.92, 0.88, fill=False, edgecolor=ORANGE, linewidth=1.5))

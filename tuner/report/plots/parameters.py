@@ -104,4 +104,5 @@ def _draw_effects(found: Interactions, axis: ScoreAxis, colour: str, figure: Fig
         axes.plot(
             x, axis.score(means.value), "o-" if ordered else "o", color=colour, markersize=size
         )
-    axis.scale(axes, "y")
+    # The panels share their axis, so the one with the widest range decides its scale.
+    axis.scale(max(all_axes, key=lambda axes: axes.dataLim.height), "y")

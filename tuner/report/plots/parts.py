@@ -85,10 +85,15 @@ def legend(figure: Figure, entries: Iterable[tuple[Artist, str]]) -> None:
         text.set_text(label)
 
 
-def log_scale(axes: Axes, which: Literal["x", "y"]) -> None:
-    """A logarithmic axis with plain numbers. Call it once the data are drawn."""
+def log_scale(axes: Axes, which: Literal["x", "y"], from_ratio: float = 1) -> None:
+    """A logarithmic axis with plain numbers, if the data drawn so far span more than the ratio."""
     from matplotlib import ticker
 
+    least, most = map(float, axes.dataLim.intervalx if which == "x" else axes.dataLim.intervaly)
+    if not 0 < from_ratio * least < most:
+        return
+    if most > 1e200:
+        axes.set(**{f"{which}margin": 0})  # a margin beyond a penalty value would overflow
     axes.set(**{f"{which}scale": "log"})
     axes.autoscale_view()
     axis = axes.xaxis if which == "x" else axes.yaxis

@@ -35,8 +35,8 @@ def _draw(note: Mapping[str, Any], figure: Figure) -> None:
         score, low, high = np.array([entry[key] for key in ("score", "low", "high")], float)
         fresh.vlines(x, low, high, COLOURS[x])
         entries.append((fresh.plot(x, score, MARKERS[x], color=COLOURS[x])[0], entry["role"]))
-    if 0 < 30 * min(search.dataLim.y0, fresh.dataLim.y0) < max(search.dataLim.y1, fresh.dataLim.y1):
-        log_scale(search, "y")
+    search.update_datalim(fresh.dataLim.get_points(), updatex=False)
+    log_scale(search, "y", from_ratio=30)
     search.set(xlabel="runs spent", ylabel=note["rank_by"], xlim=(0, None))
     fresh.set(xlabel="fresh runs", xticks=[], xlim=(-0.7, len(note["confirmed"]) - 0.3))
     legend(figure, entries)

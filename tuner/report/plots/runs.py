@@ -29,10 +29,10 @@ def plots(findings: Findings) -> Iterator[Plot]:
     started = sample.started.tolist()
     if findings.has("F") and attempts_of(sample).attempts_solved.any():
         leaders = Leaders.on(findings, started)
+        attempts = "periods" if findings.is_dynamic else "runs"
         caption = (
-            f"Run-length distributions: the share of {'periods' if findings.is_dynamic else 'runs'} "
-            f"that reach the target within so many {findings.cost}, with pointwise 95% Wilson bands "
-            f"for the number of runs.{leaders.note}"
+            f"Run-length distributions: the share of {attempts} that reach the target within so "
+            f"many {findings.cost}, with 95% Wilson bands for the number of runs.{leaders.note}"
         )
         yield Plot("run-lengths", caption, partial(_draw_run_lengths, leaders))
     leaders = Leaders.on(findings, [it for it in started if not sample.problems[it].changes])
@@ -100,9 +100,8 @@ def _draw_convergence(leaders: Leaders, figure: Figure) -> None:
     ).items():
         info = sample.problems[problem]
         goal = info.optimum if info.target is None else info.target
-        low, high = axes.dataLim.intervaly
-        if goal is not None:
-            axes.axhline(goal, color=GREY, linestyle=":", linewidth=1)
         log_scale(axes, "x")
-        if info.goal == "minimize" and 0 < 5 * low < high:
-            log_scale(axes, "y")
+        if info.goal == "minimize":
+            log_scale(axes, "y", from_ratio=5)
+        if goal is not None and (goal > 0 or axes.get_yscale() == "linear"):
+            axes.axhline(goal, color=GREY, linestyle=":", linewidth=1)

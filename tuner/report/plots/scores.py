@@ -40,6 +40,4 @@ class ScoreAxis:
 
     def scale(self, axes: Axes, which: Literal["x", "y"]) -> None:
         """Logarithmic for costs, and for values that span orders of magnitude."""
-        low, high = axes.dataLim.intervalx if which == "x" else axes.dataLim.intervaly
-        if self._logarithmic or 0 < 1000 * low < high:
-            log_scale(axes, which)
+        log_scale(axes, which, from_ratio=1 if self._logarithmic else 1000)

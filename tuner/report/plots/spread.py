@@ -66,6 +66,5 @@ def _draw(
         axes.tick_params(axis="y", length=0)
         axes.grid(False, axis="y")
         axes.locator_params(axis="x", nbins=3)
-        if 0 < 100 * axes.dataLim.x0 < axes.dataLim.x1:
-            log_scale(axes, "x")
+        log_scale(axes, "x", from_ratio=100)
     figure.supxlabel(findings.rank_by)

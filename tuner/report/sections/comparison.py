@@ -10,6 +10,8 @@ from tuner.report.findings import Findings
 from tuner.report.wording import count, fixed, listing, number, p_value
 
 ROWS_SHOWN = 15
+LONG_ROWS_SHOWN = 5
+LONGEST_NAME = 24
 
 
 def section(findings: Findings) -> Section | None:
@@ -20,7 +22,7 @@ def section(findings: Findings) -> Section | None:
     blocks: list[Block] = [Paragraph(" ".join(_sentences(findings, found)))]
     if found.critical_difference is not None:
         blocks += [_tests(found), _ranks(findings, found, found.critical_difference)]
-    if found.pairs:
+    if found.pairs and not (_powerless(findings, found) and len(found.configurations) > 8):
         blocks.append(_pairs(findings, found))
     title = f"Rank tests over {found.problems:,} problems" if found.problems > 1 else "Rank tests"
     return Section(title, blocks)
@@ -47,6 +49,16 @@ def as_json(findings: Findings) -> dict[str, Any] | None:
     }
 
 
+def _powerless(findings: Findings, found: Comparison) -> bool:
+    """Whether even a win on every problem would not pass Wilcoxon's test after adjustment."""
+    least_p = len(found.pairs) * 0.5 ** (found.problems - 1)
+    return found.problems > 1 and least_p > findings.settings.significance
+
+
+def _has_long_names(findings: Findings, found: Comparison) -> bool:
+    return any(len(findings.labels[it]) > LONGEST_NAME for it in found.configurations.tolist())
+
+
 def _sentences(findings: Findings, found: Comparison) -> list[str]:
     level, k, sentences = findings.settings.significance, len(found.configurations), []
     if found.problems > 1:
@@ -64,7 +76,7 @@ def _sentences(findings: Findings, found: Comparison) -> list[str]:
         sentences.append(_leader_sentence(findings, found))
     else:
         sentences.append(f"Pairs are tested for up to {MOST_PAIRED_OVER_PROBLEMS} configurations.")
-    if found.problems > 1 and len(found.pairs) * 0.5 ** (found.problems - 1) > level:
+    if _powerless(findings, found):
         sentences.append(f"For it to separate any pair, {found.problems} problems are too few.")
     if len(found.incomplete):
         names = [findings.results.problems[problem].label for problem in found.incomplete]
@@ -117,19 +129,22 @@ def _ranks(findings: Findings, found: Comparison, difference: float) -> Table:
         for it, rank in ranks
     ]
     caption = (
-        f"Mean ranks by each problem's {findings.rank_by}. Nemenyi's critical difference (CD) is "
+        f"Each problem ranks them by {findings.rank_by}. Nemenyi's critical difference (CD) is "
         f"{difference:.3f}, at level {findings.settings.significance:g} and infinite degrees "
         "of freedom."
     )
-    return Table(["Configuration", "Friedman rank", "Within CD of best"], rows, caption, ROWS_SHOWN)
+    top = LONG_ROWS_SHOWN if _has_long_names(findings, found) else ROWS_SHOWN
+    return Table(["Configuration", "Friedman rank", "Within CD"], rows, caption, top)
 
 
 def _pairs(findings: Findings, found: Comparison) -> Table:
-    many = found.problems > 1
+    many, numbered = found.problems > 1, _has_long_names(findings, found)
+    places = enumerate(findings.ranked.order.tolist(), 1)
+    name = {it: f"#{place}" if numbered else findings.labels[it] for place, it in places}
     rows: list[list[Entry]] = [
         [
-            findings.labels[pair.first],
-            findings.labels[pair.second],
+            name[pair.first],
+            name[pair.second],
             *["/".join(map(str, pair.record))] * many,
             p_value(pair.p_value),
             fixed(pair.a12, 2),
@@ -139,6 +154,7 @@ def _pairs(findings: Findings, found: Comparison) -> Table:
     ]
     caption = (
         f"Pairs by {found.pair_test}, two-sided{', Holm-adjusted' * (len(rows) > 1)}. "
+        + "# is the place in the ranking. " * numbered
         + "W/T/L counts the problems won, tied and lost. " * many
         + "Vargha and Delaney's A12 is the chance that a run of the first beats one of the second"
         + " on the same problem" * many

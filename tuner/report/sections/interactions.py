@@ -61,7 +61,7 @@ def _only_noise(found: Interactions, split: Decomposition) -> bool:
 
 
 def _dependencies(found: Interactions) -> list[str]:
-    texts = []
+    texts: list[str] = []
     for pair in found.pairs_that_matter:
         if case := found.crossover(*pair.factors):
             here, there = (
@@ -101,6 +101,8 @@ def _blocks(found: Interactions, split: Decomposition, measure: str) -> list[Blo
         f"Shares of the variance in {measure} over {scope} of {found.heuristic}. {noise}; "
         "p is Holm-adjusted."
     )
+    if abs(split.rest + sum(effect.share for effect in split.effects) - 1) > 0.03:
+        caption += " Gaps in the grid and noise keep the shares from adding up to 100%."
     table = Table(["Effect", "Share", "", "p"], rows, caption, top=ROWS_SHOWN)
     return [Paragraph(_summary(found, split)), table]
 

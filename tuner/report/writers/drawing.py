@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 from matplotlib import font_manager
 from matplotlib.figure import Figure
 
@@ -28,6 +29,7 @@ STYLE: dict[str, Any] = {
     "text.color": INK,
     "font.size": 8.5,
     "axes.titlesize": 9,
+    "axes.titley": 1.0,  # spares the slow search for a place
     "axes.titlelocation": "left",
     "axes.labelcolor": INK,
     "axes.edgecolor": "#8a929c",
@@ -64,7 +66,7 @@ def _drawn(plot: Plot) -> Iterator[Figure]:
     installed = font_manager.get_font_names()
     fonts = ["DejaVu Sans", *(font for font in FALLBACK_FONTS if font in installed)]
     style = STYLE | {"font.family": fonts, "svg.hashsalt": plot.name}
-    with matplotlib.style.context(style, after_reset=True):
+    with matplotlib.style.context(style, after_reset=True), np.errstate(over="ignore"):
         figure = Figure(layout="constrained")
         plot.draw(figure)
         yield figure

@@ -25,13 +25,15 @@ function sorted(rows, column, direction) {
   return keyed.sort(([a], [b]) => compare(a, b)).map(([, row]) => row);
 }
 
-// A word is looked for anywhere in the row; "n=5" must stand whole; "rel>0.9" tests a column.
+// A word is looked for anywhere in the row, and "n=5" must stand whole.
+// "rel>0.9" and "marks:c" test one column.
 function matcher(word, headings) {
-  const [, name, relation, bound] = word.match(/^(.+?)([<>]?=|[<>])(.+)$/) ?? [];
+  const [, name, relation, bound] = word.match(/^(.+?)([<>]?=|[<>:])(.+)$/) ?? [];
   const column = headings.indexOf(name);
   const texts = (row) => Array.from(row.cells, (cell) => cell.textContent.toLowerCase());
   if (column >= 0) {
     return (row) => {
+      if (relation === ":") return texts(row)[column].includes(bound);
       const key = keyOf(row.cells[column]);
       if (typeof key !== "number") return relation === "=" && key?.toLowerCase() === bound;
       const sign = Math.sign(key - Number(bound));
