@@ -57,6 +57,10 @@ def _definitions(findings: Findings) -> str:
     )
 
 
+def _mean(values: Floats) -> float:
+    return float((values / len(values)).sum())  # a plain sum of huge penalties would overflow
+
+
 def _characteristics(findings: Findings) -> Table:
     name, scores = score_name(findings), findings.ranked.scores
     columns: dict[str, list[Number]] = {}
@@ -80,7 +84,7 @@ def _characteristics(findings: Findings) -> Table:
     best, worst = (np.min, np.max) if rising else (np.max, np.min)
     short = "rank" if scores.kind == "rank" else "value" if name == "best" else findings.rank_by
     columns[f"Best {short}"] = column(summarise(reliable, best), scores.se)
-    columns[f"Mean {short}"] = column(summarise(scores.score, np.mean), scores.se)
+    columns[f"Mean {short}"] = column(summarise(scores.score, _mean), scores.se)
     columns[f"Worst {short}"] = column(summarise(scores.score, worst), scores.se)
     if not findings.ranked.eligible[~np.isnan(scores.score)].all():
         caption += " The best is that of the reliable ones."
