@@ -12,7 +12,7 @@ from tuner.analysis.dynamic import history_of
 from tuner.report.document import Plot
 from tuner.report.findings import Findings
 from tuner.report.plots.leaders import Leaders
-from tuner.report.plots.parts import PALE, band
+from tuner.report.plots.parts import GREY, band
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -73,7 +73,7 @@ def _draw_curves(leaders: Leaders, figure: Figure) -> None:
         xor = changes[problem]
         shown = min(xor.periods, PERIODS_OF_CURVE)
         for change in range(1, shown):
-            axes.axvline(change * xor.period, color=PALE, linestyle=":", linewidth=0.8, zorder=1)
+            axes.axvline(change * xor.period, color=GREY, linestyle=":", linewidth=0.8, zorder=1)
         axes.set_xlim(0, shown * xor.period)
         axes.grid(False, axis="x")
 

@@ -105,6 +105,11 @@ def _draw_all(findings: Findings, shown: Ints, logarithmic: bool, figure: Figure
         if (chosen := group & np.isfinite(low + place)).any():
             lines = axes.vlines(place[chosen], low[chosen], high[chosen], colour, lw=0.8, zorder=1)
             entries.append((lines, name))
+    # A few very wide intervals, as from runs that a race cut short, may leave the frame.
+    scores = ranked.scores.score[shown]
+    ends = np.sort(np.nan_to_num([low[shown], high[shown]], nan=scores[0]), axis=None)
+    kept = np.concatenate([scores, ends[len(ends) // 40 : len(ends) - len(ends) // 40]])
+    axes.dataLim.intervaly = np.array([kept.min(), kept.max()])
     if (bounds := _bounds(findings, shown)) is not None:
         entries.append((axes.plot(place[shown], bounds, **BOUND)[0], "acceptance bound"))
     axis.scale(axes, "y")
