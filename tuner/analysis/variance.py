@@ -82,7 +82,7 @@ def decompose(factors: Sequence[Factor], scores: Estimate) -> Decomposition | No
     expected = float(variances.sum() * (1 - 1 / len(y)))
     total = max(y @ y - expected, NEGLIGIBLE * (y @ y))
     residuals, slack = model.residuals(y)
-    rest = max(0.0, residuals @ residuals - slack @ variances)
+    rest = max(0.0, float(residuals @ residuals - slack @ variances))
     yardstick = _yardstick(noise, rest, slack.sum(), _fill(factors) == 1)
 
     effects = []

@@ -107,9 +107,9 @@ def _draw_all(findings: Findings, shown: Ints, logarithmic: bool, figure: Figure
             entries.append((lines, name))
     # A few very wide intervals, as from runs that a race cut short, may leave the frame.
     scores = ranked.scores.score[shown]
-    ends = np.sort(np.nan_to_num([low[shown], high[shown]], nan=scores[0]), axis=None)
-    kept = np.concatenate([scores, ends[len(ends) // 40 : len(ends) - len(ends) // 40]])
-    axes.dataLim.intervaly = np.array([kept.min(), kept.max()])
+    usual = np.median(np.nan_to_num(np.abs(high - low)[shown]))
+    drawn = axes.dataLim.intervaly
+    axes.dataLim.intervaly = np.clip(drawn, scores.min() - usual, scores.max() + usual)
     if (bounds := _bounds(findings, shown)) is not None:
         entries.append((axes.plot(place[shown], bounds, **BOUND)[0], "acceptance bound"))
     axis.scale(axes, "y")
