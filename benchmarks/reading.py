@@ -23,7 +23,7 @@ print(f"{{time.process_time() - start:6.2f}} s {{peak:6.0f}} MB")
 """
 READERS = {
     "tuner": "read_results(path, TableOptions('minimize'))",
-    "pandas.read_csv, exact floats": "pandas.read_csv(path, float_precision='round_trip')",
+    "pandas.read_csv": "pandas.read_csv(path)",
 }
 
 
@@ -63,7 +63,7 @@ def main() -> None:
             table.to_csv(path, index=False)
             print(f"{name}: {len(table):,} rows, {path.stat().st_size / 1e6:.0f} MB")
             for reader, call in READERS.items():
-                print(f"  {reader:32}", end="", flush=True)
+                print(f"  {reader:18}", end="", flush=True)
                 subprocess.run([sys.executable, "-c", MEASURE.format(call=call), path], check=True)
 
 

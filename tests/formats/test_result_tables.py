@@ -172,7 +172,7 @@ def test_failures_to_reach_a_target(read, text):
     assert findings.ranking["score"].tolist() == pytest.approx([5.929138])
 
 
-@pytest.mark.parametrize("failure", ["inf", "-Inf", "", "NA", "timeout"])
+@pytest.mark.parametrize("failure", ["inf", "-Inf", "1.79769e+308", "", "NA", "timeout"])
 def test_a_failed_run_is_reported_and_cannot_win(read, failure):
     results = read(f"run,A,B\n1,1.5,2.5\n2,{failure},2.25\n3,{failure},9.5\n", goal="minimize")
     assert results.runs["status"].tolist() == ["ok", "crashed", "crashed", "ok", "ok", "ok"]

@@ -25,7 +25,7 @@ TOTALS = frozenset({"total", "totals", "grandtotal", "sum"})
 
 _END = "\0"  # of a cell. A column is kept as one string, a tenth the size of a list of cells.
 _CELL = re.compile(r"[^\0]+")
-_CHUNK = 500  # rows turned into columns at a time
+_CHUNK = 100  # rows turned into columns at a time; many more would wake the garbage collector
 _RULE = re.compile(r"[-=_:+|*`\s]*")  # a blank row, or one ruled off with dashes
 
 # Searches of a packed column, so that only its odd cells are looked at one by one.

@@ -16,6 +16,7 @@ from tuner.formats.vocabulary import ENDINGS, FAILURES, NO, YES
 
 Columns = dict[str, NDArray[Any]]
 
+_INFINITE = 1e300  # many programs write the largest double for infinity
 _CRASHED = STATUSES.index("crashed")
 _TAKEN = {"problem", "configuration", "repetition", "seed", "status", "success"}
 _TAKEN |= {"evaluations", "best", "seconds"}
@@ -39,16 +40,16 @@ def read_outcomes(roles: Roles, notes: list[str]) -> Columns:
     if values:
         columns["best"] = np.concatenate([table.numbers(column, FAILURES) for column in values])
     if not roles.exported:
+        for name in columns.keys() & {"best", "evaluations", "seconds"}:
+            columns[name][np.abs(columns[name]) > _INFINITE] = np.nan
         _mark_missed_targets(roles, columns, notes)
         _mark_crashes(roles, columns, notes)
-        for name in columns.keys() & {"best", "evaluations", "seconds"}:
-            columns[name][np.isinf(columns[name])] = np.nan
     return columns
 
 
 def _costs(roles: Roles, column: int) -> NDArray[np.float64]:
     costs = roles.table.numbers(column, FAILURES)
-    for row in np.flatnonzero((costs < 0) | (np.isfinite(costs) & (costs > 2**63)))[:1]:
+    for row in np.flatnonzero((costs < 0) | ((costs > 2**63) & (costs <= _INFINITE)))[:1]:
         raise roles.table.error(
             row, f"{roles.table.name(column)} has {costs[row]:g}. For a failure, write inf."
         )

@@ -124,6 +124,8 @@ def _checked(path: Path, lines: Sequence[int], values: Sequence[float], name: st
     for line, value in zip(lines, values, strict=True):
         if value < 0:
             raise error_at(path, line, f"the {name} is {value:g}, but it cannot be negative.")
+        if 0 < value < 1 / MAX_MAGNITUDE:
+            raise error_at(path, line, f"the {name} {value:g} is too small. Scale the numbers up.")
     if sum(values) >= MAX_MAGNITUDE:
         raise TunerError(f"The {name}s in {path} add up to more than 2^63. Scale them down.")
     return np.array(values, np.float64 if any(value % 1 for value in values) else np.int64)
