@@ -2,16 +2,16 @@
 
 import math
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from annotated_types import Ge, Gt, Le
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from tuner.core.compiled import Compiled, inlined, kernel
 from tuner.core.errors import TunerError
 from tuner.core.problem import Domain, Point, Problem
-from tuner.core.struct import Reals, Struct
+from tuner.core.struct import Genes, Struct
 from tuner_problems import pisinger
 from tuner_problems.knapsack_optimum import knapsack_optimum
 from tuner_problems.readers.knapsack import KnapsackInstance, Layout, read_knapsack
@@ -21,8 +21,9 @@ DEFAULT_RATIO = 0.75
 
 
 class Items(Struct):
-    profits: Reals
-    weights: Reals
+    gene: ClassVar[DTypeLike] = np.float64
+    profits: Genes
+    weights: Genes
     capacity: float
     total_weight: float
 
@@ -30,6 +31,12 @@ class Items(Struct):
     def fitness(self, profit: float, load: float) -> float:
         """An overloaded knapsack is worth next to nothing, and less the heavier it is."""
         return profit if load <= self.capacity else 1e-10 * (self.total_weight - load)
+
+
+class SmallItems(Items):
+    """Whole numbers whose sums single precision holds exactly, which doubles the speed."""
+
+    gene = np.float32
 
 
 def knapsack(
@@ -74,11 +81,7 @@ def knapsack(
         optimum = found.optimum
     if optimum is None:
         optimum = knapsack_optimum(profits, weights, capacity)
-    # Real weights that fit exactly must not be ruled out by the rounding of their sum.
-    slack = 1e-12 * capacity if weights.dtype.kind == "f" else 0.0
-    data = Items(
-        profits=profits, weights=weights, capacity=capacity + slack, total_weight=weights.sum()
-    )
+    data = _items(profits, weights, capacity)
     domain = Domain("binary", len(profits))
     return Problem(domain, fitness, "maximize", optimum, worst=0, data=data, flips=flips)
 
@@ -93,6 +96,20 @@ def _generated(
     return KnapsackInstance(profits, weights, math.nan, None)
 
 
+def _items(profits: NDArray[Any], weights: NDArray[Any], capacity: float) -> Items:
+    whole = profits.dtype.kind == weights.dtype.kind == "i"
+    total = max(profits.sum(dtype=float), weights.sum(dtype=float))
+    if whole and total >= 2**53:
+        raise TunerError(
+            f"The items add up to {total:.3g}, but sums are exact only below 2^53 (9e15). "
+            "Divide the profits or the weights and capacity by a common factor."
+        )
+    kind = SmallItems if whole and total <= 2**24 else Items
+    if weights.dtype.kind == "f":
+        capacity *= 1 + 1e-12  # an exact fit must not be ruled out by the rounding of its sum
+    return kind(profits=profits, weights=weights, capacity=capacity, total_weight=weights.sum())
+
+
 def _share(ratio: float, weights: NDArray[Any]) -> float:
     capacity = ratio * float(weights.sum())
     return capacity if weights.dtype.kind == "f" else math.floor(round(capacity, 6))
@@ -100,11 +117,11 @@ def _share(ratio: float, weights: NDArray[Any]) -> float:
 
 def _totals(x: Point, items: Items) -> tuple[float, float]:
     profits, weights = items.profits, items.weights
-    profit = load = 0.0
+    profit = load = profits.dtype.type(0)
     for i in range(len(x)):
         profit += x[i] * profits[i]
         load += x[i] * weights[i]
-    return profit, load
+    return np.float64(profit), np.float64(load)
 
 
 totals = Compiled(_totals, _nrt=False, fastmath={"reassoc", "contract"})

@@ -94,6 +94,13 @@ def test_an_overloaded_knapsack_is_worth_its_penalty():
         assert problem.objective(x, items) == expected
 
 
+def test_sums_too_large_to_be_exact_are_refused(tmp_path):
+    file = tmp_path / "huge.csv"
+    file.write_text(f"profit,weight\n{2**53},1\n1,1\n")
+    with pytest.raises(TunerError, match="common factor"):
+        knapsack(file=file, capacity=2)
+
+
 def test_contradictory_knapsack_settings_are_refused():
     with pytest.raises(TunerError, match="Keep one"):
         knapsack(capacity=10, capacity_ratio=0.5)
