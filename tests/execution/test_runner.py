@@ -159,6 +159,11 @@ def test_a_study_whose_first_runs_all_crash_stops_and_recovers(lab):
     assert lab.tuner("grid study.toml --runs 5")[0] == 0
 
 
+def test_files_that_users_keep_open_are_flushed_at_the_end(lab):
+    tuner.grid(lab.call("log = open('log', 'a')\ndef solve(seed, a): return log.write('x')"))
+    assert (lab.folder / "log").read_text() == "x" * 9
+
+
 def test_one_crashing_corner_does_not_stop_a_study_and_can_be_retried(lab):
     lab.call("import os\ndef solve(seed, a): return 1 / (a + os.path.exists('fix'))", runs=20)
     assert lab.tuner("grid study.toml")[0] == 1

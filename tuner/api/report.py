@@ -67,7 +67,7 @@ class Report:
         path = Path(storage) if storage else None
         if path and (path.exists() or not os.access(path.parent, os.W_OK)):
             raise TunerError(f"{path} exists already or cannot be written. Choose another name.")
-        return optuna_study(self.results.searches["refine"], path and f"sqlite:///{path}")
+        return optuna_study(self.results.searches["refine"], f"sqlite:///{path}" if path else None)
 
     def show(self, short: bool = False, console: Console | None = None) -> None:
         """Print the report, in colour where that is possible."""

@@ -46,17 +46,17 @@ class Isolated:
 
     def perform(self, runs: Sequence[Run], seconds: float) -> Iterator[Record]:
         """The records of the first runs: at least one, and none after the child's death."""
-        if self._process and self._process.poll() is not None:
+        if self._process and (self._process.timed_out or self._process.poll() is not None):
             self.close()
         process = self._process or self._start()
         _send(process, pickle.dumps((runs, seconds)))
         for job, *_ in runs:
-            start = perf_counter()
-            message = self._await_record(process, self._timeouts[job.heuristic])
+            start, timeout = perf_counter(), self._timeouts[job.heuristic]
+            message = self._await_record(process, timeout)
             if message == child.DONE:
                 return
             if message is None:
-                yield pack(self._post_mortem(process, perf_counter() - start))
+                yield pack(self._post_mortem(process, min(perf_counter() - start, timeout)))
                 return
             yield message
             if process.timed_out:  # it was killed just as it had finished: nobody is to blame

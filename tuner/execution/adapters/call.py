@@ -52,12 +52,10 @@ class GivenProblem(str):
 def prepare(
     solve: Callable[..., Any], problem: ProblemCase, heuristic: Heuristic, job: Job
 ) -> Callable[[int, int], Outcome]:
-    offered = {
-        "max_evaluations": None,
-        **context(problem, job),
-        "problem": GivenProblem.of(problem),
-    }
+    offered = {"max_evaluations": None, **context(problem, job)}
     wanted = {name: value for name, value in offered.items() if name in heuristic.wants}
+    if "problem" in wanted:
+        wanted["problem"] = GivenProblem.of(problem)
     arguments = {**job.arguments, **wanted}
     wants_seed = "seed" in heuristic.wants
 

@@ -74,10 +74,10 @@ class CommandRun:
                 process.wait()
             finally:
                 self._supervisor.end(process)
-            if process.on_watch:
-                reader.run()
-            else:
+            if reader.ident:
                 reader.join()
+            else:
+                reader.run()
         self._supervisor.refuse_if_stopped()
         return process
 

@@ -5,18 +5,19 @@ file after a kill, and works neither on network file systems nor in read-only fo
 """
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from tuner.core.errors import TunerError
 from tuner.execution.store import lock
 from tuner.execution.store.schema import APPLICATION_ID, FORMAT, SCHEMA
 
 Row = tuple[Any, ...]
-Bindings = Sequence[Any] | Mapping[str, Any]
+Bindings = Sequence[Any]
+Answer = TypeVar("Answer")
 
 _ROWS_A_STATEMENT = 32
 
@@ -40,16 +41,16 @@ _TROUBLE = {
 
 
 class Database:
-    """A connection whose writes gather in one transaction until `commit`."""
+    """A connection. A writer's statements gather in one transaction until `commit`."""
 
-    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
+    def __init__(self, path: Path, connection: sqlite3.Connection, writes: bool = False) -> None:
         self.path = path
         self._connection = connection
+        self._writes = writes
         self._failure: TunerError | None = None
 
     def query(self, sql: str, bindings: Bindings = ()) -> list[Row]:
-        with self._guarded():
-            return self._connection.execute(sql, bindings).fetchall()
+        return self._guarded(lambda: self._connection.execute(sql, bindings).fetchall())
 
     def value(self, sql: str, bindings: Bindings = ()) -> Any:
         """The first column of the first row, or None."""
@@ -58,8 +59,7 @@ class Database:
 
     def write(self, sql: str, rows: Iterable[Bindings] = ((),)) -> int:
         """Execute `sql` for each of `rows`, and count the rows that it changed."""
-        with self._guarded():
-            return self._connection.executemany(sql, rows).rowcount
+        return self._guarded(lambda: self._connection.executemany(sql, rows).rowcount)
 
     def insert(self, into: str, rows: Sequence[Row]) -> None:
         """Many rows a statement: each step gives up the GIL, and must queue to get it back."""
@@ -69,23 +69,28 @@ class Database:
             self.write(f"{into} VALUES {marks}", [list(chain.from_iterable(some))])
 
     def commit(self) -> None:
-        with self._guarded():
-            self._connection.commit()
+        self._guarded(self._connection.commit)
+
+    def shrink(self) -> None:
+        """Commit, and give the file's free space back."""
+        self._guarded(lambda: self._connection.executescript("VACUUM"))
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
-        """Make several queries see the same commit."""
+        """Make several queries of a reader see the same commit."""
         self.query("BEGIN")
         yield
         self.commit()
 
-    @contextmanager
-    def _guarded(self) -> Iterator[None]:
+    def _guarded(self, action: Callable[[], Answer]) -> Answer:
         # A failure undoes the open transaction, and later writes would refer to what it held.
         if self._failure:
             raise self._failure
         try:
-            yield
+            # Also for a writer's queries, each of which would otherwise lock the file anew.
+            if self._writes and not self._connection.in_transaction:
+                self._connection.execute("BEGIN")
+            return action()
         except sqlite3.DatabaseError as error:
             self._failure = _explain(self.path, error)
             raise self._failure from None
@@ -125,7 +130,7 @@ def writing(path: Path) -> Iterator[Database]:
                 connection.executescript(SCHEMA)
         except sqlite3.DatabaseError as error:
             raise _explain(path, error) from None
-        database = Database(path, connection)
+        database = Database(path, connection, writes=True)
         _verify(database)
         # Room for a transaction, which would lock readers out once it spilled into the file.
         database.query("PRAGMA cache_size = -16000")

@@ -39,6 +39,7 @@ class Store:
         self.path = opened.path
         self._database = opened
         self._setups: dict[tuple[ProblemCase, Heuristic], int] = {}
+        self._ids: dict[str, int] = {}  # of registered cells, by key
         self._committed = time.monotonic()
 
     @classmethod
@@ -67,6 +68,7 @@ class Store:
 
     def begin(self, study: Study) -> None:
         """Make the study's versions of its problems and heuristics the current ones."""
+        self._ids.clear()
         self._database.write("UPDATE setups SET current = 0")
         for problem in study.problems:
             for heuristic in study.heuristics:
@@ -79,6 +81,11 @@ class Store:
 
     def register(self, cell: Cell) -> int:
         """The id of a cell of the study that was begun."""
+        if cell.key not in self._ids:
+            self._ids[cell.key] = self._find_or_add(cell)
+        return self._ids[cell.key]
+
+    def _find_or_add(self, cell: Cell) -> int:
         setup = self._setups[cell.problem, cell.heuristic]
         known = self._database.query("SELECT id, setup FROM cells WHERE key = ?", (cell.key,))
         if known and known[0][1] == setup:
@@ -133,7 +140,10 @@ class Store:
         }
 
     def _where(self, request: Request) -> Values:
-        cell = self._database.value("SELECT id FROM cells WHERE key = ?", (request.cell.key,))
+        key = request.cell.key
+        cell = self._ids.get(key) or self._database.value(
+            "SELECT id FROM cells WHERE key = ?", [key]
+        )
         return cell, request.cutoff or 0, request.repetitions.start, request.repetitions.stop
 
     def outdated(self, cell: Cell) -> Outdated | None:
@@ -193,8 +203,8 @@ class Store:
         """Drop outdated cells, or with `unused` all that no report shows, and shrink the file."""
         for table, column in (("details", "cell"), ("runs", "cell"), ("cells", "id")):
             self._database.write(f"DELETE FROM {table} WHERE {column} IN ({_doomed(unused)})")
-        self.commit()
-        self._database.query("VACUUM")
+        self._ids.clear()
+        self._database.shrink()
 
 
 def _doomed(unused: bool) -> str:
