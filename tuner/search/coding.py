@@ -41,7 +41,7 @@ class Axis:
 
     def value(self, coordinate: float) -> Value:
         if self.range:
-            return _tidy(self.range.at(coordinate), self.range)
+            return _tidy(float(_at(self.range, np.array(coordinate))), self.range)
         return self.choices[min(int(coordinate * len(self.choices)), len(self.choices) - 1)]
 
     def coordinate(self, value: Value) -> float:
@@ -60,26 +60,41 @@ class Axis:
             return (np.minimum(np.floor(coordinates * count), count - 1) + 0.5) / count
         if not self.range.integer:
             return coordinates
-        return _share(self.range, np.array([self.range.at(x) for x in coordinates.tolist()], float))
+        return _share(self.range, np.round(_at(self.range, coordinates)))
 
 
 def _tidy(value: float, interval: Range) -> float:
     """Rounded to a hundred-thousandth of the range, or so: further digits would only be noise."""
     if interval.integer:
-        return value
+        return int(min(max(round(value), interval.low), interval.high))
     width = interval.high - interval.low
     if interval.log:
         width = value * min(math.log(interval.high / interval.low), 9)
     return float(
-        min(max(round(value, 4 - math.floor(math.log10(width))), interval.low), interval.high)
+        min(max(round(value, 4 - math.floor(math.log10(width))) + 0.0, interval.low), interval.high)
     )
 
 
-def _share(interval: Range, values: Floats) -> Floats:
-    ends = np.array([interval.low, interval.high], float)
+def _scale(interval: Range) -> tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]:
+    """The scale on which a range is searched, and its inverse."""
     if interval.log:
-        ends, values = np.log(ends), np.log(values)
-    return np.asarray((values - ends[0]) / (ends[1] - ends[0]))
+        return np.log, np.exp
+    # Over a positive range of a decade or more, a step usually matters most at the low end.
+    if 0 < 10 * interval.low <= interval.high:
+        return np.sqrt, np.square
+    return np.positive, np.positive
+
+
+def _share(interval: Range, values: Floats) -> Floats:
+    scale, _ = _scale(interval)
+    low, high = scale(np.array([interval.low, interval.high], float))
+    return np.asarray((scale(values) - low) / (high - low))
+
+
+def _at(interval: Range, shares: Floats) -> Floats:
+    scale, inverse = _scale(interval)
+    low, high = scale(np.array([interval.low, interval.high], float))
+    return inverse((1 - shares) * low + shares * high)
 
 
 def is_tuned(parameter: Parameter) -> bool:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
+from tuner.analysis.arrays import Floats
 from tuner.analysis.measure import Measure
-from tuner.analysis.overall import overall
+from tuner.analysis.overall import Overall, overall
 from tuner.analysis.ranking import Ranking
 from tuner.analysis.sample import Sample
 from tuner.execution.request import Request
@@ -79,10 +80,7 @@ def entries(
     The first is the recommendation; the others say how they compare with it.
     """
     ranking = Ranking(sample, measure)
-    # A mean rank among two or three says nothing by itself, so the score shown is the mean value.
-    shown = replace(measure, overall="mean") if measure.overall == "rank" else measure
-    scores = overall(sample, shown)
-    low, high = interval(sample, shown)
+    scores, (low, high) = _scores(sample, measure), interval(sample, measure)
     comparisons = 2 * (len(rivals) - 1)  # each in both directions
     summaries = []
     for index, (role, (heuristic, params)) in enumerate(rivals[: sample.configurations]):
@@ -106,9 +104,16 @@ def entries(
     return summaries
 
 
-def interval(sample: Sample, measure: Measure) -> tuple[Any, Any]:
+def _scores(sample: Sample, measure: Measure) -> Overall:
+    """A mean rank among two or three says nothing by itself, so values are simply averaged."""
+    return overall(
+        sample, replace(measure, overall="mean") if measure.overall == "rank" else measure
+    )
+
+
+def interval(sample: Sample, measure: Measure) -> tuple[Floats, Floats]:
     """The ends of each configuration's confidence interval, in the units of its score."""
-    loss, se, df = overall(sample, measure).loss
+    loss, se, df = _scores(sample, measure).loss
     reach = stdtrit(df, (1 + CONFIDENCE) / 2) * se
     if measure.overall == "geometric":
         return np.exp(loss - reach), np.exp(loss + reach)

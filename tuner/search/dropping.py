@@ -3,15 +3,13 @@
 from typing import Literal
 
 import numpy as np
-from scipy.special import betaincinv, ndtr, stdtrit
+from scipy.special import betaincinv
 
 from tuner.analysis import selection, time_to_target
 from tuner.analysis.arrays import Bools, Floats
 from tuner.analysis.ranking import Ranking
 
-Z = 2.5  # standard errors, on each side of a comparison
-Z_LEADER = 2.5
-Z_OTHER = 2.5
+Z = 2.3  # standard errors, on each side of a comparison
 RISK_OF_RELIABLE = 0.05  # at one look, of dropping a configuration that is just reliable enough
 LOG_SD = np.pi / np.sqrt(6)  # of exponential run lengths, which is what F's bound assumes
 
@@ -19,17 +17,17 @@ Reason = Literal["unreliable", "outclassed"]
 
 
 def reasons_to_drop(ranking: Ranking, planned_runs: int) -> dict[int, Reason]:
-    """For each configuration that is out, why. Without a trusted leader, none is."""
-    surely_reliable, surely_not = _reliability(ranking)
-    leaders = ranking.eligible & surely_reliable
+    """For each configuration that is out, why. While none is eligible to win, none is out."""
     if not ranking.eligible.any():
         return {}
+    surely_reliable, surely_not = _reliability(ranking)
     reasons: dict[int, Reason] = {}
-    if leaders.any():
-        reasons |= dict.fromkeys(
-            np.flatnonzero(_outclassed(ranking, leaders, planned_runs)).tolist(), "outclassed"
-        )
-    return reasons | dict.fromkeys(np.flatnonzero(surely_not).tolist(), "unreliable")
+    if (leaders := ranking.eligible & surely_reliable).any():
+        for configuration in np.flatnonzero(_outclassed(ranking, leaders, planned_runs)).tolist():
+            reasons[configuration] = "outclassed"
+    for configuration in np.flatnonzero(surely_not).tolist():
+        reasons[configuration] = "unreliable"
+    return reasons
 
 
 def _reliability(ranking: Ranking) -> tuple[Bools, Bools]:
@@ -51,9 +49,7 @@ def _reliability(ranking: Ranking) -> tuple[Bools, Bools]:
 
 def _outclassed(ranking: Ranking, leaders: Bools, planned_runs: int) -> Bools:
     loss, se = ranking.scores.loss.value, _cautious_errors(ranking)
-    leader = int(
-        np.where(leaders, np.nan_to_num(loss + Z_LEADER * se, nan=np.inf), np.inf).argmin()
-    )
+    leader = int(np.where(leaders, np.nan_to_num(loss + Z * se, nan=np.inf), np.inf).argmin())
     so_far = np.sqrt(ranking.sample.runs.max() / planned_runs)  # by this, errors will yet shrink
     if ranking.has_bound:
         margin = so_far * (ranking.bound_among(ranking.eligible) - loss[ranking.eligible].min())
@@ -61,13 +57,13 @@ def _outclassed(ranking: Ranking, leaders: Bools, planned_runs: int) -> Bools:
         significance = ranking.sample.settings.significance
         t = selection.critical_t(np.array(planned_runs - 1.0), significance, max(len(loss), 2))
         margin = so_far * t * np.hypot(se, se[leader])
-    is_behind = loss - Z_OTHER * se > loss[leader] + Z_LEADER * se[leader] + margin
+    is_behind = loss - Z * se > loss[leader] + Z * se[leader] + margin
     return np.asarray(is_behind & selection.differs(loss, loss[leader : leader + 1]))
 
 
 def _cautious_errors(ranking: Ranking) -> Floats:
     """A few runs may agree by luck, so no error is taken as less than is typical."""
-    sample, (_, se, df) = ranking.sample, ranking.scores.loss
+    sample, se = ranking.sample, ranking.scores.loss.se
     if ranking.has_bound and not any(problem.changes for problem in sample.problems):
         inverse = sample.over_problems(1 / np.maximum(time_to_target.successes(sample), 1))
         weight = (sample.settings.weights or time_to_target.PAPER_WEIGHTS)[0]

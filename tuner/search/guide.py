@@ -9,9 +9,11 @@ from tuner.search.model.law import EXACT, Runs, quantile
 from tuner.search.model.response import Observations, Response, TimeResponse
 from tuner.search.model.surrogate import Surrogate
 
-CAUTION = 0.3  # standard deviations by which a leader is marked down for being little known
+CAUTION = 0.4  # standard deviations by which a leader is marked down for being little known
 USUAL = 0.85  # the share of the leader's successes that a cut-off lets through
-WORTH = 0.5
+RADII = (0.1, 0.2, 0.4, 0.6, 0.8)  # between leaders, in the kernel's lengths
+MOST_LEADERS = 16
+CHALLENGERS = 0.25  # of a batch
 
 
 class Guide:
@@ -29,7 +31,7 @@ class Guide:
     @property
     def batch_size(self) -> int:
         """It grows with the points, so that fits cost less and less a run."""
-        return 8 * (1 + len(self._points) // 400)
+        return 8 * min(1 + len(self._points) // 300, 8)
 
     def start(self, response: Response, problems: int) -> None:
         categories = [0 if axis.ordered else len(axis.choices) for axis in self.coding.axes]
@@ -65,15 +67,17 @@ class Guide:
         return np.vstack([self.leaders[:1], luckiest, self.leaders[1::2]])
 
     def _best_of(self, points: Floats) -> Floats:
-        """The best point, then ever worse ones that each lie apart from those before."""
+        """The best point, then the best of other choices and of other regions, in order."""
         points = points[np.argsort(self.cautious_loss(points), kind="stable")]
-        places = self.model.kernel.features(points).places
-        chosen, is_free = [], np.ones(len(points), dtype=bool)
-        for radius in (0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.49, 0.49, 0.49, 0.49):
-            if is_free.any():
-                chosen.append(int(is_free.argmax()))
-                is_free &= np.abs(places[:, None] - places[chosen]).max(2).min(1) > radius
-        return points[chosen]
+        places = self.model.places(points)
+        chosen, distance = [0], np.full(len(points), np.inf)
+        for radius in RADII:
+            distance = np.minimum(distance, np.linalg.norm(places - places[chosen[-1]], axis=1))
+            chosen.append(int((distance > radius).argmax()))
+        for position, axis in enumerate(self.coding.axes):
+            if not axis.ordered:
+                chosen += np.unique(points[:, position], return_index=True)[1].tolist()
+        return points[np.unique(chosen)[:MOST_LEADERS]]
 
     def random_points(self, count: int) -> Floats:
         """A Latin hypercube; fewer points if some coincide or are excluded."""
@@ -87,7 +91,7 @@ class Guide:
     def _near(self, centres: Floats, count: int) -> Floats:
         """Steps of many lengths, in some or all coordinates, mostly from the first centres."""
         rng, shape = self.rng, (count, centres.shape[1])
-        starts = centres[(len(centres) * rng.random(count) ** 2).astype(int)]
+        starts = centres[(len(centres) * rng.random(count) ** 1.5).astype(int)]
         anywhere = rng.random(shape)
         length = np.exp(rng.uniform(np.log(0.01), np.log(0.4), (count, 1)))
         is_ranged = np.array([axis.range is not None for axis in self.coding.axes])
@@ -103,21 +107,38 @@ class Guide:
         if not len(self.leaders) or len(self._points) < first_design:
             return self.random_points(self.batch_size)
         pool = np.vstack([self._near(self.leaders, 300), self.random_points(60)])
-        hopeful = np.argsort(self.model.loss(pool, caution=-1.5), kind="stable")[:150]
-        pool = distinct(np.vstack([self.leaders, pool[hopeful]]))
+        hopes = self.model.loss(pool, caution=-2)
+        pool = distinct(np.vstack([self.leaders, pool[np.argsort(hopes, kind="stable")[:150]]]))
+        draws = self.model.draw_losses(pool, self.batch_size, self.rng)
+        for losses in draws[1 : 1 + int(CHALLENGERS * len(draws))]:
+            losses[~self._challengers(pool)] = np.inf
         chosen: list[int] = []
-        for losses in self.model.draw_losses(pool, self.batch_size, self.rng):
+        for losses in draws:
             if len(chosen) < len(pool) / 2:  # in a small space, the best may be taken twice
                 losses[chosen] = np.inf
             chosen.append(int(losses.argmin()))
         return pool[chosen]
 
+    def _challengers(self, pool: Floats) -> NDArray[np.bool_]:
+        """Points with another value of some choice than the leader's, which may yet beat it.
+
+        Thompson sampling alone is slow to revisit a choice that needs other values of the rest.
+        """
+        leader, axes = self.leaders[0], self.coding.axes
+        choices = [at for at, axis in enumerate(axes) if not (axis.ordered or np.isnan(leader[at]))]
+        if choices:
+            at = self.rng.choice(choices)
+            may_win = self.model.loss(pool, caution=-2.5) < self.model.loss(leader[None])
+            if (found := may_win & (pool[:, at] != leader[at])).any():
+                return np.asarray(found)
+        return np.ones(len(pool), bool)
+
     def runs_worth(self, points: Floats) -> Floats:
-        """How many runs would teach as much about each point as is known already."""
+        """How many runs would teach about half as much about each point as is known already."""
         if not len(self.leaders):
             return np.ones(len(points))
         sd = self.model.location.mean_and_sd(self.model.kernel.features(points))[1]
-        return WORTH * (1.5 * self.model.noise / np.maximum(sd, 0.03)) ** 2
+        return (self.model.noise / np.maximum(sd, 0.03)) ** 2
 
     def usual_costs(self) -> Floats | None:
         """For each problem, the cost by which most of the leader's successes have come."""
@@ -125,4 +146,7 @@ class Guide:
             return None
         law = self.model.law(self.leaders[:1], caution=0.5)
         margin = max(float(np.exp(law.log_scale[0]) * quantile(USUAL, response.k)), 0.5)
-        return np.asarray(np.exp(response.centre + law.location[0] + self.model.offsets + margin))
+        costs = np.exp(response.centre + law.location[0] + self.model.offsets + margin)
+        seen = self._seen[0]
+        is_known = np.isin(np.arange(len(costs)), seen.problem[seen.kind == EXACT])
+        return np.where(is_known, costs, np.inf)  # one that was never solved may be far harder

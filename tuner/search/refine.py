@@ -59,7 +59,7 @@ class Refinement:
         self.search = Exploration(self.ledger, self.coding, self.training, seed)
         self.display = Display(self.search)
         self.keep_going, runner.tolerate_crashes = runner.tolerate_crashes, True
-        self._signature, self._saved_at = _signature(study), time.monotonic()
+        self._signature, self._next_checkpoint = _signature(study), 0.0
 
     def run(self) -> None:
         note = self.store.note("refine")
@@ -122,7 +122,7 @@ class Refinement:
             while self.search.step(until):
                 if not self.keep_going:
                     self.search.refuse_if_nothing_works()
-                if time.monotonic() - self._saved_at > SECONDS_A_CHECKPOINT:
+                if time.monotonic() > self._next_checkpoint:
                     self._save()
         except KeyboardInterrupt:
             self._save()
@@ -175,7 +175,7 @@ class Refinement:
         return "geometric" if self.search.measure.overall == "geometric" else "mean"
 
     def _save(self, **result: Any) -> None:
-        search, objective = self.search, self.search.objective
+        search, objective, started = self.search, self.search.objective, time.monotonic()
         note = {
             "signature": self._signature,
             "title": self.study.title,
@@ -200,4 +200,7 @@ class Refinement:
         }
         self.store.set_note("refine", note | result)
         self.store.commit()
-        self._saved_at = time.monotonic()
+        # The note grows with the search, and writing it must stay a small part of the time.
+        self._next_checkpoint = started + max(
+            SECONDS_A_CHECKPOINT, 30 * (time.monotonic() - started)
+        )

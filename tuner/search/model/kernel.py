@@ -1,6 +1,8 @@
 """The prior over functions of a point: main effects, plus a Matérn-5/2 part for interactions.
 
-Each axis has its own weights in both parts, so that parameters without effect drop out.
+Each axis has its own weights in both parts, so that parameters without effect drop out. Main
+effects are partly common to all points, and partly particular to each value of a choice: another
+operator often wants another temperature.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,57 +14,64 @@ from scipy.spatial.distance import cdist
 
 Floats = NDArray[np.float64]
 
-TYP = [0.0, -1.0, -3.5]
-MAT = -0.5
 WAVES = np.arange(2, 13)  # cosines that let a main effect have kinks, steps and ripples
+PARTICULAR, MATERN, OWN = -3, -2, -1  # the last of the weights
 
 
 class Features(NamedTuple):
     """Points as the kernel sees them, a row each."""
 
-    places: Floats  # coordinates, with a column for each choice of an unordered axis
+    places: Floats  # coordinates, with a column for each value of an unordered axis
     effects: Floats  # the basis functions of the main effects
+    choices: Floats  # the product of two rows is the share of unordered axes on which they agree
 
 
 class Kernel:
     """A covariance function. Its `weights` are logarithms of, in this order:
 
-    a relevance (inverse squared length) for each axis; a variance for each axis's smooth effect,
-    and for its rough one; the variance of the Matérn part; the variance of each point by itself.
+    each axis's relevance (inverse squared length); the variance of each axis's smooth effect; that
+    of each rough effect; particular effects' variance relative to common ones'; the variance of
+    the Matérn part; the variance of each point by itself.
     """
 
     def __init__(self, categories: Sequence[int]) -> None:
-        """`categories` has the number of choices of each unordered axis, and 0 for the others."""
+        """`categories` has the number of values of each unordered axis, and 0 for the others."""
         axes = len(categories)
         widths = [count or 1 for count in categories]
-        # For each column of `places`: its axis, that axis's number of choices, and its own choice.
-        self._place_weight = np.repeat(np.arange(axes), widths)
-        self._choices = np.repeat(categories, widths)
-        self._choice = np.concatenate([np.arange(width) for width in widths])
-        ordered = self._place_weight[self._choices == 0, None]
-        curves = ordered + np.repeat([axes, 2 * axes], [2, len(WAVES)])
-        self._effect_weight = np.append(axes + self._place_weight[self._choices > 0], curves)
-        sharing = -np.log(max(axes, 4) / 4)  # the more axes, the less each is likely to matter
-        self.typical = np.concatenate([np.repeat(np.array(TYP) + sharing, axes), [MAT, -5.0]])
-        self.spread = np.concatenate([np.repeat([1.5, 1.5, 1.5], axes), [1.0, 1.5]])
+        # For each column of `places`: its axis, that axis's number of values, and its own value.
+        self._axis = np.repeat(np.arange(axes), widths)
+        self._values = np.repeat(categories, widths)
+        self._value = np.concatenate([np.arange(width) for width in widths])
+        self._unordered = int(np.count_nonzero(categories))
+        curves = self._axis[self._values == 0, None] + np.repeat([axes, 2 * axes], [4, len(WAVES)])
+        self._effect_weight = np.append(axes + self._axis[self._values > 0], curves)
+
+        # The weights' own prior is normal. The more axes, the less each is likely to matter.
+        of_an_axis = np.array([0.0, -1.3, -4.0]) - np.log(max(axes, 4) / 4)
+        self.typical = np.append(np.repeat(of_an_axis, axes), [0.0, -0.5, -5.0])
+        self.spread = np.append(np.repeat([1.5, 1.5, 2.0], axes), [1.0, 1.0, 1.5])
 
     def features(self, points: Floats) -> Features:
-        x = points[:, self._place_weight]
-        is_chosen = np.floor(x * self._choices) == self._choice
-        places = np.where(self._choices, is_chosen / 2, np.where(np.isnan(x), 0.5, x))
-        x = x[:, self._choices == 0, None]
-        centred, waves = 2 * x - 1, np.cos(np.pi * WAVES * x) * 2 / WAVES
-        curves = np.concatenate([1.7 * centred, 3 * centred**2 - 1, waves], axis=2)
-        curves[np.isnan(curves)] = 0
-        effects = np.hstack([is_chosen[:, self._choices > 0], curves.reshape(len(points), -1)])
-        return Features(places, effects)
+        x = points[:, self._axis]
+        is_chosen = np.floor(x * self._values) == self._value
+        places = np.where(self._values, is_chosen / 2, np.where(np.isnan(x), 0.5, x))
+        x, choices = x[:, self._values == 0, None], is_chosen[:, self._values > 0]
+        slope, bowl = 1.7 * (2 * x - 1), 3 * (2 * x - 1) ** 2 - 1
+        walls = 2 * np.exp(-8 * x), 2 * np.exp(8 * (x - 1))  # a steep rise at either end
+        waves = np.cos(np.pi * WAVES * x) * 2 / WAVES
+        curves = np.concatenate([slope, bowl, *walls, waves], axis=2).reshape(len(points), -1)
+        effects = np.hstack([choices, np.where(np.isnan(curves), 0, curves)])
+        return Features(places, effects, choices / np.sqrt(max(self._unordered, 1)))
+
+    def stretched(self, weights: Floats, a: Features) -> Floats:
+        return np.asarray(a.places * np.exp(weights[self._axis] / 2))
 
     def _matern(self, weights: Floats, a: Features, b: Features) -> tuple[Floats, Floats]:
         """The Matérn part, and 6/5 of its rate of decline with the squared distance."""
-        stretch = np.sqrt(5 * np.exp(weights[self._place_weight]))
-        squared = cdist(a.places * stretch, b.places * stretch, "sqeuclidean")
+        left, right = (np.sqrt(5) * self.stretched(weights, it) for it in (a, b))
+        squared = cdist(left, right, "sqeuclidean")
         decline = np.sqrt(squared)
-        decay = np.exp(weights[-2] - decline)
+        decay = np.exp(weights[MATERN] - decline)
         decline += 1  # in place from here, since these matrices are most of a search's cost
         decline *= decay
         squared *= decay
@@ -70,32 +79,41 @@ class Kernel:
         squared += decline
         return squared, decline
 
-    def _additive(self, weights: Floats, a: Features, b: Features) -> Floats:
-        return (a.effects * np.exp(weights[self._effect_weight])) @ b.effects.T
+    def _common(self, weights: Floats, a: Features, b: Features) -> Floats:
+        return np.asarray((a.effects * np.exp(weights[self._effect_weight])) @ b.effects.T)
+
+    def _particular(self, weights: Floats, a: Features, b: Features) -> Floats:
+        return np.asarray((a.choices * np.exp(weights[PARTICULAR])) @ b.choices.T)
 
     def between(self, weights: Floats, a: Features, b: Features) -> Floats:
         """Covariances, without each point's variance by itself."""
-        return self._matern(weights, a, b)[0] + self._additive(weights, a, b)
+        effects = self._common(weights, a, b) * (1 + self._particular(weights, a, b))
+        return self._matern(weights, a, b)[0] + effects
 
     def variances(self, weights: Floats, a: Features) -> Floats:
-        return np.asarray(np.exp(weights[-2]) + a.effects**2 @ np.exp(weights[self._effect_weight]))
+        common = a.effects**2 @ np.exp(weights[self._effect_weight])
+        particular = np.exp(weights[PARTICULAR]) * (a.choices**2).sum(1)
+        return np.asarray(np.exp(weights[MATERN]) + common * (1 + particular))
 
     def differentiable(
         self, weights: Floats, a: Features
     ) -> tuple[Floats, Callable[[Floats], Floats]]:
         """The covariance matrix, and the map from a gradient by its entries to one by `weights`."""
-        matern, slope = self._matern(weights, a, a)
+        matern, decline = self._matern(weights, a, a)
+        common, particular = self._common(weights, a, a), self._particular(weights, a, a)
 
         def chain(by_entry: Floats) -> Floats:
-            pull = by_entry * slope
+            pull, by_common = by_entry * decline, by_entry * (1 + particular)
             by_place = 5 / 3 * ((a.places * (pull @ a.places)).sum(0) - pull.sum(1) @ a.places**2)
-            by_effect = (a.effects * (by_entry @ a.effects)).sum(0)
-            gradient = np.bincount(self._place_weight, by_place, len(weights))
-            gradient += np.bincount(self._effect_weight, by_effect, len(weights))
-            gradient[-1] = np.trace(by_entry)
+            by_effect = (a.effects * (by_common @ a.effects)).sum(0)
+            gradient = np.zeros(len(weights))
+            np.add.at(gradient, self._axis, by_place)
+            np.add.at(gradient, self._effect_weight, by_effect)
+            gradient[OWN] = np.trace(by_entry)
             gradient *= np.exp(weights)
-            gradient[-2] = np.vdot(by_entry, matern)
-            return np.asarray(gradient, dtype=float)
+            gradient[PARTICULAR] = np.vdot(by_entry, common * particular)
+            gradient[MATERN] = np.vdot(by_entry, matern)
+            return gradient
 
-        own = np.exp(weights[-1]) * np.eye(len(matern))
-        return matern + self._additive(weights, a, a) + own, chain
+        own = np.exp(weights[OWN]) * np.eye(len(matern))
+        return matern + common * (1 + particular) + own, chain

@@ -4,9 +4,7 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import minimize
 
-from tuner.search.model.kernel import Features, Floats, Kernel
-
-LEAST_PRECISION = 1e-4
+from tuner.search.model.kernel import OWN, Features, Floats, Kernel
 
 
 def _inverse_root(matrix: Floats) -> Floats:
@@ -26,12 +24,12 @@ class Process:
         """Choose the points that responses will come from."""
         self.data = data
         self._prior = self.kernel.between(self.weights, data, data) + self.level_variance
-        self._prior += np.exp(self.weights[-1]) * np.eye(len(self._prior))
+        self._prior += np.exp(self.weights[OWN]) * np.eye(len(self._prior))
 
     def condition(self, responses: Floats, precisions: Floats) -> tuple[Floats, Floats]:
         """Take a response for each point; return the posterior mean and variance there."""
         self._responses = (responses - self.level) / self.amplitude
-        self._noise = 1e-7 + 1 / (np.maximum(precisions, LEAST_PRECISION) * self.amplitude**2)
+        self._noise = 1e-7 + 1 / (precisions * self.amplitude**2)
         self._root = _inverse_root(self._prior + np.diag(self._noise))
         self._alpha = self._root.T @ (self._root @ self._responses)
         mean = self._responses - self._noise * self._alpha
@@ -78,6 +76,7 @@ class Process:
         explained = cross @ self._root.T
         covariance = self.kernel.between(self.weights, points, points) + self.level_variance
         covariance -= explained @ explained.T
-        covariance += 1e-7 * np.eye(len(covariance))
-        deviations = normals @ np.linalg.cholesky(covariance).T
+        # Close points make the covariance singular, which Cholesky with pivoting allows.
+        factor, pivots, rank, _ = lapack.dpstrf(covariance, tol=1e-9, lower=True)
+        deviations = normals[:, :rank] @ np.tril(factor)[np.argsort(pivots), :rank].T
         return self.level + self.amplitude * (cross @ self._alpha + deviations)

@@ -11,12 +11,14 @@ from scipy.special import expit
 from tuner.search.model.kernel import Floats
 from tuner.search.model.law import EXACT, NEVER, Law, Runs, log_survival, quantile
 
-PRICE = 10
+# A crash counts as the worst value seen, but as at most this many units: any more, and the mere
+# possibility of one would outweigh what the runs show.
+MOST_FOR_A_CRASH = 10.0
 NODES = (np.arange(12) + 0.5) / 12  # shares at which a law is integrated
 
 
 class Observations(NamedTuple):
-    """A row for each run, or for each attempt of a dynamic run, oldest first."""
+    """A row for each run, oldest first."""
 
     point: NDArray[np.intp]
     problem: NDArray[np.intp]
@@ -65,7 +67,7 @@ class TimeResponse:
 
     def transform(self, seen: Observations) -> Runs:
         logs = np.log(seen.value)
-        self.centre = float(np.median(logs))
+        self.centre, self._tried = float(np.median(logs)), np.unique(seen.problem)
         # A run that gives up costs what such runs were seen to cost; one that is stuck, the cap.
         self._limits = np.where(np.isfinite(self.caps), self.caps, 100 * seen.value.max())
         gave_up = seen.kind == NEVER
@@ -75,16 +77,12 @@ class TimeResponse:
         return Runs(logs - self.centre, seen.kind, np.log(seen.limit) - self.centre)
 
     def loss(self, law: Law, offsets: Floats) -> Floats:
-        # A few problems, from the easiest to the hardest, stand for all.
-        order = np.argsort(offsets - np.log(self._limits[: len(offsets)]))
+        # Up to three problems stand for all, but the hardest decides on reliability.
+        order = self._tried[np.argsort((offsets - np.log(self._limits))[self._tried])]
         count = min(len(order), 3)
-        chosen = order[((np.arange(count) + 0.5) / count * len(order)).astype(int)]
-        lengths = [self._lengths(law, offsets[problem], problem) for problem in chosen]
-        rel = (
-            self._lengths(law, offsets[order[-1]], order[-1]).rel
-            if len(order) > 3
-            else lengths[-1].rel
-        )
+        chosen = order[((np.arange(count) + 0.5) / count * len(order)).astype(int)].tolist()
+        by_problem = {it: self._lengths(law, offsets[it], it) for it in {*chosen, order[-1]}}
+        lengths, rel = [by_problem[it] for it in chosen], by_problem[order[-1]].rel
         score = np.mean([self.formula(each) for each in lengths], axis=0)
         return np.asarray(score + shortfall(rel, self.reliability_above))
 
@@ -118,7 +116,7 @@ class ValueResponse:
                 standard[rows] = (seen.value[rows] - centre) / unit
                 frames.append((centre, unit))
         self._centre, self._unit = np.mean(frames, axis=0)
-        self._worst = max(float(standard.max()), 3.0)  # what a crash counts as
+        self._worst = float(np.clip(standard.max(), 3, MOST_FOR_A_CRASH))
         return Runs(np.arcsinh(np.arcsinh(standard) / 2) * 2, seen.kind, seen.limit)
 
     def loss(self, law: Law, offsets: Floats) -> Floats:
@@ -126,7 +124,7 @@ class ValueResponse:
         responses = np.clip(law.location[..., None] + noise, -8, 8)
         mean = np.sinh(np.sinh(responses / 2) * 2).mean(-1)
         crashes = expit(law.never_logit)
-        return np.asarray(mean + crashes * np.maximum(min(self._worst, PRICE) - mean, 0))
+        return np.asarray(mean + crashes * np.maximum(self._worst - mean, 0))
 
     def in_units(self, loss: float) -> float:
         return float(self._centre + self._unit * loss)

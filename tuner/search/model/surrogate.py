@@ -10,9 +10,14 @@ from tuner.search.model.law import EXACT, Law, Pull, Runs, pulls
 from tuner.search.model.process import Process
 from tuner.search.model.response import Observations, Response
 
-NAMP = 2.5
 MAX_POINTS = 400  # the cost of a fit is cubic in this, and only linear in the runs
 RELEARN_GROWTH = 1.35  # kernels are learnt again whenever the runs have grown by this factor
+OFFSET_VARIANCE = 4.0
+LOG_SCALES = -7.0, 2.0
+NO_CHANCE = -30.0  # the log-odds of never finishing, until a run has failed
+LEAST_PRECISION = 1e-4
+
+Indices = NDArray[np.intp]
 
 
 class Surrogate:
@@ -21,42 +26,43 @@ class Surrogate:
     def __init__(self, categories: Sequence[int], response: Response, problems: int) -> None:
         self.kernel, self.response = Kernel(categories), response
         self.location = Process(self.kernel, level=0.5, amplitude=1.0, level_sd=2.0)
-        self.log_scale = Process(self.kernel, level=-0.5, amplitude=0.2, level_sd=1.0)
-        self.never = Process(self.kernel, level=-4.0, amplitude=NAMP, level_sd=2.0)
+        self.log_scale = Process(self.kernel, level=-0.2, amplitude=0.2, level_sd=0.4)
+        self.never = Process(self.kernel, level=-4.0, amplitude=2.0, level_sd=2.0)
         self.offsets = np.zeros(problems)
         self._fitted = np.empty((3, 0))  # each function at each point, where the next fit starts
         self._learnt_at = 0
 
     def fit(self, points: Floats, seen: Observations) -> None:
         runs = self.response.transform(seen)
-        counts = np.bincount(seen.point, minlength=len(points))
+        counts = np.bincount(seen.point)
         means = np.bincount(seen.point, runs.response - self.offsets[seen.problem]) / counts
-        self._start_new_points(points, means)
         failures = np.bincount(seen.point, seen.kind != EXACT) / counts
+        self._start_new_points(points, means)
+        # How good each point looks by its own runs alone, allowing for luck.
         self.observed = means + failures + self.noise / np.sqrt(counts)
         kept = _most_telling(self.observed)
-        rows = np.flatnonzero(np.isin(seen.point, kept))
-        seen = Observations(np.searchsorted(kept, seen.point[rows]), *(c[rows] for c in seen[1:]))
-        runs = runs.rows(rows)
-        self.points, self.any_failed = points[kept], bool(failures.any())
+        self.points, self._any_failed = points[kept], bool(failures.any())
         features = self.kernel.features(self.points)
         for process in self._processes:
             process.place(features)
 
+        rows = np.flatnonzero(np.isin(seen.point, kept))
+        data = runs.rows(rows), np.searchsorted(kept, seen.point[rows]), seen.problem[rows]
         fitted, variance = self._fitted[:, kept], np.zeros(len(kept))
-        relearn = counts.sum() >= RELEARN_GROWTH * self._learnt_at
+        relearn = len(seen.point) >= RELEARN_GROWTH * self._learnt_at
+        # Each fit starts from the last, so only the first needs many steps.
         for step in range(2 if not relearn else 4 if self._learnt_at else 12):
-            variance = self._improve(fitted, variance, runs, seen)
+            variance = self._improve(fitted, variance, *data)
             if relearn and step % 4 == 1:
                 self.location.learn(steps=10)
-                if self.any_failed:
+                if self._any_failed:
                     self.never.learn(steps=4)
-        self._learnt_at = counts.sum() if relearn else self._learnt_at
+        self._learnt_at = len(seen.point) if relearn else self._learnt_at
         self._fitted[:, kept] = fitted
 
     @property
     def _processes(self) -> list[Process]:
-        return [self.location, self.log_scale, self.never][: 3 if self.any_failed else 2]
+        return [self.location, self.log_scale, self.never][: 3 if self._any_failed else 2]
 
     @property
     def noise(self) -> float:
@@ -72,31 +78,38 @@ class Surrogate:
             start[2] = np.maximum(start[2], -8)
         self._fitted = np.hstack([self._fitted, start])
 
-    def _improve(self, fitted: Floats, variance: Floats, runs: Runs, seen: Observations) -> Floats:
+    def _improve(
+        self, fitted: Floats, variance: Floats, runs: Runs, point: Indices, problem: Indices
+    ) -> Floats:
         """Update the three functions in place, and return the variance of the location."""
 
         def current_pulls() -> tuple[Pull, Pull, Pull]:
-            law = Law(*fitted[:, seen.point])
-            offsets = self.offsets[seen.problem]
+            offsets = self.offsets[problem]
             shifted = Runs(runs.response - offsets, runs.kind, runs.limit - offsets)
-            return pulls(shifted, law, variance[seen.point], self.response.k)
+            return pulls(shifted, Law(*fitted[:, point]), variance[point], self.response.k)
 
-        def update(index: int, process: Process, pull: Pull) -> Floats:
-            precision = np.bincount(seen.point, pull.precision) + 1e-4
-            target = fitted[index] + np.bincount(seen.point, pull.slope) / precision
-            fitted[index], posterior_variance = process.condition(target, precision)
+        def update(index: int, pull: Pull) -> Floats:
+            precision = np.bincount(point, pull.precision) + LEAST_PRECISION
+            target = fitted[index] + np.bincount(point, pull.slope) / precision
+            fitted[index], posterior_variance = self._processes[index].condition(target, precision)
             return posterior_variance
 
-        variance = update(0, self.location, current_pulls()[0])
+        variance = update(0, current_pulls()[0])
         latest = current_pulls()
-        for index, process in enumerate(self._processes[1:], start=1):
-            update(index, process, latest[index])
-        fitted[1] = np.clip(fitted[1], -7, 2)
+        for index in range(1, len(self._processes)):
+            update(index, latest[index])
+        fitted[1] = np.clip(fitted[1], *LOG_SCALES)
         if len(self.offsets) > 1:
-            slope, precision = (np.bincount(seen.problem, c, len(self.offsets)) for c in latest[0])
-            self.offsets += (slope - self.offsets / 4) / (precision + 1 / 4)
+            slope, precision = (np.bincount(problem, it, len(self.offsets)) for it in latest[0])
+            self.offsets += (slope - self.offsets / OFFSET_VARIANCE) / (
+                precision + 1 / OFFSET_VARIANCE
+            )
             self.offsets -= self.offsets[precision > 0].mean() * (precision > 0)
         return variance
+
+    def places(self, points: Floats) -> Floats:
+        """Coordinates that are stretched by how much each axis matters."""
+        return self.kernel.stretched(self.location.weights, self.kernel.features(points))
 
     def law(self, points: Floats, caution: float = 0.0) -> Law:
         """The expected law, or one that is `caution` standard deviations worse."""
@@ -106,23 +119,27 @@ class Surrogate:
             location = mean + caution * sd
         else:
             location = self.location.mean(features)
-        never = self.never.mean(features) if self.any_failed else np.full(len(points), -30.0)
-        return Law(location, np.clip(self.log_scale.mean(features), -7, 2), never)
+        never = self.never.mean(features) if self._any_failed else np.full(len(points), NO_CHANCE)
+        return Law(location, np.clip(self.log_scale.mean(features), *LOG_SCALES), never)
 
     def loss(self, points: Floats, caution: float = 0.0) -> Floats:
         return self.response.loss(self.law(points, caution), self.offsets)
 
     def draw_losses(self, points: Floats, count: int, rng: np.random.Generator) -> Floats:
         """Losses at the points under `count` plausible truths, a row each."""
-        features = self.kernel.features(points)
-        normals = rng.standard_normal((2, count, len(points)))
+        features, normals = (
+            self.kernel.features(points),
+            rng.standard_normal((2, count, len(points))),
+        )
         location = self.location.draw(features, normals[0])
-        never = self.never.draw(features, normals[1]) if self.any_failed else location * 0 - 30
-        log_scale = np.broadcast_to(np.clip(self.log_scale.mean(features), -7, 2), location.shape)
-        return self.response.loss(Law(location, log_scale, never), self.offsets)
+        log_scale = np.clip(self.log_scale.mean(features), *LOG_SCALES)
+        never = self.never.draw(features, normals[1]) if self._any_failed else NO_CHANCE
+        return self.response.loss(
+            Law(*np.broadcast_arrays(location, log_scale, never)), self.offsets
+        )
 
 
-def _most_telling(observed: Floats) -> NDArray[np.intp]:
+def _most_telling(observed: Floats) -> Indices:
     """All points, or if there are too many, the best half and an even sample of the rest."""
     order = np.argsort(observed, kind="stable")
     if len(order) <= MAX_POINTS:

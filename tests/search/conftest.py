@@ -1,0 +1,93 @@
+import itertools
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+import tuner
+
+SOLVERS = """
+import math
+import random
+import time
+
+
+def bowl(seed, x=0.9, y=0.9, idle=0.5):
+    return 10 * (x - 0.3) ** 2 + 5 * (y - 0.6) ** 2 + random.Random(seed).gauss(0, 0.1)
+
+
+def slope(seed, x):
+    return x + random.Random(seed).gauss(0, 0.01)
+
+
+def hunt(seed, max_evaluations, x, op="a", w=0.5):
+    mean = 100 * math.exp(12 * (x - 0.3) ** 2 + (op != "b") + 4 * (w - 0.5) ** 2)
+    length = math.ceil(random.Random(seed).expovariate(1 / mean))
+    return {"success": length <= max_evaluations, "evaluations": min(length, max_evaluations)}
+
+
+def gamble(seed, max_evaluations, greedy, x):
+    rng = random.Random(seed)
+    length = math.ceil(rng.expovariate(1 / (30 if greedy else 400)) * (1 + x))
+    if greedy and rng.random() < 0.5:
+        length = math.inf
+    return {"success": length <= max_evaluations, "evaluations": min(length, max_evaluations)}
+
+
+def fragile(seed, x):
+    if x < 0.4:
+        raise OverflowError("x is too small")
+    return slope(seed, x)
+
+
+def shifted(seed, centre, scale, x=0.5):
+    return scale * (abs(x - centre) + random.Random(seed).gauss(0, 0.02))
+
+
+def slow(seed, x):
+    time.sleep(0.01 if x < 0.8 else 60)
+    return x
+
+
+def broken(seed, x):
+    raise KeyError("no such thing")
+
+
+def hopeless(seed, x):
+    return {"success": False, "evaluations": 10}
+"""
+
+
+@pytest.fixture
+def spec_of(tmp_path):
+    """A spec that tunes one of the solvers; further keywords are its top-level keys."""
+    (tmp_path / "solvers.py").write_text(SOLVERS)
+
+    def build(solver, params, **top):
+        call = f"{tmp_path / 'solvers.py'}:{solver}"
+        return {"heuristics": {solver: {"call": call, **params}}, **top}
+
+    return build
+
+
+@pytest.fixture
+def refine(tmp_path):
+    """Refine in a new store, or in the one given, and return the report."""
+    names = (tmp_path / f"{number}.tuner.db" for number in itertools.count())
+
+    def run(spec, store=None, jobs=1):
+        return tuner.refine(spec, store=store or next(names), jobs=jobs, quiet=True)
+
+    return run
+
+
+@pytest.fixture
+def stored_runs():
+    """Every run in a store, whatever search made it."""
+
+    def read(store):
+        columns = "key, cutoff, repetition, seed, status, evaluations, best"
+        with closing(sqlite3.connect(store)) as database:
+            return sorted(database.execute(f"SELECT {columns} FROM runs JOIN cells ON cell = id"))
+
+    return read
