@@ -5,7 +5,8 @@ from pathlib import Path
 
 VARIABLES, CLAUSES = 150, 639
 
-for number in range(1, 5):
+# Seeds 1 to 3 are unsatisfiable and 6 is satisfiable. 4 is too easy to tell settings apart.
+for number in (1, 2, 3, 6):
     rng = random.Random(number)
     lines = [f"p cnf {VARIABLES} {CLAUSES}"]
     for _ in range(CLAUSES):

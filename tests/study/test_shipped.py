@@ -35,9 +35,9 @@ def test_a_template_runs_and_its_parameters_matter(run, way):
 
 @pytest.mark.skipif(not shutil.which("cadical"), reason="needs cadical")
 def test_cadical_is_ranked_by_conflicts_and_a_capped_run_is_no_crash(run):
-    cheaper = {"10_000 }": "3_000 }", "*.cnf": "random[24].cnf", "points = 3": "points = 1"}
+    cheaper = {"10_000 }": "3_000 }", "*.cnf": "random[26].cnf", "points = 3": "points = 1"}
     runs = run("cadical", cheaper).runs
-    hard, easy = (runs[runs["problem"] == name] for name in ("random2", "random4"))
+    hard, easy = (runs[runs["problem"] == name] for name in ("random2", "random6"))
     assert not hard["success"].any()
     assert hard["evaluations"].between(3000, 3100).all()
     assert easy["success"].any()
