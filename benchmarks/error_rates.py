@@ -2,13 +2,16 @@
 
 python benchmarks/error_rates.py [--quick]
 
-All configurations are equally good and have 100 runs, so every rejection is an error.
+All configurations are equally good and have 100 runs, so every rejection is an error. A second part
+shows what capping adds to the rule on heavy-tailed values.
 """
 
 import sys
+from itertools import product
 
 import numpy as np
 
+from tuner.analysis import selection
 from tuner.analysis.measures import MEASURES
 from tuner.analysis.ranking import Ranking
 from tuner.analysis.sample import STANDARD_NUMBERS, Sample
@@ -40,9 +43,32 @@ def rejected(draw, cap, configurations):
     ]
 
 
+def dropped(configurations, factor, runs=10):
+    """Whether the first configuration, `factor` times worse, is dropped without and with caps."""
+    owner = np.arange(configurations).repeat(runs)
+    values = RNG.lognormal(0, 3, len(owner)) * np.where(owner, 1, factor)
+    columns = (
+        0 * owner,
+        owner,
+        owner >= 0,
+        np.nan * values,
+        dict.fromkeys(STANDARD_NUMBERS, values),
+    )
+    sample = Sample([ProblemInfo("p")], configurations, *columns, None, ReportSettings())
+    ranking = Ranking(sample, MEASURES["best"])
+    return ~selection.contenders(ranking.scores.loss, 0.05)[0], ~ranking.contender[0]
+
+
+def heavy_tails():
+    for factor, configurations in product((1, 1e11), (2, 20)):
+        alone, capped = np.mean([dropped(configurations, factor) for _ in range(STUDIES)], axis=0)
+        print(f"{factor:g} times worse, K = {configurations}: {alone:.1%}, with caps {capped:.1%}")
+
+
 if __name__ == "__main__":
     for name, (draw, cap) in LENGTHS.items():
         for configurations in (2, 20, 220):
             counts = np.sum([rejected(draw, cap, configurations) for _ in range(STUDIES)], axis=0)
             bound, rule = counts[1:] / counts[0]
             print(f"{name}, K = {configurations}: bound {bound:.1%}, contender rule {rule:.1%}")
+    heavy_tails()

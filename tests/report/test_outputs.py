@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+import tuner
+from tuner.report.findings import Findings
 from tuner.report.summary import as_json
 
 
@@ -64,3 +66,15 @@ def test_a_report_loads_no_heavy_library_that_it_does_not_need():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not {"scipy.stats", "matplotlib", "numba", "optuna"} & set(loaded.stdout.split())
+
+
+@pytest.mark.parametrize("name", ["HV", "accuracy"])
+@pytest.mark.parametrize("asked", [False, True])
+def test_a_tables_values_keep_their_name(make, tmp_path, name, asked):
+    path = tmp_path / "results.csv"
+    path.write_text(f"algorithm,run,{name}\na,1,0.8\na,2,0.9\nb,1,0.1\nb,2,0.2\n")
+    loaded = tuner.load(path, goal="maximize", value=name, rank_by=name if asked else None)
+    report = make.report(Findings(loaded.results))
+    assert f"with a mean {name} of 0.85" in report
+    assert f"Ranked by {name} " in report
+    assert loaded.as_json()["rank_by"] == "best"

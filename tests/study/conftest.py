@@ -2,8 +2,8 @@ import textwrap
 
 import pytest
 
+from tuner.api.studies import checked_study
 from tuner.core.errors import TunerError
-from tuner.study.spec import load_study
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def write(tmp_path):
 
 @pytest.fixture
 def load(write):
-    return lambda text: load_study(write("spec.toml", text))
+    return lambda text: checked_study(write("spec.toml", text))
 
 
 @pytest.fixture

@@ -7,9 +7,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from tuner.api.studies import checked_study
 from tuner.core.errors import TunerError
 from tuner.study import tables, toml
-from tuner.study.spec import load_study, read_outline
+from tuner.study.spec import read_outline
 
 SOUND = """
 runs = 3
@@ -77,7 +78,7 @@ def attempt(write):
         spec = write("spec.toml", text)
         try:
             outline = read_outline(spec)
-            study = load_study(spec)
+            study = checked_study(spec)
             cells = study.cells()
         except TunerError as error:
             assert str(error).strip()

@@ -39,8 +39,7 @@ class Comparison:
 
 def compare_configurations(ranking: Ranking) -> Comparison | None:
     """None where there is nothing to compare, or too much for a single problem."""
-    sample = ranking.sample
-    members = ranking.order[ranking.runs[ranking.order] > 0]
+    sample, members = ranking.sample, ranking.tried
     cell_of = np.full((len(sample.problems), sample.configurations), -1)
     cell_of[sample.cell_problem, sample.cell_configuration] = np.arange(sample.cells)
     cells = cell_of[np.ix_(sample.started, members)]

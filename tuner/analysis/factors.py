@@ -13,7 +13,7 @@ from tuner.analysis.parameters import Parameter
 from tuner.core.results import Value
 
 INACTIVE = -1
-MOST_LEVELS = 300  # of all factors together
+MOST_LEVELS_IN_ALL = 300
 MOST_GROUPS = 12
 
 
@@ -57,7 +57,7 @@ def factors_of(parameters: Sequence[Parameter]) -> list[Factor]:
     """The factors behind the parameters of one heuristic."""
     factors: list[Factor] = []
     varied = [parameter for parameter in parameters if parameter.varies]
-    for factor in (_factor(it).grouped(max(2, MOST_LEVELS // len(varied))) for it in varied):
+    for factor in (_factor(it).grouped(max(2, MOST_LEVELS_IN_ALL // len(varied))) for it in varied):
         for position, earlier in enumerate(factors):
             if _inseparable(earlier, factor):
                 joined = earlier.parameters + factor.parameters

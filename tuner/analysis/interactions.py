@@ -83,16 +83,12 @@ def interactions_of(
     ranking: Ranking, configurations: Sequence[Configuration]
 ) -> list[Interactions]:
     """An entry for each heuristic with a parameter that varies."""
-    found = []
+    found, significance = [], ranking.sample.settings.significance
     usable = ranking.eligible & np.isfinite(ranking.scores.loss.value)
     for heuristic, everyone in heuristics_of(configurations).items():
         members = everyone[usable[everyone]]
         if factors := factors_of(parameters_of([configurations[it] for it in members.tolist()])):
-            losses = Estimate(*(array[members] for array in ranking.scores.loss))
-            left_out, significance = (
-                len(everyone) - len(members),
-                ranking.sample.settings.significance,
-            )
+            losses, left_out = ranking.scores.loss.take(members), len(everyone) - len(members)
             found.append(Interactions(heuristic, factors, losses, left_out, significance))
     return found
 

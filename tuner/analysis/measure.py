@@ -1,13 +1,14 @@
 """What a measure is, and how failed runs count in it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from tuner.analysis.arrays import Estimate, Floats
 from tuner.analysis.sample import Sample
+from tuner.core.results import Need
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,13 @@ class Measure:
     lacks: Callable[[Sample], str | None]  # why it cannot be computed, with the remedy
     per_run: Callable[[Sample], Floats] | None = None  # NaN for a run that has no value
     per_cell: Callable[[Sample], Estimate] | None = None  # these are the measures of a target
+    needs: tuple[Need, ...] = ()  # the part of `lacks` that a spec shows before anything runs
+    # For a measure that sees only successes: its form that charges for failures.
+    charged: Callable[[Sample], Estimate] | None = None
+
+    def for_ranking(self) -> "Measure":
+        """The form in which nothing can be gained by failing."""
+        return replace(self, per_cell=self.charged) if self.charged else self
 
     def signs(self, sample: Sample) -> Floats:
         """For each problem, the factor that makes lower better."""
@@ -36,14 +44,17 @@ class Measure:
         usable = sample.ok & np.isfinite(values)
         return np.where(usable, values * self.signs(sample)[sample.problem], np.nan)
 
-    def values(self, sample: Sample) -> Floats:
-        """Each run's value. A run that failed counts as the worst seen on its problem."""
+    def charged_losses(self, sample: Sample) -> Floats:
+        """The same, but a run that failed counts as the worst seen on its problem."""
         assert self.per_run, f"{self.name} has no value for a single run"
         losses = self.losses(sample)
         # A cell that finished its runs and never gave this number simply does not have it.
         silent = sample.total(~sample.ok | ~np.isnan(self.per_run(sample))) == 0
-        charged = np.where(np.isnan(losses) & ~silent[sample.cell], sample.largest(losses), losses)
-        return charged * self.signs(sample)[sample.problem]
+        return np.where(np.isnan(losses) & ~silent[sample.cell], sample.largest(losses), losses)
+
+    def values(self, sample: Sample) -> Floats:
+        """The charged losses with the user's sign."""
+        return self.charged_losses(sample) * self.signs(sample)[sample.problem]
 
     def estimate(self, sample: Sample) -> Estimate:
         """The value in each cell, with the user's sign."""

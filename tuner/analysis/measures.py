@@ -5,13 +5,15 @@ from typing import Literal
 
 import numpy as np
 
-from tuner.analysis import dynamic, time_to_target
+from tuner.analysis import dynamic
+from tuner.analysis import time_to_target as target
 from tuner.analysis.arrays import Estimate, Floats
 from tuner.analysis.attempts import Attempts, cost_name, has_target, solved
 from tuner.analysis.budget import best_within_budget, check_budget
 from tuner.analysis.measure import Measure
 from tuner.analysis.sample import STANDARD_NUMBERS, Sample, once
 from tuner.core.errors import TunerError, did_you_mean
+from tuner.core.results import Need
 
 
 def _lacks_target(sample: Sample) -> str | None:
@@ -42,8 +44,10 @@ def _of_target(
     overall: Literal["mean", "geometric"] = "mean",
     better: Literal["lower", "higher"] = "lower",
     lacks: Callable[[Sample], str | None] = _lacks_cost,
+    charged: Callable[[Sample], Estimate] | None = None,
 ) -> Measure:
-    return Measure(function.__name__, meaning, better, overall, lacks, per_cell=function)
+    name = function.__name__
+    return Measure(name, meaning, better, overall, lacks, None, function, ("target",), charged)
 
 
 def _of_runs(
@@ -95,7 +99,9 @@ def _of_history(
     better: Literal["lower", "higher", "goal"],
     overall: Literal["mean", "rank"],
 ) -> Measure:
+    """One that follows the goal is in the problem's own units. The rest relate to its optimum."""
     name = function.__name__
+    needs: tuple[Need, ...] = ("dynamic",) if better == "goal" else ("dynamic", "optimum")
     _OF_HISTORY[name] = function
 
     def per_run(sample: Sample) -> Floats:
@@ -113,21 +119,21 @@ def _of_history(
             return f"at least two periods, and '{problem.label}' has one. Raise `periods`"
         return f"values below the optimum, and '{problem.label}' shows none"
 
-    return Measure(name, meaning, better, overall, lacks, per_run)
+    return Measure(name, meaning, better, overall, lacks, per_run, needs=needs)
 
 
 MEASURES = {
     measure.name: measure
     for measure in (
-        _of_target(time_to_target.F, "MLN, SLN and LNR, weighted and summed"),
-        _of_target(time_to_target.REL, "share of successes", "mean", "higher", _lacks_target),
-        _of_target(time_to_target.LNR, "minus the logarithm of REL", lacks=_lacks_target),
-        _of_target(time_to_target.ERT, "expected cost of a success, with restarts", "geometric"),
-        _of_target(time_to_target.FEO, "MNE divided by REL", "geometric"),
-        _of_target(time_to_target.MNE, "mean cost of the successes", "geometric"),
-        _of_target(time_to_target.SNE, "standard deviation of the successes' cost", "geometric"),
-        _of_target(time_to_target.MLN, "mean log cost of the successes"),
-        _of_target(time_to_target.SLN, "standard deviation of the successes' log cost"),
+        _of_target(target.F, "MLN, SLN and LNR, weighted and summed"),
+        _of_target(target.REL, "share of successes", "mean", "higher", _lacks_target),
+        _of_target(target.LNR, "minus the logarithm of REL", lacks=_lacks_target),
+        _of_target(target.ERT, "expected cost of a success, with restarts", "geometric"),
+        _of_target(target.FEO, "MNE divided by REL", "geometric"),
+        _of_target(target.MNE, "mean cost", "geometric", charged=target.charged_MNE),
+        _of_target(target.SNE, "deviation of the cost", "geometric", charged=target.charged_SNE),
+        _of_target(target.MLN, "mean log cost", charged=target.charged_MLN),
+        _of_target(target.SLN, "deviation of the log cost", charged=target.charged_SLN),
         _of_history(dynamic.bog, "mean best of a generation", "goal", "rank"),
         _of_history(dynamic.offline, "mean best of a period", "goal", "rank"),
         _of_history(dynamic.final, "best of the last generation", "goal", "rank"),
@@ -173,9 +179,16 @@ def can_compute(sample: Sample, name: str) -> bool:
     return measures_of(sample)[name].lacks(sample) is None
 
 
-def ranking_measure(sample: Sample) -> Measure:
-    """The measure that `rank_by` names, or the default for these runs. Checks the settings."""
+def ranking_measure(sample: Sample, value_name: str | None = None) -> Measure:
+    """The measure that `rank_by` names, or the default for these runs. Checks the settings.
+
+    `value_name` is another name for `best`, unless a measure of that name can be computed.
+    """
     _check_settings(sample)
+    return _chosen(sample, value_name).for_ranking()
+
+
+def _chosen(sample: Sample, value_name: str | None) -> Measure:
     measures, name = measures_of(sample), sample.settings.rank_by
     if not sample.ok.any():  # nothing shows what the runs would have reported
         return measures.get(name or "", measures["F" if has_target(sample).any() else "best"])
@@ -193,6 +206,8 @@ def ranking_measure(sample: Sample) -> Measure:
     if name in measures and can_compute(sample, name):
         return measures[name]
     usable = [name for name in measures if can_compute(sample, name)]
+    if value_name and name.lower() == value_name.lower() and "best" in usable:
+        return measures["best"]
     if name in measures:
         reason = f"it needs {measures[name].lacks(sample)}. Or rank by: {', '.join(usable)}."
     elif name.lower() == "abc":

@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from tuner.analysis import selection, time_to_target
-from tuner.analysis.arrays import Bools, Floats, Ints, divide, places
+from tuner.analysis.arrays import Bools, Estimate, Floats, Ints, divide, places
 from tuner.analysis.measure import Measure
 from tuner.analysis.measures import MEASURES
 from tuner.analysis.overall import Overall, cell_losses, loss_table, overall
 from tuner.analysis.sample import Sample
+from tuner.analysis.skew import capped_means
 
 
 @dataclass(frozen=True)
@@ -63,19 +64,32 @@ class Ranking:
 
     @cached_property
     def _in_the_running(self) -> Bools:
-        return self.eligible & ~np.isin(np.arange(len(self.eligible)), self.dropped)
+        left = self.eligible & ~np.isin(np.arange(len(self.eligible)), self.dropped)
+        return left if left.any() else self.eligible
 
     @cached_property
     def order(self) -> Ints:
         """Configurations, best first: the reliable, the unreliable, then those without a score."""
-        sample = self.sample
-        failed = divide(sample.over_problems(sample.total(~sample.ok)), self.runs, otherwise=2)
+        sample, failed = self.sample, divide(self.failed, self.runs, otherwise=2)
         keys = [~self.eligible, places(self.scores.loss.value), -self.reliability, failed]
         if self.measure.per_cell:
             keys.insert(1, -self.reliable_on)
             if np.isnan(self.scores.loss.value).any():  # let whatever is known order these
                 keys += [places(overall(sample, MEASURES[n]).loss.value) for n in ("ERT", "best")]
-        return np.lexsort(keys[::-1])
+        order = np.lexsort(keys[::-1])
+        first = int(self._in_the_running[order].argmax()) if self.dropped else 0
+        order[: first + 1] = np.roll(order[: first + 1], 1)  # a few lucky runs win nothing
+        return order
+
+    @cached_property
+    def tried(self) -> Ints:
+        """The configurations that have runs, best first."""
+        return self.order[self.runs[self.order] > 0]
+
+    @cached_property
+    def failed(self) -> Floats:
+        """How many runs crashed or timed out."""
+        return self.sample.over_problems(self.sample.total(~self.sample.ok))
 
     @cached_property
     def runs(self) -> Floats:
@@ -100,12 +114,36 @@ class Ranking:
         share = (len(members) - 1) / max(int((group & self.eligible).sum()) - 1, 1)
         significance = self.sample.settings.significance * share
         kept = np.zeros(len(group), bool)
+        kept[members] = self._unbeaten(members, significance)
+        return kept
+
+    def _unbeaten(self, members: Ints, significance: float) -> Bools:
+        """The contender rule among some configurations, over all problems."""
         if self.scores.paired:
             table = loss_table(self.sample, self.scores, members)
-            kept[members] = selection.paired_contenders(table, significance)
-        else:
-            kept[members] = selection.contenders(self.scores.loss.take(members), significance)
-        return kept
+            return selection.paired_contenders(table, significance)
+        floors = []
+        if self.scores.kind == "value":  # a configuration has one cell
+            cells = np.searchsorted(self.sample.cell_configuration, members)
+            floors = [floor.take(cells) for floor in self._floors]
+        return selection.contenders(self.scores.loss.take(members), significance, floors)
+
+    def _unbeaten_cells(self, cells: Ints, significance: float) -> Bools:
+        """The same among some cells of one problem."""
+        floors = [floor.take(cells) for floor in self._floors]
+        return selection.contenders(self._cell_loss.take(cells), significance, floors)
+
+    @cached_property
+    def _cell_loss(self) -> Estimate:
+        """In the measure's own units, also where the overall score is a rank."""
+        return cell_losses(self.sample, self.measure)[0]
+
+    @cached_property
+    def _floors(self) -> list[Estimate]:
+        if self.measure.per_cell:
+            return []
+        sample = self.sample
+        return capped_means(sample.cell, self.measure.charged_losses(sample), sample.cells)
 
     def effective_among(self, group: Bools) -> Bools:
         """Those within F's acceptance bound; where that does not apply, the contenders."""
@@ -158,15 +196,11 @@ class Ranking:
         significance = self.sample.settings.significance / comparisons
         if not self.eligible[pair].all():
             return bool(self.eligible[first])
-        if self.scores.paired:
-            table = loss_table(self.sample, self.scores, pair)
-            return not selection.paired_contenders(table, significance)[1]
-        return not selection.contenders(self.scores.loss.take(pair), significance)[1]
+        return not self._unbeaten(pair, significance)[1]
 
     def problems_without_lead(self, first: int, second: int, comparisons: int = 1) -> list[int]:
         """The problems with repeated runs of both on which `first` is not significantly better."""
-        sample, lacking = self.sample, []
-        loss, _ = cell_losses(sample, self.measure)
+        sample, loss, lacking = self.sample, self._cell_loss, []
         significance = sample.settings.significance / comparisons
         cells = [np.flatnonzero(sample.cell_configuration == it) for it in (first, second)]
         shared, *positions = np.intersect1d(
@@ -175,14 +209,13 @@ class Ranking:
         pairs = np.column_stack([cells[0][positions[0]], cells[1][positions[1]]])
         for problem, pair in zip(shared.tolist(), pairs, strict=True):
             testable = np.isfinite(loss.se[pair]).all() and self.cell_reliable[pair].all()
-            if testable and selection.contenders(loss.take(pair), significance)[1]:
+            if testable and self._unbeaten_cells(pair, significance)[1]:
                 lacking.append(problem)
         return lacking
 
     def problem_winners(self) -> list[tuple[int, int | None, int]]:
         """For each problem: itself, its best reliable cell, and how many cells contend there."""
-        sample, winners = self.sample, []
-        loss, _ = cell_losses(sample, self.measure)
+        sample, loss, winners = self.sample, self._cell_loss, []
         ends = np.searchsorted(sample.cell_problem, np.arange(len(sample.problems) + 1))
         eligible, position = self.cell_reliable & ~np.isnan(loss.value), np.argsort(self.order)
         for problem in sample.started.tolist():
@@ -190,6 +223,6 @@ class Ranking:
             cells = cells[eligible[cells]]
             cells = cells[np.argsort(position[sample.cell_configuration[cells]])]  # settles ties
             best = int(cells[places(loss.value[cells]).argmin()]) if len(cells) else None
-            kept = selection.contenders(loss.take(cells), sample.settings.significance)
+            kept = self._unbeaten_cells(cells, sample.settings.significance)
             winners.append((problem, best, int(kept.sum())))
         return winners

@@ -3,8 +3,10 @@
 None of them builds a K x K matrix.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import binom, ndtri, stdtrit
 
 from tuner.analysis.arrays import Bools, Estimate, Floats, Ints, divide
 
@@ -12,21 +14,34 @@ TIE = 1e-9  # a relative difference below this is none
 _PAIRED_RIVALS = 50
 
 
-def contenders(loss: Estimate, significance: float) -> Bools:
+def contenders(loss: Estimate, significance: float, floors: Sequence[Estimate] = ()) -> Bools:
     """Those that no other beats in a one-sided t-test at `significance` / (K - 1).
 
     A truly best configuration is therefore dropped in at most that share of studies. One
-    without a standard error can neither beat another nor be beaten.
+    without a standard error can neither beat another nor be beaten. `floors` are estimates that
+    understate the losses, so one that is beaten on any of them is dropped too.
     """
-    value, se, df = loss
-    kept = np.ones(len(value), bool)
-    if len(value) < 2:
+    configurations = len(loss.value)
+    kept = np.ones(configurations, bool)
+    if configurations < 2:
         return kept
-    t = critical_t(df, significance, len(value))
+    t = critical_t(loss.df, significance, configurations)
+    # A floor may show no scatter, so there must be too many runs for all to lose by chance:
+    # to a rival that is constant, or to one whose runs are like its own.
+    runs = loss.df + 1
+    enough = (0.5**runs <= significance) & (
+        (configurations - 1) / binom(2 * runs, runs) <= significance
+    )
     for rival in _strongest(loss):
-        needed = np.maximum(t, t[rival]) * np.hypot(se, se[rival])
-        kept &= ~((value - value[rival] > needed) & differs(value, value[rival]))
+        quantile = np.maximum(t, t[rival])
+        kept &= ~_beaten(loss, loss.value[rival], loss.se[rival], quantile)
+        for floor in floors if enough[rival] else ():
+            kept &= ~(enough & _beaten(floor, loss.value[rival], loss.se[rival], quantile))
     return kept
+
+
+def _beaten(loss: Estimate, value: Floats, se: Floats, t: Floats) -> Bools:
+    return (loss.value - value > t * np.hypot(loss.se, se)) & differs(loss.value, value)
 
 
 def paired_contenders(table: Floats, significance: float) -> Bools:

@@ -13,14 +13,14 @@ from scipy.special import chdtrc, fdtrc, ndtr, stdtr
 from tuner.analysis.arrays import Floats, Ints, midranks, places
 
 
-class Comparison(NamedTuple):
+class GroupTests(NamedTuple):
     test: Literal["ANOVA", "Kruskal-Wallis"]
     p_value: float  # that all groups are alike
     pairwise: Floats  # groups x groups; Holm-adjusted, two-sided
     better: Ints  # 1 where the row is significantly better than the column, -1 worse, else 0
 
 
-def compare(groups: Sequence[Floats], significance: float) -> Comparison:
+def compare(groups: Sequence[Floats], significance: float) -> GroupTests:
     """ANOVA and Welch's t-tests if all groups look normal, else Kruskal-Wallis and Mann-Whitney.
 
     Each group needs two values. Pairs differ only if the overall test finds a difference.
@@ -37,7 +37,7 @@ def compare(groups: Sequence[Floats], significance: float) -> Comparison:
     pairwise[rows, columns] = pairwise[columns, rows] = holm(p_values)
     if p_value <= significance:
         better[rows, columns] = -np.sign(statistics) * (pairwise[rows, columns] <= significance)
-    return Comparison("ANOVA" if normal else "Kruskal-Wallis", p_value, pairwise, better - better.T)
+    return GroupTests("ANOVA" if normal else "Kruskal-Wallis", p_value, pairwise, better - better.T)
 
 
 def holm(p_values: Floats) -> Floats:

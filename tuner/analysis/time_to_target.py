@@ -53,6 +53,24 @@ def SLN(sample: Sample) -> Estimate:
     return _estimate(sample, _log_moments(sample)[1])
 
 
+def charged_MNE(sample: Sample) -> Estimate:
+    return _charged_mean(sample, attempts_of(sample).mean_NE, _cost_range(sample)[1])
+
+
+def charged_MLN(sample: Sample) -> Estimate:
+    return _charged_mean(sample, attempts_of(sample).mean_log_NE, np.log(_cost_range(sample)[1]))
+
+
+def charged_SNE(sample: Sample) -> Estimate:
+    runs, (least, most) = attempts_of(sample), _cost_range(sample)
+    return _charged_sd(sample, runs.mean_NE, runs.sd_NE, most - least)
+
+
+def charged_SLN(sample: Sample) -> Estimate:
+    runs, (least, most) = attempts_of(sample), _cost_range(sample)
+    return _charged_sd(sample, runs.mean_log_NE, runs.sd_log_NE, np.log(most / least))
+
+
 def F(sample: Sample) -> Estimate:
     w1, w2, w3 = sample.settings.weights or PAPER_WEIGHTS
     terms = zip(*_log_moments(sample), _lnr(sample), strict=True)
@@ -129,9 +147,7 @@ def _log_moments(sample: Sample) -> tuple[_Statistic, _Statistic]:
 def _mean_and_sd(sample: Sample, run_mean: Floats, run_sd: Floats) -> tuple[_Statistic, _Statistic]:
     """Over the successes of each cell, pooled from those of each run."""
     count, m, cell = attempts_of(sample).attempts_solved, successes(sample), sample.cell
-    mean = divide(sample.total(count * run_mean), m)
-    offset = run_mean - mean[cell]
-    offset[np.abs(offset) <= ROUNDING * np.abs(run_mean)] = 0  # so that equal runs have sd 0
+    mean, offset = _centred(sample, run_mean)
     squares = count * (offset**2 + run_sd**2)
     total_squares = sample.total(squares)
     sd = np.sqrt(divide(total_squares, m - 1))
@@ -143,3 +159,43 @@ def _mean_and_sd(sample: Sample, run_mean: Floats, run_sd: Floats) -> tuple[_Sta
         _Statistic(mean, count * offset * scale),
         _Statistic(sd, divide(excess, 2 * sd[cell], otherwise=0) * scale),
     )
+
+
+def _centred(sample: Sample, run_mean: Floats) -> tuple[Floats, Floats]:
+    """The mean of each cell's successes, and how far each run's mean lies from it."""
+    mean = divide(sample.total(attempts_of(sample).attempts_solved * run_mean), successes(sample))
+    offset = run_mean - mean[sample.cell]
+    offset[np.abs(offset) <= ROUNDING * np.abs(run_mean)] = 0  # so that equal runs have sd 0
+    return mean, offset
+
+
+def _cost_range(sample: Sample) -> tuple[Floats, Floats]:
+    """For each run, the least that a success on its problem can cost, and the most."""
+    runs = attempts_of(sample)
+    # Only a summary of its periods is kept, so a dynamic run may have succeeded at once.
+    cheapest = np.where(runs.attempts > 1, 1, runs.mean_NE)
+    least = -sample.largest(np.where(runs.attempts_solved, -cheapest, np.nan))
+    spent = np.where(runs.attempts > 1, sample.numbers["evaluations"], np.nan)
+    return least, sample.largest(np.fmax(spent, runs.attempts_cost) / runs.attempts)
+
+
+def _charged_mean(sample: Sample, run_mean: Floats, most: Floats) -> Estimate:
+    """The mean over all attempts, of which a failed one costs the `most`."""
+    runs = attempts_of(sample)
+    share = runs.attempts_solved / runs.attempts
+    value, se, df = sample.mean(share * run_mean + (1 - share) * most)
+    defined = successes(sample) > 0
+    return Estimate(np.where(defined, value, np.nan), np.where(defined, se, np.nan), df)
+
+
+def _charged_sd(sample: Sample, run_mean: Floats, run_sd: Floats, span: Floats) -> Estimate:
+    """The deviation over all attempts, of which a failed one is off by the whole `span`.
+
+    Taking the largest cost instead would make a cell that mostly fails look steady.
+    """
+    runs, q = attempts_of(sample), attempts(sample)
+    share = runs.attempts_solved / runs.attempts
+    squares = share * (_centred(sample, run_mean)[1] ** 2 + run_sd**2) + (1 - share) * span**2
+    variance, se, df = sample.mean(squares)
+    sd = np.where(successes(sample) > 1, np.sqrt(divide(variance * q, q - 1)), np.nan)
+    return Estimate(sd, np.where(np.isnan(sd + se), np.nan, divide(se, 2 * sd, otherwise=0)), df)

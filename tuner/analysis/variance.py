@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -94,10 +94,16 @@ def decompose(factors: Sequence[Factor], scores: Estimate) -> Decomposition | No
             p_value = yardstick.test(squares, basis) if squares > NEGLIGIBLE * (y @ y) else 1.0
             effects.append(Effect(members, float(np.clip(share, 0, 1)), p_value))
     adjusted = holm(np.array([effect.p_value for effect in effects]))
-    effects = [replace(e, p_value=float(p)) for e, p in zip(effects, adjusted, strict=True)]
+    # In a grid with holes the terms overlap, and their own parts can add up to more than all.
+    rest_share = min(1.0, rest / total)
+    whole = max(1.0, rest_share + sum(effect.share for effect in effects))
+    effects = [
+        Effect(effect.factors, effect.share / whole, p_value)
+        for effect, p_value in zip(effects, adjusted.tolist(), strict=True)
+    ]
     return Decomposition(
         effects=sorted(effects, key=lambda effect: -effect.share),
-        rest=min(1.0, rest / total),
+        rest=rest_share / whole,
         noise=None if np.isnan(noise.variances).all() else min(1.0, expected / (y @ y)),
         p_value=noise.test_all(y @ y),
     )

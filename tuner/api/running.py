@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from tuner.api import places
 from tuner.api.places import Place
+from tuner.api.studies import checked_study
 from tuner.core.errors import TunerError
 from tuner.execution import progress
 from tuner.execution.runner import Options, Runner
@@ -17,7 +18,6 @@ from tuner.execution.store import read_results
 from tuner.search import grid as search
 from tuner.study.model import Study
 from tuner.study.source import Spec
-from tuner.study.spec import load_study
 
 if TYPE_CHECKING:
     from tuner.api.report import Report
@@ -41,7 +41,7 @@ def grid(
     part = None if shard is None else search.Shard.parse(shard)
     if part and race:
         raise TunerError("A race compares all cells as it goes, so --race excludes --shard.")
-    study = load_study(spec, runs)
+    study = checked_study(spec, runs)
     requests = search.requests_of(study, part)
     path = _store_path(study, store)
     if part and not store:
@@ -66,7 +66,7 @@ def refine(
     from tuner.search.refine import refine as run_search
 
     options = Options(jobs, scheduler, retry)
-    study = load_study(spec)
+    study = checked_study(spec)
     path = _store_path(study, store)
     with _quietly(quiet), Runner.open(study, path, options) as runner:
         run_search(study, runner)

@@ -91,10 +91,10 @@ def check(
 ) -> None:
     """Check a spec, count its runs, and test its repeatability."""
     from tuner.api import checking, places
-    from tuner.study.spec import load_study
+    from tuner.api.studies import checked_study
 
     with stdout_reserved():
-        study = load_study(spec, runs)
+        study = checked_study(spec, runs)
     print(*checking.plan(study, places.store_of(spec, store)), sep="\n", flush=True)
     crashed = False
     for rehearsal in checking.rehearse(study) if run else ():
@@ -123,10 +123,10 @@ def replay(
     Of the runs that match, this takes the first that crashed, or else the first.
     """
     from tuner.api import places, replaying
+    from tuner.api.studies import checked_study
     from tuner.execution.store import Store
-    from tuner.study.spec import load_study
 
-    study, path = load_study(spec), places.store_of(spec, store)
+    study, path = checked_study(spec), places.store_of(spec, store)
     cells = replaying.matching_cells(study, heuristic, problem, settings or [])
     with Store.reading(path) if path.exists() else nullcontext() as opened:
         choice = replaying.choose(study, cells, opened, repetition, seed)

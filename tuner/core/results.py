@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from tuner.core.outcome import Details
 from tuner.core.problem import Goal, Xor
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 Value = bool | int | float | str
 Params = Mapping[str, Value]
+Need = Literal["target", "dynamic", "optimum"]  # what a measure may ask of every problem
 
 
 @dataclass(frozen=True)
@@ -81,3 +82,4 @@ class Results:
     provenance: Mapping[str, str] = field(default_factory=dict)  # "spec", "seed", versions
     # JSON left by a search, under "race" or "refine".
     searches: Mapping[str, Any] = field(default_factory=dict)
+    value_name: str | None = None  # what a table from elsewhere calls `best`, such as "HV"

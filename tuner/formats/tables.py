@@ -11,16 +11,18 @@ from tuner.core.numerals import DecimalMark
 from tuner.core.problem import sign_of
 from tuner.core.results import ProblemInfo, Results
 from tuner.core.rows import MAX_ROWS
-from tuner.core.tables import TOTALS, Table, key_of, read_table
+from tuner.core.tables import Table, key_of, read_table
 from tuner.core.text import quoted
 from tuner.formats import vocabulary
 from tuner.formats.assemble import notes_on_gaps, reaches, runs_frame, some
 from tuner.formats.factors import Factor, combine
+from tuner.formats.groups import settle_groups, settle_runs
 from tuner.formats.long import settle_long
 from tuner.formats.options import TableOptions
 from tuner.formats.outcomes import Columns, read_outcomes, states_success
 from tuner.formats.roles import Roles, stated_roles
 from tuner.formats.subjects import read_configurations, read_problems, read_settings
+from tuner.formats.tidy import check_units, tidy, without_foot
 from tuner.formats.wide import is_wide, settle_wide
 
 _MARKS: dict[str | None, DecimalMark | None] = {None: None, ".": ".", ",": ","}
@@ -33,12 +35,7 @@ def read_results(path: Path, options: TableOptions) -> Results:
         raise TunerError(f"--decimal is . or , and not '{options.decimal}'.")
     table = read_table(path, vocabulary.KNOWN, sheet=options.sheet, decimal=_MARKS[options.decimal])
     notes: list[str] = []
-    roles = stated_roles(_without_summary_rows(table), options)
-    _choose_metric(roles, options, notes)
-    if is_wide(roles):
-        settle_wide(roles, options)
-    elif not roles.exported:
-        settle_long(roles, options)
+    roles = _settle_roles(table, options, notes)
     if (size := len(table) * len(roles.algorithms or roles.values)) > MAX_ROWS:
         raise TunerError(f"{path} holds {size:,} runs; the limit is {MAX_ROWS:,}.")
     _check_direction(roles, options, notes)
@@ -50,24 +47,35 @@ def read_results(path: Path, options: TableOptions) -> Results:
     settings = read_settings(roles)
     if not (settings.rank_by or columns.keys() & {"best", "evaluations", "seconds"}):
         settings = replace(settings, rank_by="REL")
-    results = Results(path.name, problems, configurations, runs, settings)
+    named = _value_name(roles)
+    results = Results(path.name, problems, configurations, runs, settings, value_name=named)
     notes = [*_how_it_was_read(roles, results), *notes, *_similar_names(results)]
     return replace(results, notes=[*notes, *notes_on_gaps(results)])
 
 
-def _without_summary_rows(table: Table) -> Table:
-    """Rows such as `Average` at the foot of a table are not results."""
-    labels = table.cells(0)
-    # An algorithm may well be called Mean or Max.
-    of_algorithms = key_of(table.header[0]) in vocabulary.NAMES["algorithm"]
-    summaries = TOTALS if of_algorithms else vocabulary.SUMMARY
-    kept = len(labels)
-    while (
-        kept > 1 and key_of(labels[kept - 1]) in summaries and labels.count(labels[kept - 1]) == 1
-    ):
-        kept -= 1
-    skipped = [(int(table.lines[row]), [labels[row]]) for row in range(kept, len(labels))]
-    return replace(table.take(range(kept)), skipped=table.skipped + skipped) if skipped else table
+def _value_name(roles: Roles) -> str | None:
+    """The metric or the heading of the values. Several columns of them have no common name."""
+    if "metric" in roles.single:
+        return roles.table.cells(roles.single["metric"])[0] or "value"
+    heading = roles.table.header[roles.values[0]] if len(roles.values) == 1 else ""
+    return None if key_of(heading) == "best" else heading or "value"
+
+
+def _settle_roles(table: Table, options: TableOptions, notes: list[str]) -> Roles:
+    roles = stated_roles(without_foot(table), options)
+    if roles.exported:
+        _choose_metric(roles, options, notes)
+        return roles
+    table, units = tidy(roles, notes)
+    roles = stated_roles(table, options)  # a column may only now be seen to hold numbers
+    ignored = list(roles.ignored)
+    settle_runs(roles, options)
+    may_have_groups = is_wide(roles) and not roles.algorithms and "metric" not in roles.single
+    if not (may_have_groups and settle_groups(roles, options)):
+        _choose_metric(roles, options, notes)
+    (settle_wide if is_wide(roles) else settle_long)(roles, options)
+    check_units(roles, units, ignored)
+    return roles
 
 
 def _choose_metric(roles: Roles, options: TableOptions, notes: list[str]) -> None:
@@ -179,6 +187,7 @@ def _how_it_was_read(roles: Roles, results: Results) -> list[str]:
         shape, parts = "an export of runs", {"not used": roles.ignored}
     else:
         shape = "a column an algorithm" if roles.algorithms else "a row a run"
+        shape = "a column a run" if roles.values_are_runs else shape
     notes = [f"Read {table.path.name} ({table.form}, {len(table):,} rows) as {shape}."]
     if used := [f"{role}: {roles.names(columns)}" for role, columns in parts.items() if columns]:
         notes[0] += f" Columns for {'; '.join(used)}."

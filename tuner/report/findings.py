@@ -25,6 +25,8 @@ from tuner.report.wording import Labels
 if TYPE_CHECKING:
     import pandas as pd
 
+_AVERAGES = {"value": "", "mean": "mean ", "geometric": "geometric mean ", "rank": "mean rank by "}
+
 
 class Findings:
     """Everything that is known about some results. Bad report settings raise `TunerError`."""
@@ -33,11 +35,11 @@ class Findings:
         self.results = results
         self.settings = results.settings
         self.sample = Sample.of(results)
-        self.measure = ranking_measure(self.sample)
+        self.measure = ranking_measure(self.sample, results.value_name)
         self.rank_by = self.measure.name
         self.heuristics = heuristics_of(results.configurations)
         self._rankings: dict[str, Ranking] = {}
-        self.ranked = self.ranked_by(self.rank_by)
+        self.ranked = Ranking(self.sample, self.measure, tuple(self.dropped))
 
     @property
     def refinement(self) -> Mapping[str, Any] | None:
@@ -53,10 +55,26 @@ class Findings:
 
     def ranked_by(self, name: str) -> Ranking:
         """Scores, order and marks by any measure, as arrays with an entry a configuration."""
-        if name not in self._rankings:
-            out = tuple(self.dropped) if name == self.rank_by else ()
-            self._rankings[name] = Ranking(self.sample, measures_of(self.sample)[name], out)
-        return self._rankings[name]
+        if (measure := measures_of(self.sample)[name]) is self.measure:
+            return self.ranked
+        return self._rankings.setdefault(name, Ranking(self.sample, measure))
+
+    @cached_property
+    def is_charged(self) -> bool:
+        """Whether failures make the scores differ from the measure's own values."""
+        return bool(self.measure.charged and (self.estimate("REL").value < 1).any())
+
+    @property
+    def measure_name(self) -> str:
+        """What the text calls the measure of the ranking."""
+        if self.rank_by == "best":
+            return self.results.value_name or "best value"
+        return f"charged {self.rank_by}" if self.is_charged else self.rank_by
+
+    @property
+    def score_name(self) -> str:
+        """What the overall score is: 'F', 'mean F', 'mean rank by offline'."""
+        return _AVERAGES[self.ranked.scores.kind] + self.measure_name
 
     def estimate(self, name: str) -> Estimate:
         """A measure in each cell of `sample`."""

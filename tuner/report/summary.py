@@ -79,7 +79,7 @@ def _winners(findings: Findings) -> list[Json]:
         winner: Json = {"heuristic": None, "params": None, "score": None}
         if cell is not None:
             winner = _identity(findings, int(sample.cell_configuration[cell]))
-            winner["score"] = _plain(float(findings.estimate(findings.rank_by).value[cell]))
+            winner["score"] = _plain(float(findings.measure.estimate(sample).value[cell]))
         winners.append({"problem": sample.problems[problem].label, **winner})
         winners[-1]["contenders"] = contenders
     return winners

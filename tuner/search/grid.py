@@ -12,8 +12,6 @@ from tuner.execution.runner import Runner
 from tuner.execution.store import Store
 from tuner.study.model import Cell, Study
 
-MAX_RUNS = 10**8
-
 
 class Shard(NamedTuple):
     """Part `number` of `total`, counting from 1."""
@@ -53,11 +51,6 @@ class Tally(NamedTuple):
 
 def requests_of(study: Study, shard: Shard | None = None) -> list[Request]:
     cells = study.cells()
-    if len(cells) * study.runs > MAX_RUNS:
-        raise TunerError(
-            f"The grid has {len(cells) * study.runs:,} runs, and the limit is {MAX_RUNS:,}. "
-            "Lower `runs`, drop some values, or search the space with `tuner refine`."
-        )
     return [
         Request(cell, shard.of(cell, study.runs) if shard else range(study.runs)) for cell in cells
     ]

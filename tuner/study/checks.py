@@ -1,16 +1,17 @@
 """Whether the parts of a study, each sound by itself, fit together."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from tuner.core.errors import TunerError, did_you_mean
-from tuner.core.results import ReportSettings
+from tuner.core.results import Need, ReportSettings
 from tuner.study.heuristics import SUPPLIED
-from tuner.study.measure_names import NEEDS
 from tuner.study.mistakes import Mistakes
 from tuner.study.model import Heuristic, ProblemCase
 from tuner.study.shapes import GIVE_OPTIMUM
 from tuner_heuristics import HEURISTICS
 from tuner_problems import PROBLEMS
+
+Measures = Mapping[str, Collection[Need]]  # by name, each with what it needs
 
 
 def check_pairs(
@@ -73,6 +74,7 @@ def _check_outside_run(heuristic: Heuristic, case: ProblemCase) -> None:
 
 def check_report(
     report: ReportSettings,
+    measures: Measures,
     heuristics: Sequence[Heuristic],
     problems: Sequence[ProblemCase],
     mistakes: Mistakes,
@@ -81,10 +83,10 @@ def check_report(
     outside = [each.command for each in heuristics if each.way != "use"]
     reported = [name for command in outside if command for name in command.read]
     is_open = any(not command or not command.read for command in outside)
-    measures = {name.lower(): name for name in [*NEEDS, *reported]}
-    rank_by = report.rank_by and measures.get(report.rank_by.lower(), report.rank_by)
+    spellings = {name.lower(): name for name in [*measures, *reported]}
+    rank_by = report.rank_by and spellings.get(report.rank_by.lower(), report.rank_by)
     names = {
-        "rank_by": ([rank_by] if rank_by else [], [*NEEDS, *reported]),
+        "rank_by": ([rank_by] if rank_by else [], [*measures, *reported]),
         "cost": ([report.cost], ["evaluations", "seconds", *reported]),
         "maximize": (list(report.maximize), reported),
     }
@@ -97,13 +99,15 @@ def check_report(
         is_open or "success" in reported or any(each and each.success for each in outside)
     )
     with mistakes.at("report.rank_by"):
-        if rank_by in NEEDS and rank_by not in reported and not is_open:
+        if rank_by and rank_by in measures and rank_by not in reported and not is_open:
             for case in problems:
-                _check_needs(rank_by, case, tells_success)
+                _check_needs(rank_by, measures[rank_by], case, tells_success)
 
 
-def _check_needs(measure: str, case: ProblemCase, tells_success: bool) -> None:
-    needs, name = NEEDS[measure], case.label
+def _check_needs(
+    measure: str, needs: Collection[Need], case: ProblemCase, tells_success: bool
+) -> None:
+    name = case.label
     if "target" in needs and case.stop.target is None and not tells_success:
         raise TunerError(f"{measure} needs a target. Add `target` to `stop`, or rank by a value.")
     if "dynamic" in needs and not case.info.changes:

@@ -13,7 +13,7 @@ from tuner.study.command import Command
 from tuner.study.keys import OUTSIDE_SEED_BITS, SEED_BITS, Repetition, canonical, digest, seed_of
 from tuner.study.space import Space, refuse_beyond_limit, same
 
-MAX_GRID_RUNS = 1_000_000_000
+MAX_GRID_RUNS = 100_000_000
 
 Way = Literal["use", "call", "command"]
 Sampler = Literal["tuner", "tpe", "cmaes", "random"]

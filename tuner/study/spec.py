@@ -7,7 +7,7 @@ from typing import Any
 from tuner.core.errors import TunerError
 from tuner.core.results import ReportSettings
 from tuner.study import toml
-from tuner.study.checks import check_pairs, check_report
+from tuner.study.checks import Measures, check_pairs, check_report
 from tuner.study.heuristics import locate_heuristic, read_heuristic
 from tuner.study.instances import named_files
 from tuner.study.keys import digest, normal
@@ -35,8 +35,11 @@ class Outline:
     fingerprints: Components  # equal to `Study.fingerprints` for as long as nothing changes
 
 
-def load_study(spec: Spec, runs: int | None = None) -> Study:
-    """Read and check everything, importing the user's code. All mistakes come in one error."""
+def load_study(spec: Spec, runs: int | None = None, measures: Measures | None = None) -> Study:
+    """Read and check everything, importing the user's code. All mistakes come in one error.
+
+    The names in [report] are judged only if the `measures` are given.
+    """
     source, mistakes = read_source(spec), Mistakes()
     data = source.data if runs is None else {**source.data, "runs": runs}
     top = read_table(TopTable, data, "", mistakes)
@@ -54,8 +57,9 @@ def load_study(spec: Spec, runs: int | None = None) -> Study:
     if top.problems or "problem" not in data:
         check_pairs(heuristics, problems, mistakes)
     unread = top.heuristics.keys() - {heuristic.label for heuristic in heuristics}
-    if not any(_may_report(top.heuristics[label]) for label in unread):
-        check_report(report, heuristics, [] if mistakes.within("stop") else problems, mistakes)
+    if measures and not any(_may_report(top.heuristics[label]) for label in unread):
+        judged = [] if mistakes.within("stop") else problems
+        check_report(report, measures, heuristics, judged, mistakes)
     mistakes.refuse(source.name)
     test = tuple(refine.test) if isinstance(refine.test, list) else refine.test
     return Study(

@@ -1,15 +1,17 @@
 """The contract that every registered measure keeps, and the choice of one to rank by."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from tuner.analysis.measures import MEASURES, ranking_measure
 from tuner.analysis.sample import Sample
+from tuner.api.studies import checked_study
 from tuner.core.errors import TunerError
 from tuner.core.outcome import Outcome
 from tuner.core.problem import Xor
 from tuner.core.results import ProblemInfo, ReportSettings
-from tuner.study.measure_names import NEEDS
 
 PROBLEM = ProblemInfo("p", "maximize", 10, 0, 5, changes=Xor(40, 8, 0.5, "evaluations"))
 
@@ -44,6 +46,27 @@ class TestContract:
         cells = runs | {"good": runs["good"][:2] + [make.crash] * 10}
         assert make.findings(cells, [PROBLEM], rank_by=name).ranked.winner == 0
 
+    def test_a_crash_never_improves_a_score(self, make, runs, name):
+        def loss(kept):
+            cells = runs | {"again": kept + [make.crash] * (12 - len(kept))}
+            return make.findings(cells, [PROBLEM], rank_by=name).ranked.scores.loss.value[2]
+
+        whole = loss(runs["good"])
+        for run in range(0, 12, 3):
+            assert loss(runs["good"][:run] + runs["good"][run + 1 :]) >= whole
+
+    def test_it_declares_what_it_needs(self, make, runs, name):
+        aimless = [make.dynamic(np.arange(320) / 40, 40)._replace(seconds=1.0)] * 2
+        without = {
+            "target": (aimless, replace(PROBLEM, target=None)),
+            "dynamic": (make.hits([3, 4]), replace(PROBLEM, changes=None)),
+            "optimum": (runs["good"], replace(PROBLEM, optimum=None)),
+        }
+        measure = MEASURES[name]
+        for need, (outcomes, problem) in without.items():
+            sample = Sample.from_outcomes([problem], {(0, 0): outcomes}, ReportSettings())
+            assert bool(measure.lacks(sample)) == (need in measure.needs)
+
     def test_outcomes_give_the_same_numbers_as_results(self, make, runs, name):
         cells = {(0, number): outcomes for number, outcomes in enumerate(runs.values())}
         direct = MEASURES[name].estimate(Sample.from_outcomes([PROBLEM], cells, ReportSettings()))
@@ -58,8 +81,19 @@ class TestContract:
                 ranking_measure(sample)
 
 
-def test_specs_are_checked_against_the_same_names():
-    assert set(NEEDS) == set(MEASURES)
+def test_one_registration_makes_a_measure_known_to_specs(monkeypatch):
+    spec = {
+        "stop": {"evaluations": 10},
+        "problems": {"onemax": {}},
+        "heuristics": {"fsa": {}},
+        "report": {"rank_by": "novel"},
+    }
+    with pytest.raises(TunerError, match="No run will have the number 'novel'"):
+        checked_study(spec)
+    monkeypatch.setitem(MEASURES, "novel", replace(MEASURES["F"], name="novel"))
+    with pytest.raises(TunerError, match="novel needs a target"):
+        checked_study(spec)
+    assert checked_study(spec | {"stop": {"evaluations": 10, "target": 5}})
 
 
 def reporting(**numbers):

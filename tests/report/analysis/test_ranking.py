@@ -126,3 +126,44 @@ def test_the_ranking_ignores_the_order_of_configurations_and_the_units(make, see
     assert other.scores.score == pytest.approx(plain.scores.score[shuffle])
     assert (other.contender == plain.contender[shuffle]).all()
     assert plain.contender[plain.winner]
+
+
+OF_SUCCESSES = ["MNE", "SNE", "MLN", "SLN"]
+
+
+@pytest.mark.parametrize("rank_by", OF_SUCCESSES)
+@pytest.mark.parametrize(
+    "failure", [Outcome("crashed"), Outcome("timeout"), Outcome("ok", False, 1, 1.0)]
+)
+def test_measures_of_the_successes_are_not_won_by_failing(make, rank_by, failure):
+    easy, hard = make.hits([10, 11, 12, 13, 14, 15]), make.hits([900, 1000])
+    findings = make.findings({"b": [*easy, failure, failure], "a": easy + hard}, rank_by=rank_by)
+    assert order(findings) == "ab"
+    own = findings.cells[rank_by]
+    assert own[0] == make.findings({"b": easy}).cells[rank_by][0] < own[1]
+    assert findings.ranking["score"].iloc[0] == pytest.approx(own[1])
+    assert f"with charged {rank_by}" in make.report(findings)
+
+
+def test_the_charges_for_a_failure(make):
+    cells = {"a": make.hits([10, 30], 1, cap=100)}
+    scores = [make.findings(cells, rank_by=it).ranked.scores.score[0] for it in OF_SUCCESSES]
+    log_squares = np.log(3) ** 2 / 2 + np.log(10) ** 2
+    assert scores == pytest.approx(
+        [140 / 3, np.sqrt((200 + 90**2) / 2), np.log(30_000) / 3, np.sqrt(log_squares / 2)]
+    )
+
+
+@pytest.mark.parametrize("rank_by", OF_SUCCESSES)
+def test_without_failures_nothing_is_charged(make, rng, rank_by):
+    findings = make.findings({"a": make.hits(rng.integers(1, 99, 20))}, rank_by=rank_by)
+    charged = findings.measure.estimate(findings.sample)
+    assert np.allclose(charged, findings.estimate(rank_by))
+    assert "charged" not in make.report(findings)
+
+
+@pytest.mark.parametrize(("dropped", "expected"), [((0,), [1, 0, 2]), ((0, 1, 2), [0, 1, 2])])
+def test_the_winner_is_a_contender_whatever_a_race_dropped(make, dropped, expected):
+    ranking = Ranking(make.sample(best=[[[1, 2], [3, 4], [5, 6]]]), MEASURES["best"], dropped)
+    assert ranking.order.tolist() == expected
+    assert ranking.contender[ranking.winner]

@@ -8,6 +8,7 @@ from tuner.analysis import selection
 from tuner.analysis.arrays import Estimate
 from tuner.analysis.measures import MEASURES
 from tuner.analysis.ranking import Ranking
+from tuner.core.results import ProblemInfo
 
 rows = st.tuples(st.integers(0, 30), st.integers(0, 4), st.integers(1, 40))
 
@@ -105,3 +106,38 @@ def test_the_advised_number_of_runs_halves_the_contenders(make, rng):
     repeated = np.tile(noise, round(before.effort_to_halve()))
     after = Ranking(make.sample(best=[means + repeated / 2]), MEASURES["best"])
     assert after.contender.sum() - 1 == pytest.approx((before.contender.sum() - 1) / 2, abs=2)
+
+
+@pytest.mark.parametrize("goal", ["minimize", "maximize"])
+@pytest.mark.parametrize("runs", [5, 10, 30])
+def test_orders_of_magnitude_are_told_apart_despite_heavy_tails(make, rng, goal, runs):
+    tail = np.geomspace(1, 10, runs) * np.where(np.arange(runs), 1, 1e4)
+    sign = 1 if goal == "minimize" else -1
+    cells = {f"h{it}": make.values(sign * tail * 10.0**it) for it in (-8, 1, 3)}
+    cells["crashy"] = [*make.values(sign * rng.uniform(50, 60, runs - 1)), make.crash]
+    findings = make.findings(cells, [ProblemInfo("p", goal)])
+    assert selection.contenders(findings.ranked.scores.loss, 0.05).all()
+    assert findings.ranked.contender.tolist() == [True, False, False, False]
+    assert findings.ranked.problem_winners() == [(0, 0, 1)]
+    assert "significantly better than all 3 others" in make.report(findings)
+
+
+@pytest.mark.parametrize(("configurations", "runs"), [(2, 5), (10, 5), (2, 10), (40, 10), (5, 30)])
+@pytest.mark.parametrize("crashes", [0, 0.1])
+def test_skewed_values_hold_the_rate(make, rng, configurations, runs, crashes):
+    def draw():
+        values = rng.lognormal(0, 3, (1, configurations, runs))
+        return make.sample(best=np.where(rng.random(values.shape) < crashes, np.nan, values))
+
+    assert rejections(draw, "best", 800 // configurations) < 0.06
+
+
+def test_ordinary_values_are_judged_by_the_t_tests_alone(make, rng):
+    values = rng.normal(np.linspace(0, 2, 200)[:, None], 1, (1, 200, 30))
+    ranking = Ranking(make.sample(best=values), MEASURES["best"])
+    assert (ranking.contender == selection.contenders(ranking.scores.loss, 0.05)).all()
+
+
+def test_a_rare_disaster_is_not_hidden_by_good_ranks(make):
+    cells = {"risky": make.values([0] * 29 + [29]), "steady": make.values([1] * 30)}
+    assert make.findings(cells).ranked.contender.all()

@@ -155,3 +155,12 @@ def test_nothing_to_split():
     assert decompose(FULL, exact(FULL, lambda p: 7)) is None
     line = grid(a=range(5), fixed=[1])
     assert decompose(line, exact(line, lambda p: p["a"])) is None
+
+
+def test_shares_never_add_up_to_more_than_all():
+    # Along the diagonal the two effects cancel, so each alone explains more than there is.
+    params = [{"a": a, "b": b} for a in range(5) for b in range(5) if abs(a - b) <= 1]
+    y = np.array([float(p["a"] - p["b"]) for p in params])
+    result = decompose(params, Estimate(y, np.zeros(len(y)), np.ones(len(y))))
+    assert by_name(result)["a"].share == pytest.approx(0.5)
+    assert result.rest + sum(effect.share for effect in result.effects) == pytest.approx(1)

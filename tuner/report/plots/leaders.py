@@ -76,8 +76,7 @@ class Leaders:
 
     @classmethod
     def on(cls, findings: Findings, problems: Sequence[int]) -> Leaders:
-        ranked = findings.ranked
-        everyone = ranked.order[ranked.runs[ranked.order] > 0].tolist()
+        everyone = findings.ranked.tried.tolist()
         chosen = list(best_of_each_heuristic(findings).values())
         if len(everyone) <= MOST_SERIES:
             chosen, note = list(dict.fromkeys(chosen + everyone)), ""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tuner.analysis.arrays import Estimate, Floats, Ints
+from tuner.analysis.arrays import Floats, Ints
 from tuner.report.document import Plot
 from tuner.report.findings import Findings
 from tuner.report.plots.dots import scatter_by_heuristic
@@ -67,7 +67,7 @@ def _draw_leaders(findings: Findings, leaders: Ints, figure: Figure) -> None:
     row_height = 0.33 if any("\n" in label for label in labels) else 0.19
     (axes,) = panels(figure, height=0.75 + row_height * len(leaders))
     rows, scores = np.arange(len(leaders)), ranked.scores.score[leaders]
-    ends = axis.interval(Estimate(*(array[leaders] for array in ranked.scores.loss)))
+    ends = axis.interval(ranked.scores.loss.take(leaders))
     contender, reliable = ranked.contender[leaders], ranked.eligible[leaders]
     entries: list[tuple[Any, str]] = []
     for chosen, name, colour, marker in (

@@ -10,7 +10,6 @@ from scipy.special import stdtrit
 from tuner.analysis.arrays import Estimate, Floats
 from tuner.report.findings import Findings
 from tuner.report.plots.parts import log_scale
-from tuner.report.sections.verdict import score_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,7 +24,7 @@ class ScoreAxis:
         signs = measure.signs(findings.sample)[findings.sample.started]
         self.sign = 1.0 if kind == "rank" else float(signs[0])
         self._level = findings.settings.significance
-        self.name = score_name(findings)
+        self.name = findings.score_name
         self.label = f"{self.name} ({'lower' if self.sign > 0 else 'higher'} is better)"
         self.confidence = f"{100 * (1 - self._level):g}%"
 

@@ -40,7 +40,7 @@ def plots(findings: Findings) -> Iterator[Plot]:
     ):
         return
     caption = (
-        f"Single runs by {findings.rank_by}: median, quartiles and Tukey's whiskers."
+        f"Single runs by {findings.measure_name}: median, quartiles and Tukey's whiskers."
         + " A failed run counts as the worst." * (not sample.ok.all())
         + of_the_first(MOST_BOXES, len(ranked.order), "configurations")
         + of_the_first(MOST_PANELS, len(sample.started), "problems")
@@ -67,4 +67,4 @@ def _draw(
         axes.grid(False, axis="y")
         axes.locator_params(axis="x", nbins=3)
         log_scale(axes, "x", from_ratio=100)
-    figure.supxlabel(findings.rank_by)
+    figure.supxlabel(findings.measure_name)

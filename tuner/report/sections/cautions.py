@@ -10,7 +10,6 @@ from tuner.report.wording import count, listing, number
 
 _UNEQUAL = 1.5  # the ratio of evaluations beyond which a comparison is not fair
 _LONG_LABEL = 30  # characters
-_OF_SUCCESSES_ONLY = ("MNE", "SNE", "MLN", "SLN")
 
 
 def cautions(findings: Findings) -> list[str]:
@@ -22,6 +21,7 @@ def cautions(findings: Findings) -> list[str]:
             _disagreement(findings, winner),
             _random_search(findings),
             _unequal_evaluations(findings),
+            _charges(findings),
             _blind_spots(findings),
         ]
     return [text for text in found if text]
@@ -77,7 +77,7 @@ def _costly_failures(findings: Findings, winner: int) -> str:
 
 
 def _disagreement(findings: Findings, winner: int) -> str:
-    if not findings.is_dynamic or np.count_nonzero(findings.ranked.runs) < 2:
+    if not findings.is_dynamic or len(findings.ranked.tried) < 2:
         return ""
     names = [name for name in DYNAMIC_MEASURES if name != findings.rank_by and findings.has(name)]
     agree: list[str] = []
@@ -127,11 +127,11 @@ def _random_search(findings: Findings) -> str:
     exceptions = "; ".join(partly[:4])
     if failing:
         verb = "fails" if len(failing) == 1 else "fail"
-        text = f"By {findings.rank_by}, {listing(failing, 8)} {verb} to beat random search."
-        return text + f" The rest beat it overall, but {exceptions}." * bool(partly)
+        text = f"By {findings.measure_name}, {listing(failing, 8)} {verb} to beat random search."
+        return text + f" The rest beat it overall, though {exceptions}." * bool(partly)
     who = "every other heuristic" if len(others) > 1 else others[0]
-    overall = f" overall, but {exceptions}" * bool(partly)
-    return f"By {findings.rank_by}, {who} beats random search{overall}."
+    overall = f" overall, though {exceptions}" * bool(partly)
+    return f"By {findings.measure_name}, {who} beats random search{overall}."
 
 
 def _unequal_evaluations(findings: Findings) -> str:
@@ -162,13 +162,16 @@ def _unequal_evaluations(findings: Findings) -> str:
     )
 
 
+def _charges(findings: Findings) -> str:
+    if not findings.is_charged:
+        return ""
+    return (
+        f"{findings.rank_by} sees only successes, so it would reward failing on the hard cases. "
+        f"In {findings.measure_name}, each failure counts as the worst that its problem allows."
+    )
+
+
 def _blind_spots(findings: Findings) -> str:
-    if findings.rank_by in _OF_SUCCESSES_ONLY:
-        return (
-            f"{findings.rank_by} looks only at successes, so failures count against a "
-            f"configuration only once its REL is {findings.settings.reliability_above:g} or less. "
-            "F and ERT charge for each of them."
-        )
     if not findings.measure.per_cell or findings.rank_by in ("REL", "LNR"):
         return ""
     if findings.cost != findings.settings.cost:

@@ -72,12 +72,14 @@ def _sentences(findings: Findings, found: Comparison) -> list[str]:
         sentences.append(
             f"The {name} test finds {outcome} among the {k:,} configurations ({_p(p)})."
         )
-    if found.pairs:
+    if _powerless(findings, found):
+        sentences.append(
+            f"{found.problems} problems are too few for {found.pair_test} to separate any pair."
+        )
+    elif found.pairs:
         sentences.append(_leader_sentence(findings, found))
     else:
         sentences.append(f"Pairs are tested for up to {MOST_PAIRED_OVER_PROBLEMS} configurations.")
-    if _powerless(findings, found):
-        sentences.append(f"For it to separate any pair, {found.problems} problems are too few.")
     if len(found.incomplete):
         names = [findings.results.problems[problem].label for problem in found.incomplete]
         sentences.append(f"Left out, as not every configuration was run there: {listing(names)}.")
@@ -98,7 +100,8 @@ def _leader_sentence(findings: Findings, found: Comparison) -> str:
         outcome = "cannot be told from any other"
     else:
         outcome = f"differs from all but {listing(close, most=3)}"
-    return f"By {found.pair_test}, the leader, {name(leader)}, {outcome}."
+    who = "the winner" if leader == findings.ranked.winner else "the first by Friedman rank"
+    return f"By {found.pair_test}, {who}, {name(leader)}, {outcome}."
 
 
 def _p(p: float) -> str:
@@ -129,9 +132,9 @@ def _ranks(findings: Findings, found: Comparison, difference: float) -> Table:
         for it, rank in ranks
     ]
     caption = (
-        f"Each problem ranks them by {findings.rank_by}. Nemenyi's critical difference (CD) is "
-        f"{difference:.3f}, at level {findings.settings.significance:g} and infinite degrees "
-        "of freedom."
+        f"Each problem ranks them by {findings.measure_name}. Nemenyi's critical difference "
+        f"(CD) is {difference:.3f}, at level {findings.settings.significance:g} and infinite "
+        "degrees of freedom."
     )
     top = LONG_ROWS_SHOWN if _has_long_names(findings, found) else ROWS_SHOWN
     return Table(["Configuration", "Friedman rank", "Within CD"], rows, caption, top)

@@ -41,9 +41,9 @@ def _summary(findings: Findings) -> list[Table]:
     for name in filter(findings.has, DYNAMIC_MEASURES):
         ranked = findings.ranked_by(name)
         order = [it for it in ranked.order.tolist() if it in names]
-        text = names[order[0]]
+        text, tests = names[order[0]], max(int(ranked.eligible.sum()) - 1, 1)  # as for contenders
         for ahead, behind in pairwise(order):
-            text += f" {'>' if ranked.beats(ahead, behind, 2 * len(order) - 2) else '~'} "
+            text += f" {'>' if ranked.beats(ahead, behind, tests) else '~'} "
             text += names[behind]
         lower = set((ranked.measure.signs(findings.sample) > 0).tolist())
         better = "by goal" if len(lower) > 1 else "lower" if lower.pop() else "higher"

@@ -19,7 +19,7 @@ def section(findings: Findings) -> Section | None:
     blocks: list[Block] = []
     for found in findings.interactions:
         if found.decomposition:
-            blocks += _blocks(found, found.decomposition, findings.rank_by)
+            blocks += _blocks(found, found.decomposition, findings.score_name)
     return Section("Interactions", blocks) if blocks else None
 
 
@@ -72,7 +72,7 @@ def _dependencies(found: Interactions) -> list[str]:
             opening = "The" if texts else f"For {found.heuristic}, the"
             texts.append(
                 f"{opening} best {case.factor.name} depends on "
-                f"{case.other.name}: {here}, but {there}."
+                f"{case.other.name}: on average {here}, but {there}."
             )
     return texts
 
@@ -95,14 +95,14 @@ def _blocks(found: Interactions, split: Decomposition, measure: str) -> list[Blo
     noise = (
         "With single runs, noise cannot be taken out"
         if split.noise is None
-        else f"Run-to-run noise, {split.noise:.0%} of the observed variance, is taken out"
+        else f"Run-to-run noise, {split.noise:.1%} of the observed variance, is taken out"
     )
     caption = (
         f"Shares of the variance in {measure} over {scope} of {found.heuristic}. {noise}; "
         "p is Holm-adjusted."
     )
-    if abs(split.rest + sum(effect.share for effect in split.effects) - 1) > 0.03:
-        caption += " Gaps in the grid and noise keep the shares from adding up to 100%."
+    if split.rest + sum(effect.share for effect in split.effects) < 0.97:
+        caption += " Gaps in the grid leave a part that belongs to no single effect."
     table = Table(["Effect", "Share", "", "p"], rows, caption, top=ROWS_SHOWN)
     return [Paragraph(_summary(found, split)), table]
 

@@ -7,7 +7,6 @@ import numpy as np
 from tuner.analysis.arrays import Floats
 from tuner.report.document import Block, Entry, Number, Section, Table
 from tuner.report.findings import Findings
-from tuner.report.sections.verdict import score_name
 from tuner.report.wording import column, fixed, percent, whole
 
 _TOP = 20
@@ -62,7 +61,7 @@ def _mean(values: Floats) -> float:
 
 
 def _characteristics(findings: Findings) -> Table:
-    name, scores = score_name(findings), findings.ranked.scores
+    scores = findings.ranked.scores
     columns: dict[str, list[Number]] = {}
 
     def summarise(values: Floats, statistic: Callable[[Floats], float]) -> list[float]:
@@ -82,7 +81,7 @@ def _characteristics(findings: Findings) -> Table:
     reliable = np.where(findings.ranked.eligible, scores.score, np.nan)
     rising = scores.kind == "rank" or findings.measure.signs(findings.sample)[0] > 0
     best, worst = (np.min, np.max) if rising else (np.max, np.min)
-    short = "rank" if scores.kind == "rank" else "value" if name == "best" else findings.rank_by
+    short = "rank" if scores.kind == "rank" else findings.measure_name.removeprefix("best ")
     columns[f"Best {short}"] = column(summarise(reliable, best), scores.se)
     columns[f"Mean {short}"] = column(summarise(scores.score, _mean), scores.se)
     columns[f"Worst {short}"] = column(summarise(scores.score, worst), scores.se)

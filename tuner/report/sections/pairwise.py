@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tuner.analysis.significance import Comparison, compare
+from tuner.analysis.significance import GroupTests, compare
 from tuner.report.document import Entry, Section, Table
 from tuner.report.findings import Findings
 from tuner.report.sections.rivals import problem_cells, problem_names, rival_names, rivals_note
@@ -32,7 +32,7 @@ def section(findings: Findings) -> Section | None:
         for row, rival in enumerate(names[:-1])
         for problem, it in comparisons.items()
     ]
-    choice = "ANOVA where every rival's runs pass Lilliefors' test of normality."
+    choice = "ANOVA is used where every rival's runs pass Lilliefors' test of normality."
     legend = (
         f"By {name}, the row is ▲ better than, ▽ worse than, or = not distinguishable from the "
         f"column, at {percent(findings.settings.significance)} after Holm's adjustment."
@@ -46,10 +46,10 @@ def section(findings: Findings) -> Section | None:
     )
 
 
-def _comparisons(findings: Findings, name: str) -> dict[int, Comparison]:
+def _comparisons(findings: Findings, name: str) -> dict[int, GroupTests]:
     """For each problem on which every rival has at least two values."""
     sample, measure = findings.sample, findings.ranked_by(name).measure
-    losses = measure.values(sample) * measure.signs(sample)[sample.problem]
+    losses = measure.charged_losses(sample)
     comparisons = {}
     for problem, cells in problem_cells(findings):
         groups = [losses[sample.rows(cell)] for cell in cells[cells >= 0]]

@@ -13,7 +13,7 @@ def section(findings: Findings) -> Section | None:
     sample = findings.sample
     if len(sample.started) < 2 or not sample.ok.any():
         return None
-    value, se, _ = findings.estimate(findings.rank_by)
+    value, se, _ = findings.measure.estimate(sample)
     rows: list[list[Entry]] = []
     for problem, cell, contenders in findings.ranked.problem_winners():
         label = sample.problems[problem].label
@@ -24,7 +24,7 @@ def section(findings: Findings) -> Section | None:
             rows.append(
                 [label, winner, *column([value[cell], se[cell]], [se[cell]]), whole(contenders)]
             )
-    columns = ["Problem", "Winner", findings.rank_by, "s.e.", "Contenders"]
+    columns = ["Problem", "Winner", findings.measure_name, "s.e.", "Contenders"]
     shown = len(columns) if np.isfinite(se).any() else 3
     caption = "A tie goes to whichever ranks higher over all problems."
     table = Table(columns[:shown], [row[:shown] for row in rows], caption, _TOP)

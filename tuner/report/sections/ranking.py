@@ -7,7 +7,6 @@ import numpy as np
 from tuner.analysis.arrays import Ints
 from tuner.report.document import Entry, Section, Table
 from tuner.report.findings import Findings
-from tuner.report.sections.verdict import score_name
 from tuner.report.wording import column, fixed, whole
 
 _TOP, _TOP_IN_SHORT = 15, 5
@@ -34,7 +33,7 @@ def _table(findings: Findings, order: Ints, top: int | None) -> Table:
         "#": [whole(place + 1) for place in range(len(order))],
         "Configuration": [findings.labels[it] for it in order.tolist()],
     }
-    title = "Mean rank" if scores.kind == "rank" else findings.rank_by
+    title = "Mean rank" if scores.kind == "rank" else findings.measure_name
     columns[title] = column(scores.score[order], errors)
     if np.isfinite(errors).any():
         columns["s.e."] = column(scores.se[order], errors)
@@ -50,6 +49,9 @@ def _beside(findings: Findings, order: Ints) -> dict[str, Sequence[Entry]]:
     """The columns that put the score in context."""
     sample, ranked = findings.sample, findings.ranked
     columns: dict[str, Sequence[Entry]] = {}
+    if findings.is_charged:
+        plain = findings.ranked_by(findings.rank_by).scores
+        columns[findings.rank_by] = column(plain.score[order], plain.se[order])
     if findings.has("REL"):
         columns["REL"] = [fixed(it, 2) for it in findings.ranked_by("REL").scores.score[order]]
     if findings.measure.per_cell and findings.has("ERT"):
@@ -57,9 +59,7 @@ def _beside(findings: Findings, order: Ints) -> dict[str, Sequence[Entry]]:
     if findings.measure.per_cell and len(sample.started) > 1 and not ranked.reliable[order].all():
         columns["Reliable on"] = [whole(it) for it in ranked.reliable_on[order]]
     if not sample.ok.all():
-        columns["Failed"] = [
-            whole(it) for it in sample.over_problems(sample.total(~sample.ok))[order]
-        ]
+        columns["Failed"] = [whole(it) for it in ranked.failed[order]]
     if np.ptp(ranked.runs):
         columns["Runs"] = [whole(it) for it in ranked.runs[order]]
     return columns
@@ -82,10 +82,11 @@ def _marks(findings: Findings) -> dict[str, tuple[Sequence[bool], str]]:
 def _explanation(findings: Findings) -> str:
     measure, scores = findings.measure, findings.ranked.scores
     if scores.kind == "rank":
-        text = f"Runs are ranked by {measure.name} on each problem; 1 is best."
+        text = f"Runs are ranked by {findings.measure_name} on each problem; 1 is best."
     else:
         lower = measure.signs(findings.sample)[findings.sample.started[0]] > 0
-        text = f"Ranked by {score_name(findings)} ({measure.meaning}); "
+        meaning = "mean of the runs" if measure.name == "best" else measure.meaning
+        text = f"Ranked by {findings.score_name} ({meaning}); "
         text += f"{'lower' if lower else 'higher'} is better."
     if measure.per_cell and findings.has("ERT"):
         text += f" Cost is in {findings.cost}."

@@ -14,8 +14,7 @@ _ROOM_FOR_NAMES, _LONGEST_KEPT = 36, 7  # characters
 
 def rivals(findings: Findings) -> list[int]:
     """All configurations if they are few, otherwise the best of each heuristic; best first."""
-    ranked = findings.ranked
-    order: list[int] = ranked.order[ranked.runs[ranked.order] > 0].tolist()
+    order: list[int] = findings.ranked.tried.tolist()
     if len(order) <= MOST_RIVALS:
         return order
     if len(findings.heuristics) == 1:
@@ -25,8 +24,8 @@ def rivals(findings: Findings) -> list[int]:
 
 def leaders(findings: Findings) -> dict[str, int]:
     """The best configuration of each heuristic that has runs, best first."""
-    ranked, best = findings.ranked, dict[str, int]()
-    for configuration in ranked.order[ranked.runs[ranked.order] > 0].tolist():
+    best: dict[str, int] = {}
+    for configuration in findings.ranked.tried.tolist():
         best.setdefault(findings.results.configurations[configuration].heuristic, configuration)
     return best
 
@@ -78,11 +77,11 @@ def rivals_note(findings: Findings) -> str:
         for name, it in pairs
         if name != labels[it]
     ]
-    text = f" {'; '.join(key)}." if key else ""
-    if np.count_nonzero(findings.ranked.runs) <= MOST_RIVALS:
-        return text
+    text = f": {'; '.join(key)}." if key else "."
+    if len(findings.ranked.tried) <= MOST_RIVALS:
+        return f" Names{text}" * bool(key)
     if len(findings.heuristics) > MOST_RIVALS:
-        return f" Shown is the best of each of the {MOST_RIVALS} leading heuristics.{text}"
+        return f" Shown is the best of each of the {MOST_RIVALS} leading heuristics{text}"
     if len(findings.heuristics) == 1:
-        return f" Shown are the first five of the ranking.{text}"
-    return f" Each heuristic is shown by its best configuration by {findings.rank_by}.{text}"
+        return f" Shown are the first five of the ranking{text}"
+    return f" Each heuristic is shown by its best configuration by {findings.measure_name}{text}"

@@ -30,7 +30,7 @@ def failures_section(findings: Findings) -> Section | None:
     sample = findings.sample
     if sample.ok.all():
         return None
-    failed = sample.over_problems(sample.total(~sample.ok))
+    failed = findings.ranked.failed
     worst = np.argsort(-failed, kind="stable")[: np.count_nonzero(failed)]
     status = findings.results.runs["status"]
     crashed = sample.over_problems(sample.total((status == "crashed").to_numpy()))

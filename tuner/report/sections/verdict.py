@@ -31,18 +31,12 @@ def _section(findings: Findings, further: list[str]) -> Section:
 
 
 def _interaction(findings: Findings) -> list[str]:
-    sentence = None if findings.ranked.winner is None else interactions.sentence(findings)
+    sentence = interactions.sentence(findings)
     return [sentence] if sentence else []
 
 
 def sentences(findings: Findings) -> list[str]:
     return [*_answer(findings), *_interaction(findings), *cautions(findings)]
-
-
-def score_name(findings: Findings) -> str:
-    """What the overall score is: 'F', 'mean F', 'mean rank by best'."""
-    prefix = {"value": "", "mean": "mean ", "geometric": "geometric mean ", "rank": "mean rank by "}
-    return prefix[findings.ranked.scores.kind] + findings.rank_by
 
 
 def _answer(findings: Findings) -> list[str]:
@@ -63,12 +57,14 @@ def _answer(findings: Findings) -> list[str]:
 
 
 def _score(findings: Findings, configuration: int) -> str:
-    scores, name = findings.ranked.scores, findings.rank_by
+    scores, name = findings.ranked.scores, findings.measure_name
     exact = scores.kind == "value" and not findings.measure.per_cell
     amount = with_error(scores.score[configuration], scores.se[configuration], exact)
-    text = f"{'a mean best value of' if name == 'best' else score_name(findings)} {amount}"
+    text = f"{findings.score_name} {amount}"
     if scores.kind == "rank":
-        text = f"a mean rank of {amount} by {'best value' if name == 'best' else name}"
+        text = f"a mean rank of {amount} by {name}"
+    elif findings.rank_by == "best":
+        text = f"a mean {name} of {amount}"
     if findings.settings.budget:
         text += f" after {count(findings.settings.budget, 'evaluation')}"
     if scores.kind != "value":
@@ -77,7 +73,7 @@ def _score(findings: Findings, configuration: int) -> str:
 
 
 def _best(findings: Findings, winner: int) -> str:
-    alone = np.count_nonzero(findings.ranked.runs) == 1
+    alone = len(findings.ranked.tried) == 1
     if alone and findings.ranked.scores.kind == "rank":
         return f"The only configuration is {findings.labels.in_prose(winner)}."
     opening = "The only configuration is" if alone else "The best configuration is"
@@ -105,7 +101,7 @@ def _all_tie(findings: Findings) -> bool:
 
 def _ties(findings: Findings, winner: int) -> str:
     return (
-        f"All {np.count_nonzero(findings.ranked.runs):,} configurations tie, with "
+        f"All {len(findings.ranked.tried):,} configurations tie, with "
         f"{_score(findings, winner)}. To separate them, try a harder problem, a smaller budget, "
         "wider parameter values or another measure (--rank-by)."
     )
@@ -113,7 +109,7 @@ def _ties(findings: Findings, winner: int) -> str:
 
 def _others(findings: Findings) -> str:
     ranked = findings.ranked
-    rest = int(np.count_nonzero(ranked.runs)) - 1
+    rest = len(ranked.tried) - 1
     close = int(ranked.contender.sum()) - 1
     if not rest:
         return "To compare it with anything, give a parameter several values or add a heuristic."

@@ -14,8 +14,9 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 
 from tuner.report.document import Plot
+from tuner.report.plots.parts import INK
 
-INK, FAINT = "#22272e", "#e4e7eb"
+FAINT = "#e4e7eb"
 # Fonts of Linux, macOS and Windows for the scripts that matplotlib's own font lacks.
 FALLBACK_FONTS = (
     "Noto Sans CJK JP",
