@@ -57,7 +57,9 @@ def test_cut_offs_save_evaluations_and_stay_out_of_every_report(spec_of, refine,
     assert cut.runs["success"].all()
 
 
-@pytest.mark.parametrize(("measure", "greedy"), [("F", True), ("ERT", False), ("REL", False)])
+@pytest.mark.parametrize(
+    ("measure", "greedy"), [("F", True), ("ERT", False), ("REL", False), ("MNE", False)]
+)
 def test_follows_the_measure(spec_of, refine, measure, greedy):
     params = {"greedy": [False, True], "x": UNIT}
     spec = spec_of("gamble", params, stop=CAP, refine={"runs": 200}, report={"rank_by": measure})
@@ -70,11 +72,13 @@ def test_keeps_clear_of_a_crashing_region(spec_of, refine):
     assert "crashed or timed out" in flowing(report)
 
 
-def test_a_budget_in_evaluations_holds(spec_of, refine, stored_runs):
-    report = refine(spec_of("hunt", HUNT, stop=CAP, refine={"evaluations": 100_000}))
+@pytest.mark.parametrize("problems", [{}, {"problems": {"same": {"copy": [1, 2, 3, 4]}}}])
+def test_a_budget_in_evaluations_holds(spec_of, refine, stored_runs, problems):
+    spec = spec_of("hunt", {"x": UNIT}, stop=CAP, refine={"evaluations": 70_000}, **problems)
+    report = refine(spec)
     spent = sum(evaluations for *_, evaluations, _ in stored_runs(report.store))
-    assert 70_000 < spent == report.as_json()["spent"]["evaluations"] <= 100_000
-    assert report.as_json()["ranking"][0]["runs"] >= 10
+    assert 50_000 < spent == report.as_json()["spent"]["evaluations"] <= 70_000
+    assert report.as_json()["ranking"][0]["high"] is not None
 
 
 def test_a_budget_in_seconds_abandons_long_runs(spec_of, refine):

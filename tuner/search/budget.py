@@ -21,6 +21,11 @@ class Amount(NamedTuple):
     seconds: float = 0
 
 
+def with_grace(share: float) -> float:
+    """How far runs that began within a share may go beyond it."""
+    return share + (1 - share) / 4
+
+
 class Budget:
     """Shares, from 0 to 1, refer to what earlier refinements of this study left over."""
 
@@ -90,8 +95,11 @@ class Budget:
         runs = asked or min(max(0.05 * self.total.runs, FEWEST_CONFIRMING), MOST_CONFIRMING)
         share = runs / left.runs
         if min(left.evaluations, left.seconds) < math.inf:
-            share = max(share, 0.1 * stretch)  # whole runs cost more than the search's
+            # Whole runs cost more than the search's, and workers may have to start again.
+            share = max(share, 0.1 * stretch, 1 / left.seconds / confirmations)
         share = min(share, (0.75 if asked else 0.3 * min(stretch, 2)) / confirmations)
+        if left.evaluations < math.inf:  # no run starts unless its limit can be paid
+            share = max(share, 2 * self._longest_run / left.evaluations / confirmations)
         return share, max(round(min(runs, share * left.runs)), 2)
 
     def _at(self, share: float) -> Amount:

@@ -153,7 +153,9 @@ class Coding:
             ):
                 continue
             position = self._positions.get((label, parameter.name))
-            params[parameter.name] = _values(parameter)[0] if position is None else choose(position)
+            params[parameter.name] = (
+                values_of(parameter)[0] if position is None else choose(position)
+            )
         return Setting(self.heuristics[label], params)
 
     def setting(self, point: Floats) -> Setting:
@@ -240,7 +242,7 @@ def _is_asked_about(name: str, space: Space) -> bool:
     return any(name in condition for condition in conditions)
 
 
-def _values(parameter: Parameter) -> tuple[Value, ...]:
+def values_of(parameter: Parameter) -> tuple[Value, ...]:
     """All the values of a parameter that has finitely many."""
     if not (interval := parameter.range):
         return parameter.values
@@ -250,5 +252,5 @@ def _values(parameter: Parameter) -> tuple[Value, ...]:
 
 
 def _listed(space: Space) -> Space:
-    listed = tuple(replace(each, values=_values(each)) for each in space.parameters)
+    listed = tuple(replace(each, values=values_of(each)) for each in space.parameters)
     return replace(space, parameters=listed)

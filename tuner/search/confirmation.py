@@ -22,6 +22,11 @@ from tuner.search.ledger import Done, sample_of
 CONFIDENCE = 0.95
 
 
+def affordable_problems(problems: Sequence[int], runs: int, measure: Measure) -> Sequence[int]:
+    """As many as can each have enough of the runs. F's error needs more than a mean's does."""
+    return problems[: max(runs // (10 if measure.per_cell else 2), 1)]
+
+
 class Rivals:
     """The recommendation and what it is compared with, each distinct setting once."""
 
@@ -49,8 +54,6 @@ class Rivals:
     ) -> list[dict[str, Any]]:
         """Give each up to `runs` runs, and an equal part of the budget as far as share `until`."""
         ledger = search.ledger
-        # As many problems as can each have enough runs; F's error needs more than a mean's does.
-        problems = problems[: max(runs // (10 if search.measure.per_cell else 2), 1)]
         parts, start = [], ledger.budget.share_used
         for index, (_, setting) in enumerate(self._roles if problems else []):
             share = start + (until - start) * (index + 1) / len(self._roles)

@@ -7,6 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from tuner.analysis.ranking import Ranking
+from tuner.core.outcome import Outcome
+from tuner.search.budget import with_grace
 from tuner.search.coding import Setting
 from tuner.search.exploration import Exploration
 from tuner.search.ledger import Batch, Done, Ledger, Phase, Slot, sample_of
@@ -34,21 +36,33 @@ def repeat(
     ]
     limits, made = ledger.limits(cells), 0
     slots: list[Slot] = []
-    outcomes = []
+    outcomes: list[Sequence[Outcome]] = []
     while made < repetitions and (made < 2 or budget.share_used < share):
         step = repetitions - made
         if min(budget.total.evaluations, budget.total.seconds) < math.inf:
             step = min(step, 1 + made // 4)  # the cost is not known in advance
-        if not (step := budget.affordable(limits * step, hard_share) // len(cells)):
-            break
+        step = max(budget.affordable(limits * step, hard_share) // len(cells), 1)
         wave = [cell._replace(first=first + made, runs=step) for cell in cells]
-        done = ledger.run(Batch(phase, settings, wave), budget.deadline(hard_share))
-        if done.batch.slots != wave:
-            break  # the runs that beat the deadline are the quick ones, and would flatter
+        # Half a wave is of no use: the runs that fitted in are the quick ones, and would flatter.
+        if not (fresh := _whole_wave(ledger, Batch(phase, settings, wave), hard_share)):
+            break
         slots += wave
-        outcomes += done.outcomes
+        outcomes += fresh
         made += step
     return Done(Batch(phase, settings, slots), outcomes)
+
+
+def _whole_wave(ledger: Ledger, wave: Batch, share: float) -> list[Sequence[Outcome]] | None:
+    """The outcomes of every slot, run in as many parts as the budget needs to stay safe."""
+    outcomes: list[Sequence[Outcome]] = []
+    while rest := wave.slots[len(outcomes) :]:
+        done = ledger.run(
+            ledger.trimmed(wave._replace(slots=rest), share), ledger.budget.deadline(share)
+        )
+        if not done.outcomes or done.batch.slots != rest[: len(done.outcomes)]:
+            return None
+        outcomes += done.outcomes
+    return outcomes
 
 
 def choose(search: Exploration, grid_best: Setting | None, runs: int, share: float) -> Setting:
@@ -62,7 +76,9 @@ def choose(search: Exploration, grid_best: Setting | None, runs: int, share: flo
     if not (each := runs // len(finalists)) or len(finalists) == 1:
         return finalists[0]
     problems = search.problems[:each]
-    done = repeat(ledger, "final", finalists, problems, each // len(problems), share, share)
+    done = repeat(
+        ledger, "final", finalists, problems, each // len(problems), share, with_grace(share)
+    )
     if not done.batch.slots:
         return finalists[0]
     search.learn(done)
@@ -72,8 +88,10 @@ def choose(search: Exploration, grid_best: Setting | None, runs: int, share: flo
         replace(sample, settings=replace(sample.settings, significance=OVERRULING)), search.measure
     )
     rival = ranking.winner
-    # Without a score of its own, the favourite loses only if it had enough runs to earn one.
-    is_judged = ranking.eligible[favourite] or sample.runs.min() >= 10
+    # A favourite with too few successes loses only if it had enough runs to earn them.
+    is_judged = (
+        ranking.eligible[favourite] or not search.measure.per_cell or sample.runs.min() >= 10
+    )
     if rival is not None and rival != favourite and is_judged and ranking.beats(rival, favourite):
         return finalists[rival]
     return finalists[favourite]

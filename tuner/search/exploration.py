@@ -12,6 +12,7 @@ from tuner.analysis.measure import Measure
 from tuner.core.errors import TunerError
 from tuner.execution import trial as first_runs
 from tuner.execution.request import can_be_cut
+from tuner.search.budget import with_grace
 from tuner.search.coding import Coding, Setting
 from tuner.search.guide import Guide
 from tuner.search.ledger import Batch, Done, Ledger, Slot, sample_of
@@ -66,16 +67,15 @@ class Exploration:
         A `recorded` batch is taken as it is. The sampler is still asked, to restore its state.
         """
         asked = [ask(self.optuna, self.coding) for _ in range(self.guide.batch_size)]
-        if recorded:
-            done = self.ledger.run(recorded)
-        else:
+        batch, deadline = recorded, None
+        if batch is None:
             planned = self._plan([setting for _, setting in asked])
             self.exhausted = not planned.slots and not self._has_waiting_trials()
-            done = self.ledger.run(
-                self.ledger.trimmed(planned, share), self.ledger.budget.deadline(share)
-            )
-        if not done.batch.slots and (recorded is None and (planned.slots or self.exhausted)):
-            return False
+            batch = self.ledger.trimmed(planned, share)
+            if self.exhausted or (planned.slots and not batch.slots):
+                return False
+            deadline = self.ledger.budget.deadline(with_grace(share))
+        done = self.ledger.run(batch, deadline)
         losses, runs = self.learn(done), Counter[int]()
         for slot in done.batch.slots:
             runs[slot.trial] += slot.runs

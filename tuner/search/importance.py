@@ -18,8 +18,9 @@ def importance(guide: Guide, recommended: Setting) -> list[dict[str, Any]]:
     coding, rng = guide.coding, np.random.default_rng(0)
     centre = coding.encode(recommended)
     assert centre is not None
-    values, rows = coding.named(recommended), []
-    for position in np.flatnonzero(~np.isnan(centre)):
+    values = coding.named(recommended)
+    rows: list[dict[str, Any]] = []
+    for position in np.flatnonzero(~np.isnan(centre)).tolist():
         axis, coordinate = coding.axes[position], centre[position]
         losses = guide.model.draw_losses(_line(guide, centre, position), DRAWS, rng)
         rises = np.arcsinh(losses[:, 1:] - losses[:, :1])  # so that one disaster does not dominate

@@ -9,29 +9,39 @@ from tuner.analysis.attempts import attempts_of, cost_name
 from tuner.analysis.measures import ranking_measure
 from tuner.analysis.sample import Sample
 from tuner.analysis.time_to_target import PAPER_WEIGHTS
+from tuner.core.errors import TunerError
 from tuner.core.results import ProblemInfo, ReportSettings
 from tuner.search.model.law import AT_LEAST, EXACT, NEVER, Runs
 from tuner.search.model.response import Lengths, TimeResponse, ValueResponse, shortfall
 
 # How far beyond the leader's usual cost a run may go. The other measures need whole runs, and
-# ERT depends on telling slow runs from stuck ones.
-PATIENCE = {"F": 1.0, "MLN": 1.0, "FEO": 2.0, "MNE": 2.0, "ERT": 2.0}
+# all but F depend on telling slow runs from stuck ones.
+PATIENCE = {"F": 1.0, "MLN": 2.0, "FEO": 2.0, "MNE": 2.0, "ERT": 2.0}
 
 
 def _formula(name: str, settings: ReportSettings) -> Callable[[Lengths], Floats]:
     """A measure of predicted run lengths; its logarithm if it is itself a cost."""
     w1, w2, w3 = settings.weights or PAPER_WEIGHTS
+
+    def mixed(it: Lengths, solved: Floats, failed: Floats | float) -> Floats:
+        return it.rel * solved + (1 - it.rel) * failed
+
     formulas: dict[str, Callable[[Lengths], Floats]] = {
         "F": lambda it: w1 * it.mln + w2 * it.sln - w3 * np.log(it.rel),
-        "MLN": lambda it: it.mln,
-        "SLN": lambda it: it.sln,
         "REL": lambda it: -it.rel,
         "LNR": lambda it: -np.log(it.rel),
         "ERT": lambda it: np.log(it.ert),
         "FEO": lambda it: np.log(it.mne / it.rel),
-        "MNE": lambda it: np.log(it.mne),
-        "SNE": lambda it: np.log(it.mne * (it.sln + 1e-3)),
+        # A ranking by one of these charges for failures.
+        "MLN": lambda it: mixed(it, it.mln, np.log(it.limit)),
+        "MNE": lambda it: np.log(mixed(it, it.mne, it.limit)),
+        "SLN": lambda it: np.sqrt(mixed(it, it.sln**2, np.log(it.limit) ** 2)),
+        "SNE": lambda it: np.log(mixed(it, (it.mne * it.sln) ** 2, it.limit**2) + 1e-9) / 2,
     }
+    if name not in formulas:
+        raise TunerError(
+            f"`tuner refine` cannot search by {name}. Use one of: {', '.join(formulas)}."
+        )
     return formulas[name]
 
 
@@ -94,6 +104,7 @@ class Objective:
             sln=np.where(runs.attempts_solved > 1, runs.sd_log_NE, 1.0),
             mne=np.where(solved, runs.mean_NE, period),
             ert=runs.attempts_cost / successes,
+            limit=np.fmax(sample.numbers["evaluations"] / runs.attempts, period),
         )
         score = _formula(self.measure.name, self._settings)(lengths)
         score = score + shortfall(lengths.rel, self._settings.reliability_above)
@@ -110,13 +121,13 @@ class Objective:
         """One number a run, with no model behind it: all that Optuna's own samplers are told."""
         failed = runs.kind != EXACT
         if self.read == self._successes:
-            return failed - 1.0
+            return np.where(failed, 0.0, -1.0)
         if self.read == self._lengths:
             caps = np.where(np.isfinite(self._caps[problems]), self._caps[problems], runs.response)
             return np.log(np.where(failed, 10 * caps, runs.response))
         losses = runs.response
         if len(self._caps) > 1:  # relative to the first value on each problem
-            for row in np.flatnonzero(~failed):
+            for row in np.flatnonzero(~failed).tolist():
                 self._references.setdefault(problems[row], float(losses[row]))
             first = np.array([self._references.get(problem, 0.0) for problem in problems])
             losses = (losses - first) / np.where(first, np.abs(first), 1)

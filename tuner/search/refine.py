@@ -4,8 +4,9 @@ Everything it has learnt is kept in the store's note "refine", whose journal lis
 batch. A later sitting replays the journal from the store, and carries on from there.
 """
 
+import math
 import time
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from optuna.distributions import distribution_to_json
@@ -17,7 +18,7 @@ from tuner.execution.runner import Runner
 from tuner.search import endgame, starts
 from tuner.search.budget import FEWEST_CONFIRMING, Amount, Budget
 from tuner.search.coding import Coding, Setting
-from tuner.search.confirmation import Rivals
+from tuner.search.confirmation import Rivals, affordable_problems
 from tuner.search.display import Display
 from tuner.search.exploration import Exploration
 from tuner.search.importance import importance
@@ -40,7 +41,14 @@ def refine(study: Study, runner: Runner) -> None:
 
 def _signature(study: Study) -> str:
     """Whatever must stay the same for a search to be continued."""
-    spaces = [replace(it.space, defaults={}) for it in study.heuristics]
+    spaces = [
+        (
+            space.cases,
+            space.exclude,
+            [(it.name, it.range or it.values, it.when) for it in space.parameters],
+        )
+        for space in (heuristic.space for heuristic in study.heuristics)
+    ]
     cells = [study.cell(p, h, {}).key for p in study.problems for h in study.heuristics]
     labels = [heuristic.label for heuristic in study.heuristics]
     method = study.refine.sampler, study.refine.cutoff, study.refine.test
@@ -75,7 +83,9 @@ class Refinement:
             share, runs = self.budget.confirming(self._confirmations, self.study.refine.confirm)
             until = 1 - share * self._confirmations
             self._explore(until - FINAL_SHARE)
-            self._confirm(self._choose(until), runs)
+            searched = self.budget.runs - self.budget.before.runs
+            winner = self._choose(int(FINAL_SHARE * searched / until), until)
+            self._confirm(winner, runs, likely_runs=int(share * searched / until))
 
     def _has_more_to_do(self, note: dict[str, Any]) -> bool:
         self.budget.before = Amount(*note["before"])
@@ -138,35 +148,45 @@ class Refinement:
         if not len(self.search.guide.leaders):
             raise TunerError(
                 f"No run reached the target ({runs:,} in all), so there is nothing to recommend. "
-                'Ease the target, allow a run more evaluations, or set rank_by = "best" in [report].'
+                'Ease the target, allow a run more evaluations, or set rank_by = "best".'
             )
 
-    def _choose(self, until: float) -> Setting:
+    def _choose(self, runs: int, until: float) -> Setting:
         self.display.phase = "Racing the finalists"
-        runs = int(1.2 * FINAL_SHARE * (self.budget.runs - self.budget.before.runs))
-        return endgame.choose(self.search, next(iter(self.grid.settings), None), runs, until)
+        return endgame.choose(self.search, self._grid_best, runs, until)
 
-    def _confirm(self, winner: Setting, runs: int) -> None:
+    @property
+    def _grid_best(self) -> Setting | None:
+        return next(iter(self.grid.settings), None)
+
+    def _confirm(self, winner: Setting, runs: int, likely_runs: int) -> None:
+        """Each setting gets up to `runs`; a budget in other units may pay for `likely_runs`."""
         self.display.phase = "Confirming"
         search, budget = self.search, self.budget
-        parameters = importance(search.guide, winner)
         if search.exhausted and not self.study.refine.confirm:
             runs = min(runs, max(self.study.runs * len(self.training), FEWEST_CONFIRMING))
-        rivals = Rivals(
-            winner, next(iter(self.grid.settings), None), starts.defaults_of(winner.heuristic)
+        if search.exhausted or min(budget.total.evaluations, budget.total.seconds) == math.inf:
+            likely_runs = runs
+        training, held_out = (
+            affordable_problems(problems, min(runs, likely_runs), search.measure)
+            for problems in (self.training, self.held_out)
         )
-        halfway = (1 + budget.share_used) / 2 if self.held_out else 1
-        if not (confirmed := rivals.confirm(search, self.training, runs, halfway)):
+        rivals = Rivals(winner, self._grid_best, starts.defaults_of(winner.heuristic))
+        halfway = (1 + budget.share_used) / 2 if held_out else 1
+        if not (confirmed := rivals.confirm(search, training, runs, halfway)):
             raise TunerError(
                 "The budget is too small: it ran out before the best setting could be confirmed. "
                 "Raise it in [refine]; the runs so far are kept."
             )
-        held_out = rivals.confirm(search, self.held_out, runs, 1)
+        result = {
+            "confirmed": confirmed,
+            "held_out": rivals.confirm(search, held_out, runs, 1),
+            "same_as": rivals.same_as,
+            "parameters": importance(search.guide, winner),
+        }
         budget.before = budget.spent
         self.store.show("refine", self.study, rivals.requests)
-        self._save(
-            confirmed=confirmed, held_out=held_out, parameters=parameters, same_as=rivals.same_as
-        )
+        self._save(**result)
 
     @property
     def _kind_of_score(self) -> str:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import optuna
@@ -104,7 +105,7 @@ def ask(study: optuna.Study, coding: Coding) -> tuple[optuna.Trial, Setting]:
     """The next trial whose setting is not excluded."""
     for _ in range(TRIES):
         trial = study.ask()
-        setting = coding.build(lambda position: _suggest(trial, coding.axes[position]))  # noqa: B023
+        setting = coding.build(partial(_suggest, trial, coding))
         if not setting.heuristic.space.is_excluded(setting.params):
             return trial, setting
         study.tell(trial, state=TrialState.PRUNED)
@@ -114,7 +115,8 @@ def ask(study: optuna.Study, coding: Coding) -> tuple[optuna.Trial, Setting]:
     )
 
 
-def _suggest(trial: optuna.Trial, axis: Axis) -> Any:
+def _suggest(trial: optuna.Trial, coding: Coding, position: int) -> Any:
+    axis = coding.axes[position]
     if not (interval := axis.range):
         return trial.suggest_categorical(axis.name, axis.choices)
     if interval.integer:

@@ -4,6 +4,7 @@ import random
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +12,9 @@ from tuner.analysis.measures import ranking_measure
 from tuner.analysis.ranking import Ranking
 from tuner.analysis.sample import Sample
 from tuner.core.errors import TunerError, did_you_mean
+from tuner.core.results import Value
 from tuner.execution.store import read_results
-from tuner.search.coding import Setting, is_tuned
+from tuner.search.coding import Setting, is_tuned, values_of
 from tuner.search.ledger import Batch, Ledger, Slot
 from tuner.search.model.surrogate import MAX_POINTS
 from tuner.study.model import Heuristic, ProblemCase, Study
@@ -63,21 +65,24 @@ def _names(problem: ProblemCase, study: Study) -> list[str]:
 def defaults_of(heuristic: Heuristic) -> Setting | None:
     """The function's own values for whatever is tuned, if it has them."""
     space = heuristic.space
-    params = dict(space.cases[0]) if len(space.cases) == 1 else {}
-    tuned = [name for case in space.cases for name in case if name not in params]
-    params |= {name: space.defaults[name] for name in tuned if name in space.defaults}
-    for parameter in space.parameters:
-        if not space.is_active(parameter, params):
-            continue
-        if is_tuned(parameter):
-            tuned.append(parameter.name)
-            params[parameter.name] = space.defaults.get(parameter.name)  # type: ignore[assignment]
-        else:
-            params[parameter.name] = parameter.range.low if parameter.range else parameter.values[0]
-    if not all(name in space.defaults for name in tuned):
+    params: dict[str, Any] = dict(space.cases[0]) if len(space.cases) == 1 else {}
+    try:
+        params |= {
+            name: space.defaults[name]
+            for case in space.cases
+            for name in case
+            if name not in params
+        }
+        for parameter in space.parameters:
+            if space.is_active(parameter, params):
+                name = parameter.name
+                params[name] = (
+                    space.defaults[name] if is_tuned(parameter) else values_of(parameter)[0]
+                )
+    except KeyError:
         return None
-    plain = {name: it for name, it in params.items() if isinstance(it, bool | int | float | str)}
-    return Setting(heuristic, plain)
+    # A default such as None is no value of a spec; leaving it out has the same effect.
+    return Setting(heuristic, {name: it for name, it in params.items() if isinstance(it, Value)})
 
 
 def grid_runs(ledger: Ledger, problems: list[int]) -> Batch:
@@ -103,4 +108,6 @@ def grid_runs(ledger: Ledger, problems: list[int]) -> Batch:
     cells = [(trial, problem) for trial in range(len(settings)) for problem in problems[:20]]
     runs = min(results.planned_runs or 0, MOST_GRID_RUNS // max(len(cells), 1))
     stored = ledger.stored_part(Batch("grid", settings, [Slot(*cell, 0, runs) for cell in cells]))
-    return stored if stored.slots else nothing
+    valid = {trial: at for at, trial in enumerate(sorted({slot.trial for slot in stored.slots}))}
+    slots = [slot._replace(trial=valid[slot.trial]) for slot in stored.slots]
+    return Batch("grid", [settings[trial] for trial in valid], slots)

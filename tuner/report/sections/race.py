@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from tuner.report.document import Paragraph, Section, Table
+from tuner.report.document import Entry, Paragraph, Section, Table
 from tuner.report.findings import Findings
 from tuner.report.wording import count, percent, whole
 
@@ -35,7 +35,7 @@ def section(findings: Findings) -> Section | None:
         left -= sum(counts)
         rows.append([whole(it) for it in (runs, *counts, left)])
     looks = Table(["After runs", "Outclassed", "Unreliable", "Left"], rows)
-    latest_first = [
+    latest_first: list[list[Entry]] = [
         [findings.labels[entry["configuration"]], whole(entry["runs"]), entry["reason"]]
         for entry in reversed(entries)
     ]

@@ -154,7 +154,7 @@ def _spending(note: Note) -> str:
     text += f"; {failed:,} crashed or timed out." if failed else "."
     if note["grid_runs"]:
         text += f" It also drew on {count(note['grid_runs'], 'run')} of the grid."
-    return text + " It stopped early, having exhausted the space." * note["exhausted"]
+    return f"{text} It stopped early, having exhausted the space." if note["exhausted"] else text
 
 
 def _table(note: Note, entries: Sequence[Note], caption: str) -> Table:

@@ -32,7 +32,7 @@ class Pull(NamedTuple):
 
 
 def log_survival(z: Floats, k: float) -> Floats:
-    return -k * np.logaddexp(0, z - np.log(k))
+    return np.asarray(-k * np.logaddexp(0, z - np.log(k)))
 
 
 def quantile(share: Floats | float, k: float) -> Floats:

@@ -1,5 +1,7 @@
 """Gaussian-process regression on responses of unequal, known precision."""
 
+from typing import Any
+
 import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import minimize
@@ -49,7 +51,7 @@ class Process:
             return value, chain(inverse - np.outer(alpha, alpha)) * kernel.spread / 2 + shift
 
         start = (self.weights - kernel.typical) / kernel.spread
-        options = {"maxfun": steps, "maxiter": steps, "gtol": 0.05}
+        options: Any = {"maxfun": steps, "maxiter": steps, "gtol": 0.05}
         bounds = [(-5.0, 4.0)] * len(start)
         best = minimize(
             surprise, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
@@ -79,4 +81,4 @@ class Process:
         # Close points make the covariance singular, which Cholesky with pivoting allows.
         factor, pivots, rank, _ = lapack.dpstrf(covariance, tol=1e-9, lower=True)
         deviations = normals[:, :rank] @ np.tril(factor)[np.argsort(pivots), :rank].T
-        return self.level + self.amplitude * (cross @ self._alpha + deviations)
+        return np.asarray(self.level + self.amplitude * (cross @ self._alpha + deviations))

@@ -48,6 +48,7 @@ class Lengths(NamedTuple):
     sln: Floats
     mne: Floats
     ert: Floats
+    limit: Floats | float  # the most that an attempt can cost
 
 
 def shortfall(rel: Floats, threshold: float) -> Floats:
@@ -99,7 +100,7 @@ class TimeResponse:
         rel, mne = finishes * in_time, np.exp(logs).mean(-1)
         wasted = (1 - finishes) * self._prices[problem] + finishes * (1 - in_time) * limit
         # Twelve nodes miss the tails, and with them 6% of the standard deviation.
-        return Lengths(rel, logs.mean(-1), 1.06 * logs.std(-1), mne, mne + wasted / rel)
+        return Lengths(rel, logs.mean(-1), 1.06 * logs.std(-1), mne, mne + wasted / rel, limit)
 
 
 class ValueResponse:
@@ -116,15 +117,18 @@ class ValueResponse:
                 standard[rows] = (seen.value[rows] - centre) / unit
                 frames.append((centre, unit))
         self._centre, self._unit = np.mean(frames, axis=0)
+        self._best = float(standard.min())
         self._worst = float(np.clip(standard.max(), 3, MOST_FOR_A_CRASH))
         return Runs(np.arcsinh(np.arcsinh(standard) / 2) * 2, seen.kind, seen.limit)
 
     def loss(self, law: Law, offsets: Floats) -> Floats:
         noise = np.exp(law.log_scale)[..., None] * quantile(NODES, self.k)
         responses = np.clip(law.location[..., None] + noise, -8, 8)
-        mean = np.sinh(np.sinh(responses / 2) * 2).mean(-1)
-        crashes = expit(law.never_logit)
-        return np.asarray(mean + crashes * np.maximum(self._worst - mean, 0))
+        mean = np.maximum(np.sinh(np.sinh(responses / 2) * 2), responses).mean(-1)
+        risk = np.logaddexp(0, law.never_logit)  # the chance of a crash, while that is small
+        # Where runs crash, a value better than any seen is a mere guess, and must not lure.
+        mean += np.minimum(mean - self._best, 0) * np.expm1(-10 * risk)
+        return np.asarray(mean + risk * np.maximum(self._worst - mean, 0))
 
     def in_units(self, loss: float) -> float:
         return float(self._centre + self._unit * loss)

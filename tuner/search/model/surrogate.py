@@ -89,7 +89,7 @@ class Surrogate:
             return pulls(shifted, Law(*fitted[:, point]), variance[point], self.response.k)
 
         def update(index: int, pull: Pull) -> Floats:
-            precision = np.bincount(point, pull.precision) + LEAST_PRECISION
+            precision = np.bincount(point, pull.precision).astype(float) + LEAST_PRECISION
             target = fitted[index] + np.bincount(point, pull.slope) / precision
             fitted[index], posterior_variance = self._processes[index].condition(target, precision)
             return posterior_variance
