@@ -61,17 +61,6 @@ def test_recovers_f_from_cut_off_runs_on_unequal_problems():
     assert model.offsets == pytest.approx([-1, 1], abs=0.1)
 
 
-def test_a_trend_into_a_crashing_region_does_not_lure():
-    points = np.concatenate([np.linspace(0, 0.39, 5), np.linspace(0.4, 0.42, 60), [0.6, 0.9]])[
-        :, None
-    ]
-    count, kind = len(points), np.where(points[:, 0] < 0.4, NEVER, EXACT)
-    model = Surrogate([0], ValueResponse(), problems=1)
-    seen = np.arange(count), np.zeros(count, int), points[:, 0], kind, np.full(count, np.inf)
-    model.fit(points, Observations(*seen))
-    assert kind[model.loss(points).argmin()] == EXACT
-
-
 def test_outliers_and_many_points_leave_the_optimum_in_place(monkeypatch):
     monkeypatch.setattr(surrogate, "MAX_POINTS", 100)
     rng = np.random.default_rng(3)

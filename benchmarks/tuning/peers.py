@@ -1,0 +1,160 @@
+"""The other tuners. Each yields (budget, recommended parameters, evaluations used)."""
+
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import optuna
+
+RUNS_A_TRIAL = 10
+
+
+def entries(space):
+    """Each parameter's name, its choices (None for a range), and its whole table."""
+    for name, entry in space.items():
+        table = {"values": entry} if isinstance(entry, list) else entry
+        yield name, table.get("values"), table
+
+
+def suggest(trial, space):
+    params = {}
+    for name, choices, table in entries(space):
+        if any(params.get(parent) != wanted for parent, wanted in table.get("when", {}).items()):
+            continue
+        if choices:
+            params[name] = trial.suggest_categorical(name, choices)
+        else:
+            draw = trial.suggest_int if table.get("integer") else trial.suggest_float
+            params[name] = draw(name, *table["range"], log=table.get("log", False))
+    return params
+
+
+def tpe(task, budgets, seed, pruner=None):
+    """Optuna's TPE on the mean of ten runs. It does not plan ahead, so one search serves all."""
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    sampler = optuna.samplers.TPESampler(seed=seed, multivariate=True, group=True)
+    study = optuna.create_study(sampler=sampler, pruner=pruner or optuna.pruners.NopPruner())
+    rng = np.random.default_rng(seed)
+    runs = evaluations = 0
+    for budget in sorted(budgets):
+        while runs + RUNS_A_TRIAL <= budget:
+            trial = study.ask()
+            params, costs = suggest(trial, task.space), []
+            for step in rng.permutation(RUNS_A_TRIAL).tolist():
+                cost, used = task.cost(params, step % task.instances, int(rng.integers(2**31)))
+                runs, evaluations = runs + 1, evaluations + used
+                costs.append(cost)
+                trial.report(cost, step)
+                if trial.should_prune():
+                    break
+            # As Optuna's tutorial advises, a pruned trial still reports its mean.
+            study.tell(trial, float(np.mean(costs)))
+        yield budget, study.best_params, evaluations
+
+
+def tpe_wilcoxon(task, budgets, seed):
+    return tpe(task, budgets, seed, optuna.pruners.WilcoxonPruner(p_threshold=0.1))
+
+
+def irace_parameters(space):
+    """The lines of irace's parameter table, with choices given by their positions."""
+    positions = {name: choices for name, choices, _ in entries(space)}
+    for name, choices, table in entries(space):
+        if choices:
+            domain = f"c ({', '.join(map(str, range(len(choices))))})"
+        else:
+            kind = ("i" if table.get("integer") else "r") + (",log" if table.get("log") else "")
+            domain = "{} ({:f}, {:f})".format(kind, *table["range"])
+        conditions = table.get("when", {}).items()
+        yield f'{name} "" {domain}' + "".join(
+            f" | {parent} == {positions[parent].index(wanted)}" for parent, wanted in conditions
+        )
+
+
+def from_irace(space, fields):
+    params = {}
+    for (name, choices, table), field in zip(entries(space), fields, strict=True):
+        if field == "NA":
+            continue
+        if choices:
+            params[name] = choices[int(field)]
+        else:
+            params[name] = round(float(field)) if table.get("integer") else float(field)
+    return params
+
+
+def irace(task, budgets, seed):
+    """irace with its defaults. It asks for runs over a pipe, so no process starts for a run."""
+    script = Path(__file__).with_name("irace.R")
+    parameters = "\n".join(irace_parameters(task.space))
+    command = [os.environ.get("RSCRIPT", "Rscript"), script, parameters, task.instances, seed]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    with subprocess.Popen([*map(str, command + list(budgets))], **pipes) as process:
+        evaluations = 0
+        for line in process.stdout:
+            word, *fields = line.split() or [""]
+            if word == "RUN":
+                # irace hands rivals one seed; real heuristics gain nothing from that, and the
+                # synthetic laws would lose all their noise, so each setting gets its own.
+                run_seed = hash((int(fields[1]), int(fields[2]))) % 2**31
+                params = from_irace(task.space, fields[3:])
+                cost, used = task.cost(params, int(fields[0]) - 1, run_seed)
+                evaluations += used
+                process.stdin.write(f"{cost}\n")
+            elif word == "BEST":
+                yield int(fields[0]), from_irace(task.space, fields[1:]), evaluations
+                evaluations = 0
+
+
+def smac_space(space, seed):
+    import ConfigSpace
+
+    result = ConfigSpace.ConfigurationSpace(seed=seed)
+    for name, choices, table in entries(space):
+        if choices:
+            result.add(ConfigSpace.Categorical(name, choices))
+        else:
+            kind = ConfigSpace.Integer if table.get("integer") else ConfigSpace.Float
+            result.add(kind(name, tuple(table["range"]), log=table.get("log", False)))
+        for parent, wanted in table.get("when", {}).items():
+            result.add(ConfigSpace.EqualsCondition(result[name], result[parent], wanted))
+    return result
+
+
+def smac(task, budgets, seed):
+    """SMAC3's facade for algorithm configuration, with its defaults."""
+    from smac import AlgorithmConfigurationFacade, Scenario
+    from smac.runhistory import TrialValue
+
+    def plain(configuration):
+        return json.loads(json.dumps(dict(configuration), default=lambda value: value.item()))
+
+    features = {str(index): [index] for index in range(task.instances)}
+    rng = np.random.default_rng(seed)
+    with tempfile.TemporaryDirectory() as folder:
+        scenario = Scenario(
+            smac_space(task.space, seed),
+            n_trials=max(budgets),
+            instances=list(features),
+            instance_features=features,
+            output_directory=Path(folder),
+            seed=seed,
+        )
+        facade = AlgorithmConfigurationFacade(
+            scenario, lambda config, instance, seed: 0.0, logging_level=40
+        )
+        evaluations = 0
+        for run in range(1, max(budgets) + 1):
+            trial = facade.ask()
+            run_seed = int(rng.integers(2**31))
+            cost, used = task.cost(plain(trial.config), int(trial.instance), run_seed)
+            evaluations += used
+            facade.tell(trial, TrialValue(cost), save=False)
+            if run in budgets:
+                yield run, plain(facade.intensifier.get_incumbent()), evaluations
+
+
+PEERS = {"irace": irace, "tpe": tpe, "tpe-wilcoxon": tpe_wilcoxon, "smac": smac}
