@@ -154,3 +154,32 @@ def test_any_runs_give_a_sound_report_or_a_clear_error(make, study, rank_by):
     assert ranking["reliable"][ranking["contender"] | ranking["effective"]].all()
     assert ranking["contender"].any() == (findings.ranked.winner is not None)
     assert ranking["contender"].head(1).sum() == ranking["contender"].any()
+
+
+def test_values_come_with_their_gap_to_the_optimum(make):
+    problems = [ProblemInfo("low", optimum=-200), ProblemInfo("high", "maximize", 50)]
+    cells = [
+        {"a": make.values([-199, -197]), "b": make.values([-100, -100])},
+        {"a": make.values([48, 49]), "b": make.values([50, 50])},
+    ]
+    findings = make.findings(cells, problems, rank_by="gap")
+    assert findings.cells["gap"].tolist() == pytest.approx([0.01, 0.5, 0.03, 0])
+    assert findings.ranking["score"].tolist() == pytest.approx([0.02, 0.25])
+    report = make.report(make.findings(cells, problems))
+    assert "its mean gap to the optimum is 2%" in report
+    assert "low a -198.0 1.0 1 1.00" in report
+    with pytest.raises(TunerError, match="an optimum other than 0 for 'high'"):
+        make.findings(cells, [problems[0], ProblemInfo("high", optimum=0)], rank_by="gap")
+
+
+def test_a_reported_gap_replaces_ours(make):
+    findings = make.findings({"a": [Outcome("ok", extras={"gap": 7.0})] * 2})
+    assert (findings.rank_by, findings.ranked.scores.score[0]) == ("gap", 7)
+
+
+@pytest.mark.parametrize(("used", "told"), [(1, True), (190, False)])
+def test_a_winner_that_stops_early_is_pointed_out(make, used, told):
+    findings = make.findings(
+        {"a": make.values([1, 2], used)}, [ProblemInfo("p", max_evaluations=200)]
+    )
+    assert ("used only 0.5% of the evaluations" in make.report(findings)) == told

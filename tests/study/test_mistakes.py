@@ -170,3 +170,16 @@ def test_a_spec_reads_the_same_however_it_is_saved(tmp_path, load, encoding):
     study = load_study(saved)
     assert study.title == "Größe"
     assert [cell.key for cell in study.cells()] == [cell.key for cell in load(text).cells()]
+
+
+@pytest.mark.parametrize(
+    ("way", "first", "remedy"), [("use", "seed", "with `call`"), ("call", "run", "with `use`")]
+)
+def test_a_function_named_by_the_wrong_key(write, refusal, way, first, remedy):
+    write("mine.py", f"def solve({first}): return 1")
+    assert remedy in refusal(f"{GRID}[heuristics.mine]\n{way} = 'mine.py:solve'")
+
+
+def test_the_specs_own_keys_cannot_stand_in_cases(refusal):
+    spec = "[problems.knapsack]\ncases = [{ xor = { period = 1 } }]\n[heuristics.ga]"
+    assert "`xor` cannot stand in `cases`" in refusal(spec)

@@ -7,7 +7,7 @@ import numpy as np
 
 from tuner.analysis import dynamic
 from tuner.analysis import time_to_target as target
-from tuner.analysis.arrays import Estimate, Floats
+from tuner.analysis.arrays import Estimate, Floats, divide
 from tuner.analysis.attempts import Attempts, cost_name, has_target, solved
 from tuner.analysis.budget import best_within_budget, check_budget
 from tuner.analysis.measure import Measure
@@ -72,6 +72,22 @@ def _best(sample: Sample) -> Floats:
 def _untraced(sample: Sample) -> bool:
     lost = np.isnan(best_within_budget(sample)) & ~np.isnan(sample.numbers["best"])
     return bool((sample.ok & lost).any())
+
+
+def _gap(sample: Sample) -> Floats:
+    optimum = np.array([it.optimum for it in sample.problems], np.float64)[sample.problem]
+    return divide(sample.signs[sample.problem] * (_best(sample) - optimum), np.abs(optimum))
+
+
+def _lacks_gap(sample: Sample) -> str | None:
+    valued = set(np.unique(sample.problem[sample.ok & np.isfinite(_best(sample))]).tolist())
+    for number in sample.started.tolist():
+        problem = sample.problems[number]
+        if not problem.optimum:
+            return f"an optimum other than 0 for '{problem.label}'. Give `optimum` in its table"
+        if number not in valued:
+            return f"a value on every problem, and no run on '{problem.label}' gives one"
+    return None
 
 
 def _effort(name: str) -> Callable[[Sample], Floats]:
@@ -143,6 +159,15 @@ MEASURES = {
         _of_history(dynamic.accuracy_drop, "mean fall in a run's accuracy", "lower", "mean"),
         _of_history(dynamic.degradation, "trend in accuracy over the periods", "higher", "mean"),
         _of_runs("best", "mean best value of a run", "goal", _best),
+        Measure(
+            "gap",
+            "distance from the optimum, as a share of it",
+            "lower",
+            "mean",
+            _lacks_gap,
+            _gap,
+            needs=("optimum",),
+        ),
         _of_runs("evaluations", "mean evaluations of a run", "lower", _effort("evaluations")),
         _of_runs("seconds", "mean duration of a run", "lower", _effort("seconds")),
     )
@@ -200,7 +225,8 @@ def _chosen(sample: Sample, value_name: str | None) -> Measure:
             "their final value. Remove `budget` from [report], and lower `evaluations` in `stop`."
         )
     if name is None:
-        candidates = (*_DEFAULTS, *list(measures)[len(MEASURES) :], "evaluations", "seconds")
+        reported = [name for name, it in measures.items() if it is not MEASURES.get(name)]
+        candidates = (*_DEFAULTS, *reported, "evaluations", "seconds")
         name = next((name for name in candidates if can_compute(sample, name)), "best")
     name = name if name in measures else {n.lower(): n for n in measures}.get(name.lower(), name)
     if name in measures and can_compute(sample, name):

@@ -14,7 +14,7 @@ from tuner.analysis.comparison import Comparison, compare_configurations
 from tuner.analysis.impact import Impact, impact_of
 from tuner.analysis.influence import Influence, influences
 from tuner.analysis.interactions import Interactions, interactions_of
-from tuner.analysis.measures import can_compute, measures_of, ranking_measure
+from tuner.analysis.measures import MEASURES, can_compute, measures_of, ranking_measure
 from tuner.analysis.parameters import Parameter, heuristics_of, parameters_of
 from tuner.analysis.ranking import Ranking
 from tuner.analysis.sample import Sample
@@ -64,6 +64,12 @@ class Findings:
         """Whether failures make the scores differ from the measure's own values."""
         return bool(self.measure.charged and (self.estimate("REL").value < 1).any())
 
+    @cached_property
+    def shows_gap(self) -> bool:
+        """Whether values come with their gap to the optimum: ours, not a reported number."""
+        is_ours = measures_of(self.sample)["gap"] is MEASURES["gap"]
+        return self.rank_by == "best" and is_ours and self.has("gap")
+
     @property
     def measure_name(self) -> str:
         """What the text calls the measure of the ranking."""
@@ -103,6 +109,11 @@ class Findings:
         """Whether any problem changes. An exported table shows that only by its columns."""
         changes = any(problem.changes for problem in self.results.problems)
         return changes or {"bog", "offline"} <= set(self.sample.numbers)
+
+    @property
+    def attempts(self) -> str:
+        """What REL is a share of."""
+        return "periods" if self.is_dynamic else "runs"
 
     @property
     def cost(self) -> str:

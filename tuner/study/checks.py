@@ -51,7 +51,7 @@ def _check_engine_run(heuristic: Heuristic, case: ProblemCase, mistakes: Mistake
     if not ends and not mistakes.within("stop"):
         mistakes.add(
             "stop",
-            "Nothing ends a run that misses its target. "
+            f"Nothing ends a run{' that misses its target' * (case.stop.target is not None)}. "
             "Add stop = { evaluations = 10_000 }, or `seconds`, at the top of the spec.",
         )
 
@@ -115,5 +115,5 @@ def _check_needs(
     if "optimum" in needs and case.info.optimum is None:
         raise TunerError(
             f"{measure} needs the optimum of {name}, which is unknown. "
-            f'{GIVE_OPTIMUM}, or rank by "offline".'
+            f'{GIVE_OPTIMUM}, or rank by "{"offline" if case.info.changes else "best"}".'
         )

@@ -70,7 +70,7 @@ def read_heuristic(
     if not any(mistakes.within(f"{place}.{way}") for way in WAYS):
         with mistakes.at(place):
             located = locate_heuristic(label, table, folder)
-            heuristic, signature = located, _signature(located)
+            heuristic, signature = located, _signature(located, table)
     reader = SpaceReader(table, signature, place, mistakes)
     space = reader.read()
     if heuristic is None:
@@ -104,11 +104,17 @@ def _check_command_keys(
             )
 
 
-def _signature(heuristic: Heuristic) -> Signature:
+def _signature(heuristic: Heuristic, table: HeuristicTable) -> Signature:
     if heuristic.code is None:
         return Signature()
     name = heuristic.identity.replace(" ", ":").rpartition(":")[2]
-    return signature_of(heuristic.code.load(), name, "run" if heuristic.way == "use" else None)
+    signature = signature_of(heuristic.code.load(), name, "run" if heuristic.way == "use" else None)
+    if heuristic.way == "use" and signature.leading == "seed":
+        raise TunerError(f"{name} takes `seed` first, not `run`. Name it with `call`, not `use`.")
+    is_unset = signature.slot("run").is_required and "run" not in table.parameters
+    if heuristic.way == "call" and signature.leading == "run" and is_unset:
+        raise TunerError(f"{name} takes `run` first. Name it with `use`, not `call`.")
+    return signature
 
 
 def _call_wants(

@@ -63,6 +63,8 @@ class SpaceReader:
         if name in self.signature.slots:
             return self.signature.slots[name]
         if not self.signature.takes_any:
+            if name in own_keys and name not in self.table.params:
+                raise TunerError(f"`{name}` cannot stand in `cases`. Write a table for each.")
             hint = unknown_key_hint(name, self.signature.slots, own_keys)
             raise TunerError(f"{self.signature.name} has no parameter '{name}'. {hint}")
         # Where any name is a parameter, a misplaced or misspelt setting would pass for one.

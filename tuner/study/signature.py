@@ -62,6 +62,7 @@ class Signature:
     name: str = ""
     slots: Mapping[str, Slot] = field(default_factory=dict)
     takes_any: bool = True  # it has **params, or nothing is known about it
+    leading: str = ""  # the name of its very first parameter
 
     @property
     def defaults(self) -> dict[str, Any]:
@@ -79,6 +80,7 @@ def signature_of(function: Callable[..., Any], name: str, first: str | None = No
         parameters = list(inspect.signature(plain).parameters.values())
     except (TypeError, ValueError):  # written in C
         return Signature(name)
+    leading = parameters[0].name if parameters else ""
     if first:
         if not parameters or parameters[0].kind > inspect.Parameter.VAR_POSITIONAL:
             raise TunerError(f"{name} has to take `{first}` first, as in def {name}({first}, ...).")
@@ -92,7 +94,8 @@ def signature_of(function: Callable[..., Any], name: str, first: str | None = No
         for each in parameters
         if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
     }
-    return Signature(name, slots, any(each.kind is each.VAR_KEYWORD for each in parameters))
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
+    return Signature(name, slots, takes_any, leading)
 
 
 def _evaluated(annotation: Any, namespace: dict[str, Any]) -> Any:

@@ -29,10 +29,10 @@ def plots(findings: Findings) -> Iterator[Plot]:
     started = sample.started.tolist()
     if findings.has("F") and attempts_of(sample).attempts_solved.any():
         leaders = Leaders.on(findings, started)
-        attempts = "periods" if findings.is_dynamic else "runs"
         caption = (
-            f"Run-length distributions: the share of {attempts} that reach the target within so "
-            f"many {findings.cost}, with 95% Wilson bands for the number of runs.{leaders.note}"
+            f"Run-length distributions: the share of {findings.attempts} that reach the target "
+            f"within so many {findings.cost}, with 95% Wilson bands for the number of runs."
+            + leaders.note
         )
         yield Plot("run-lengths", caption, partial(_draw_run_lengths, leaders))
     leaders = Leaders.on(findings, [it for it in started if not sample.problems[it].changes])

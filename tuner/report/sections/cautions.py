@@ -6,7 +6,7 @@ from tuner.analysis.arrays import divide, max_by
 from tuner.analysis.measures import DYNAMIC_MEASURES
 from tuner.report.findings import Findings
 from tuner.report.sections.rivals import leaders, problem_names
-from tuner.report.wording import count, listing, number
+from tuner.report.wording import count, listing, number, percent
 
 _UNEQUAL = 1.5  # the ratio of evaluations beyond which a comparison is not fair
 _LONG_LABEL = 30  # characters
@@ -21,6 +21,7 @@ def cautions(findings: Findings) -> list[str]:
             _disagreement(findings, winner),
             _random_search(findings),
             _unequal_evaluations(findings),
+            _unused_budget(findings, winner),
             _charges(findings),
             _blind_spots(findings),
         ]
@@ -159,6 +160,21 @@ def _unequal_evaluations(findings: Findings) -> str:
         f"The rivals had very unequal numbers of evaluations: {rich} used "
         f"{number(ratio[poorest], 2).text} times as many as {poor}{where}. "
         f"For a fair comparison, {remedy}."
+    )
+
+
+def _unused_budget(findings: Findings, winner: int) -> str:
+    sample = findings.sample
+    caps = np.array([it.max_evaluations for it in sample.problems], np.float64)[sample.problem]
+    shares = sample.numbers["evaluations"] / np.minimum(caps, findings.settings.budget or np.inf)
+    counted = (sample.configuration == winner) & sample.ok & ~np.isnan(shares)
+    if findings.rank_by != "best" or (sample.success == 1).any() or not counted.any():
+        return ""
+    if (share := shares[counted].mean()) >= 0.5:
+        return ""
+    return (
+        f"The winner used only {percent(share)} of the evaluations that it was allowed. "
+        "If it is not meant to stop so early, check what ends its runs."
     )
 
 

@@ -66,6 +66,11 @@ def _sentences(findings: Findings, found: Comparison) -> list[str]:
             "These tests take each problem as one observation, so they ask whether a lead would "
             "carry over to other problems like these."
         )
+    else:
+        sentences.append(
+            "These tests count how often a run wins, not by how much, so they can differ from "
+            "the verdict."
+        )
     if found.tests:
         name, (_, p) = list(found.tests.items())[-1]
         outcome = "differences" if p <= level else "no difference"
@@ -100,8 +105,8 @@ def _leader_sentence(findings: Findings, found: Comparison) -> str:
         outcome = "cannot be told from any other"
     else:
         outcome = f"differs from all but {listing(close, most=3)}"
-    who = "the winner" if leader == findings.ranked.winner else "the first by Friedman rank"
-    return f"By {found.pair_test}, {who}, {name(leader)}, {outcome}."
+    aside = ", the first by Friedman rank," * (leader != findings.ranked.winner)
+    return f"By {found.pair_test}, {name(leader)}{aside} {outcome}."
 
 
 def _p(p: float) -> str:

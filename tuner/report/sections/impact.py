@@ -2,6 +2,7 @@
 
 from itertools import groupby
 
+from tuner.analysis.arrays import Bools
 from tuner.analysis.impact import Impact
 from tuner.analysis.parameters import MOST_LEVELS
 from tuner.report.document import Bar, Block, Entry, Paragraph, Section, Table
@@ -28,7 +29,7 @@ def influence_section(findings: Findings) -> Section | None:
             fixed(row.effect, 2),
             Bar(min(row.effect, 1.0)),
             p_value(row.p_value),
-            "yes" if row.matters else "no",
+            "yes" if row.matters else "not shown",
         ]
         for row in findings.influences
     ]
@@ -49,7 +50,7 @@ def section(findings: Findings) -> Section | None:
     blocks: list[Block] = []
     if joint := [row for row in findings.joint_impacts if row.heuristic in present]:
         blocks += [
-            Paragraph(f"Among the {count(effective.sum(), kind)} of the study:"),
+            Paragraph(f"For the whole study, {_among(effective, kind)}:"),
             _table(joint),
         ]
     lone = {
@@ -63,13 +64,17 @@ def section(findings: Findings) -> Section | None:
             if len(findings.heuristics) > 1:
                 blocks.append(Paragraph(f"For {heuristic} alone, the table is the same."))
         elif alone.any():
-            opening = f"For {heuristic} as if it were alone, among its {count(alone.sum(), kind)}:"
+            opening = f"For {heuristic} as if it were alone, {_among(alone, kind)}:"
             blocks += [Paragraph(opening), _table(lone[heuristic])]
         else:
             blocks.append(Paragraph(f"Even alone, {heuristic} has no {kind}: none is reliable."))
     if rest := leading[MOST_RIVALS:]:
         blocks.append(Paragraph(f"For {listing(rest)}, see `impact_alone` in the JSON."))
     return Section("Impact ratios", [*blocks, Paragraph(_LEGEND)])
+
+
+def _among(chosen: Bools, kind: str) -> str:
+    return f"in its only {kind}" if chosen.sum() == 1 else f"among its {count(chosen.sum(), kind)}"
 
 
 def _table(impacts: list[Impact]) -> Table:

@@ -69,10 +69,11 @@ def _dependencies(found: Interactions) -> list[str]:
                 + level_text(case.other, at)
                 for best, at in zip(case.best, case.at, strict=True)
             )
-            opening = "The" if texts else f"For {found.heuristic}, the"
+            averaged = " averaging over the rest," * (len(found.factors) > 2)
+            opening = "The" if texts else f"For {found.heuristic},{averaged} the"
             texts.append(
                 f"{opening} best {case.factor.name} depends on "
-                f"{case.other.name}: on average {here}, but {there}."
+                f"{case.other.name}: {here}, but {there}."
             )
     return texts
 

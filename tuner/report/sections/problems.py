@@ -4,7 +4,7 @@ import numpy as np
 
 from tuner.report.document import Entry, Section, Table
 from tuner.report.findings import Findings
-from tuner.report.wording import UNDEFINED, column, whole
+from tuner.report.wording import UNDEFINED, column, number, whole
 
 _TOP = 20
 
@@ -14,18 +14,21 @@ def section(findings: Findings) -> Section | None:
     if len(sample.started) < 2 or not sample.ok.any():
         return None
     value, se, _ = findings.measure.estimate(sample)
+    repeated = bool(np.isfinite(se).any())
+    titles = [findings.measure_name, *["s.e.", "Contenders"] * repeated]
+    titles += ["Gap %"] * findings.shows_gap
     rows: list[list[Entry]] = []
     for problem, cell, contenders in findings.ranked.problem_winners():
         label = sample.problems[problem].label
         if cell is None:
-            rows.append([label, "none is reliable", UNDEFINED, UNDEFINED, whole(0)])
-        else:
-            winner = findings.labels[sample.cell_configuration[cell]]
-            rows.append(
-                [label, winner, *column([value[cell], se[cell]], [se[cell]]), whole(contenders)]
-            )
-    columns = ["Problem", "Winner", findings.measure_name, "s.e.", "Contenders"]
-    shown = len(columns) if np.isfinite(se).any() else 3
+            rows.append([label, "none is reliable", *[UNDEFINED] * len(titles)])
+            continue
+        score, error = column([value[cell], se[cell]], [se[cell]])
+        entries = [score, *[error, whole(contenders)] * repeated]
+        if findings.shows_gap:
+            entries.append(number(100 * findings.estimate("gap").value[cell], 3))
+        rows.append([label, findings.labels[sample.cell_configuration[cell]], *entries])
     caption = "A tie goes to whichever ranks higher over all problems."
-    table = Table(columns[:shown], [row[:shown] for row in rows], caption, _TOP)
-    return Section("Winners by problem", [table])
+    return Section(
+        "Winners by problem", [Table(["Problem", "Winner", *titles], rows, caption, _TOP)]
+    )

@@ -7,7 +7,7 @@ import numpy as np
 from tuner.analysis.arrays import Ints
 from tuner.report.document import Entry, Section, Table
 from tuner.report.findings import Findings
-from tuner.report.wording import column, fixed, whole
+from tuner.report.wording import column, fixed, number, whole
 
 _TOP, _TOP_IN_SHORT = 15, 5
 
@@ -40,9 +40,10 @@ def _table(findings: Findings, order: Ints, top: int | None) -> Table:
     columns |= {it: entries for it, entries in _beside(findings, order).items() if it != title}
     marks = _marks(findings)
     columns["Marks"] = ["".join(it for it in marks if marks[it][0][row]) for row in order.tolist()]
-    legend = ", ".join(f"{letter} {meaning}" for letter, (_, meaning) in marks.items())
+    used = [f"{letter} {meaning}" for letter, (has, meaning) in marks.items() if any(has)]
+    legend = f" Marks: {', '.join(used)}." * bool(used)
     rows = list(zip(*columns.values(), strict=True))
-    return Table(list(columns), rows, f"{_explanation(findings)} Marks: {legend}.", top)
+    return Table(list(columns), rows, _explanation(findings) + legend, top)
 
 
 def _beside(findings: Findings, order: Ints) -> dict[str, Sequence[Entry]]:
@@ -52,6 +53,9 @@ def _beside(findings: Findings, order: Ints) -> dict[str, Sequence[Entry]]:
     if findings.is_charged:
         plain = findings.ranked_by(findings.rank_by).scores
         columns[findings.rank_by] = column(plain.score[order], plain.se[order])
+    if findings.shows_gap:
+        gaps = findings.ranked_by("gap").scores.score[order]
+        columns["Gap %"] = [number(100 * it, 3) for it in gaps]
     if findings.has("REL"):
         columns["REL"] = [fixed(it, 2) for it in findings.ranked_by("REL").scores.score[order]]
     if findings.measure.per_cell and findings.has("ERT"):
@@ -72,10 +76,8 @@ def _marks(findings: Findings) -> dict[str, tuple[Sequence[bool], str]]:
         marks["E"] = ranked.effective.tolist(), "effective"
     if findings.measure.per_cell and findings.has("F"):
         marks["P"] = ranked.pareto.tolist(), "Pareto-optimal in REL, MLN and SLN"
-    if (unreliable := ~ranked.reliable & (ranked.runs > 0)).any():
-        marks["u"] = unreliable.tolist(), "unreliable"
-    if dropped := findings.dropped:
-        marks["d"] = [it in dropped for it in range(len(ranked.order))], "dropped by the race"
+    marks["u"] = (~ranked.reliable & (ranked.runs > 0)).tolist(), "unreliable"
+    marks["d"] = [it in findings.dropped for it in range(len(ranked.order))], "dropped by the race"
     return dict(marks)
 
 
@@ -92,6 +94,8 @@ def _explanation(findings: Findings) -> str:
         text += f" Cost is in {findings.cost}."
     if measure.name == "F" and (weights := findings.settings.weights):
         text += f" The weights are {', '.join(f'{it:g}' for it in weights)}."
+    if findings.shows_gap:
+        text += " Gap: the mean distance from the optimum."
     if scores.paired:
         text += " With one run each, the problems serve as repetitions."
     return text

@@ -60,7 +60,7 @@ def _extent(findings: Findings) -> str:
     each = count(most, "run") if fewest == most else f"{fewest:,} to {most:,} runs"
     text = (
         f"{count(sample.configurations, 'configuration')} on "
-        f"{count(len(sample.problems), 'problem')}, with {each} each: "
+        f"{count(len(sample.problems), 'problem')}{f', with {each} each' * (sample.cells > 1)}: "
         f"{count(len(sample.ok), 'run')}"
     )
     if evaluations := np.nansum(sample.numbers["evaluations"]):

@@ -46,7 +46,7 @@ def _answer(findings: Findings) -> list[str]:
     if not sample.ok.any():
         return [
             f"There is no winner: every run crashed or timed out ({len(sample.ok):,} in all). "
-            "Mend the cause, or raise `timeout`, and run the study again."
+            "Mend the cause, or raise `timeout`, and run the study again with --retry."
         ]
     if winner is None:
         return _no_winner(findings)
@@ -65,6 +65,8 @@ def _score(findings: Findings, configuration: int) -> str:
         text = f"a mean rank of {amount} by {name}"
     elif findings.rank_by == "best":
         text = f"a mean {name} of {amount}"
+    elif findings.measure.per_run:
+        text = f"a score of {amount} by {name}"
     if findings.settings.budget:
         text += f" after {count(findings.settings.budget, 'evaluation')}"
     if scores.kind != "value":
@@ -79,10 +81,11 @@ def _best(findings: Findings, winner: int) -> str:
     opening = "The only configuration is" if alone else "The best configuration is"
     text = f"{opening} {findings.labels.in_prose(winner)}, with {_score(findings, winner)}"
     if findings.measure.per_cell and findings.rank_by != "REL":
-        unit = "periods" if findings.is_dynamic else "runs"
-        text += (
-            f"; it reaches the target in {percent(findings.ranked.reliability[winner])} of {unit}"
-        )
+        share = percent(findings.ranked.reliability[winner])
+        text += f"; it reaches the target in {share} of {findings.attempts}"
+    if findings.shows_gap:
+        gap = percent(findings.ranked_by("gap").scores.score[winner])
+        text += f"; its mean gap to the optimum is {gap}"
     return text + "."
 
 
@@ -115,7 +118,8 @@ def _others(findings: Findings) -> str:
         return "To compare it with anything, give a parameter several values or add a heuristic."
     if ranked.eligible.sum() == 1:
         others = "The other is" if rest == 1 else f"The other {rest:,} are"
-        return f"{others} unreliable, or cannot be given a score."
+        scoreless = " or without a score" * bool((ranked.reliable & ~ranked.eligible).any())
+        return f"{others} unreliable{scoreless}."
     if not close:
         others = {1: "the other", 2: "both others"}.get(rest, f"all {rest:,} others")
         if ranked.eligible.sum() <= rest:
@@ -192,7 +196,7 @@ def _no_winner(findings: Findings) -> list[str]:
     if (problems := len(findings.sample.started)) > 1:
         return [
             f"There is no winner: no configuration reaches the target in more than {threshold} of "
-            f"its runs on every problem.",
+            f"its {findings.attempts} on every problem.",
             f"The nearest is {findings.labels.in_prose(first)}, which is reliable on "
             f"{ranked.reliable_on[first]:.0f} of {problems:,}.",
             remedy,
@@ -200,7 +204,7 @@ def _no_winner(findings: Findings) -> list[str]:
     likeliest = int(ranked.reliability.argmax())
     return [
         f"There is no winner: no configuration reaches the target in more than {threshold} of its "
-        f"runs, so none is reliable.",
+        f"{findings.attempts}, so none is reliable.",
         f"The nearest is {findings.labels.in_prose(likeliest)}, at "
         f"{percent(ranked.reliability[likeliest])}.",
         remedy,
