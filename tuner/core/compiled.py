@@ -24,7 +24,8 @@ class Compiled:
     def dispatcher(self) -> Any:
         from tuner.core.native import make_dispatcher
 
-        return make_dispatcher(self.py_func, self.options, _announce_compilation)
+        dispatcher = make_dispatcher(self.py_func, self.options, _announce_compilation)
+        return vars(self).setdefault("_first_dispatcher", dispatcher)  # threads may race to here
 
     @functools.cached_property
     def _numba_type_(self) -> Any:
@@ -69,7 +70,10 @@ def as_compiled(function: Callable[..., Any]) -> Compiled | None:
     """The function if it is compiled, by us or by `numba.njit`; None if it is plain."""
     if isinstance(function, Compiled):
         return function
-    return Compiled(function.py_func) if hasattr(function, "py_func") else None
+    return _recompiled(function.py_func) if hasattr(function, "py_func") else None
+
+
+_recompiled = functools.cache(Compiled)
 
 
 def is_builtin(function: Callable[..., Any]) -> bool:
