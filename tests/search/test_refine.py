@@ -170,6 +170,7 @@ def test_built_ins_on_a_dynamic_problem(refine):
     for measure in ("F", "offline"):
         best = refine(spec | {"report": {"rank_by": measure}}).as_json()["ranking"][0]
         assert best["heuristic"] == "ga"
+        assert best["gap"] == (None if measure == "F" else pytest.approx(1 - best["score"] / 40))
         assert best["params"]["mutated_bits"] < 8
 
 

@@ -68,11 +68,12 @@ class Rivals:
             self.requests += [Request(request.cell, repetitions) for request in first_wave]
             numbered = done.batch._replace(slots=[slot._replace(trial=index) for slot in slots])
             parts.append(Done(numbered, done.outcomes))
-        return (
-            entries(sample_of(ledger.study, *parts)[0], search.measure, self._roles)
-            if parts
-            else []
-        )
+        if not parts:
+            return []
+        summaries = entries(sample_of(ledger.study, *parts)[0], search.measure, self._roles)
+        for summary, (_, setting) in zip(summaries, self._roles, strict=False):
+            summary["in_space"] = search.coding.encode(setting) is not None
+        return summaries
 
 
 def entries(
@@ -84,6 +85,7 @@ def entries(
     """
     ranking = Ranking(sample, measure)
     scores, (low, high) = _scores(sample, measure), interval(sample, measure)
+    gaps = _gaps(sample, measure)
     comparisons = 2 * (len(rivals) - 1)  # each in both directions
     summaries = []
     for index, (role, (heuristic, params)) in enumerate(rivals[: sample.configurations]):
@@ -96,6 +98,7 @@ def entries(
             **_finite(
                 score=scores.score[index], se=scores.se[index], low=low[index], high=high[index]
             ),
+            **_finite(gap=gaps[index]),
             "reliability": float(ranking.reliability[index]),
             "reliable": bool(ranking.reliable[index]),
             "effective": bool(ranking.effective[index]),
@@ -112,6 +115,15 @@ def _scores(sample: Sample, measure: Measure) -> Overall:
     return overall(
         sample, replace(measure, overall="mean") if measure.overall == "rank" else measure
     )
+
+
+def _gaps(sample: Sample, measure: Measure) -> Floats:
+    """Each configuration's mean relative distance from the optima; NaN where that has no sense."""
+    optima = np.array([it.optimum or np.nan for it in sample.problems])[sample.cell_problem]
+    if measure.better != "goal":
+        return np.full(sample.configurations, np.nan)
+    excess = (measure.estimate(sample).value - optima) * sample.signs[sample.cell_problem]
+    return sample.over_problems(excess / np.abs(optima)) / len(sample.started)
 
 
 def interval(sample: Sample, measure: Measure) -> tuple[Floats, Floats]:

@@ -94,15 +94,12 @@ class Exploration:
         made, repetition = self.ledger.budget.runs, self.ledger.next_repetition
         # Problems come into play gradually, so that each has enough runs to set its scale.
         problems = self.problems[: 5 + made // 30]
-        slots, planned = [], Counter[str]()
-        patience = self._patience()
-        for index, (setting, runs) in enumerate(
-            zip(settings, self._runs_for(settings), strict=True)
-        ):
-            runs = int(
-                max(min(runs, self._enough - self._runs_of[setting.key] - planned[setting.key]), 0)
-            )
-            planned[setting.key] += runs
+        patience, slots = self._patience(), []
+        totals = {setting.key: self._runs_of[setting.key] for setting in settings}
+        for index, wanted in enumerate(self._runs_for(settings)):
+            setting = settings[index]
+            runs = int(np.clip(self._enough - totals[setting.key], 0, wanted))
+            totals[setting.key] += runs
             turns = Counter(problems[(made + turn) % len(problems)] for turn in range(runs))
             made += runs
             factor = AUDIT_PATIENCE if index % AUDIT_EVERY == 0 else 1
@@ -117,9 +114,8 @@ class Exploration:
     def _runs_for(self, settings: Sequence[Setting]) -> list[int]:
         most = 1 + self.ledger.budget.runs // RUNS_FOR_ONE_MORE
         if self.study.refine.sampler != "tuner":
-            return [max(RUNS_OF_OTHER_SAMPLERS, min(len(self.problems), 10), most // 2)] * len(
-                settings
-            )
+            runs = max(RUNS_OF_OTHER_SAMPLERS, min(len(self.problems), 10), most // 2)
+            return [runs] * len(settings)
         worth = self.guide.runs_worth(np.array([self.coding.encode(it) for it in settings]))
         if self._enough < math.inf:  # the same few points again and again need no fine steps
             worth = np.maximum(worth, most)

@@ -1,4 +1,4 @@
-"""Which parameters matter near the recommendation, by the surrogate."""
+"""Which parameters matter, by their main effects in the surrogate."""
 
 from typing import Any
 
@@ -7,48 +7,65 @@ import numpy as np
 from tuner.search.coding import Floats, Setting
 from tuner.search.guide import Guide
 
-STEPS = 11
-DRAWS = 200
+STEPS, BASES, DRAWS = 7, 24, 200
 EDGE = 0.03  # of a range
-LEAST_SHARE = 0.04  # of all effects, for a parameter to matter
+CERTAINTY = 0.9
+LEAST_SHARE = 0.05  # of all effects, for a parameter to matter
 
 
 def importance(guide: Guide, recommended: Setting) -> list[dict[str, Any]]:
-    """For each active axis, how much is lost on average by moving it alone; the largest first."""
-    coding, rng = guide.coding, np.random.default_rng(0)
+    """A row for each axis that is active in the recommendation, the most important first."""
+    coding = guide.coding
     centre = coding.encode(recommended)
     assert centre is not None
+    positions = np.flatnonzero(~np.isnan(centre)).tolist()
+    effects = [_effect(guide, _sweep(guide, centre, position)) for position in positions]
+    total = sum(variance for variance, _ in effects) or 1.0
     values = coding.named(recommended)
     rows: list[dict[str, Any]] = []
-    for position in np.flatnonzero(~np.isnan(centre)).tolist():
+    for position, (variance, is_certain) in zip(positions, effects, strict=True):
         axis, coordinate = coding.axes[position], centre[position]
-        losses = guide.model.draw_losses(_line(guide, centre, position), DRAWS, rng)
-        rises = np.arcsinh(losses[:, 1:] - losses[:, :1])  # so that one disaster does not dominate
         is_at_edge = axis.range and not EDGE < coordinate < 1 - EDGE
         rows.append(
             {
                 "parameter": axis.name,
                 "value": values[axis.name],
-                "share": max(float(rises.mean()), 0.0) if rises.size else 0.0,
-                "matters": bool(rises.size and (rises > 0).mean(0).max() > 0.99),
+                "share": variance / total,
+                "matters": is_certain and variance / total >= LEAST_SHARE,
                 "edge": ("low" if coordinate < 0.5 else "high") if is_at_edge else None,
             }
         )
-    total = sum(row["share"] for row in rows) or 1.0
-    for row in rows:
-        row["share"] /= total
-        row["matters"] &= row["share"] >= LEAST_SHARE
     return sorted(rows, key=lambda row: -row["share"])
 
 
-def _line(guide: Guide, centre: Floats, position: int) -> Floats:
-    """The centre, then points that differ from it along one axis."""
-    axis = guide.coding.axes[position]
-    steps = np.linspace(0, 1, STEPS if axis.ordered else len(axis.choices))
-    # Whatever a move makes active takes its value from the best point that has one.
+def _sweep(guide: Guide, centre: Floats, position: int) -> list[Floats]:
+    """For each of several values of an axis, some of the search's points with that value."""
+    axis, points = guide.coding.axes[position], guide.model.points
+    points = np.vstack([centre, points[~np.isnan(points[:, position])]])
+    bases = points[np.unique(np.linspace(0, len(points) - 1, BASES, dtype=int))]
+    # Whatever another value makes active is set as in the best point that has it.
     known = np.vstack([centre, guide.leaders, np.full(len(centre), 0.5)])
-    filled = known[np.isnan(known).argmin(0), np.arange(len(centre))]
-    line = np.tile(filled, (len(steps), 1))
-    line[:, position] = steps
-    line = guide.coding.valid(line)
-    return np.vstack([centre, line[line[:, position] != centre[position]]])
+    bases = np.where(
+        np.isnan(bases), known[np.isnan(known).argmin(0), np.arange(len(centre))], bases
+    )
+    count, groups = len(axis.choices) or STEPS, []
+    for step in range(count):
+        bases[:, position] = (step + 0.5) / count
+        groups.append(guide.coding.valid(bases))
+    return [group for group in groups if len(group)]
+
+
+def _effect(guide: Guide, groups: list[Floats]) -> tuple[float, bool]:
+    """The variance of the groups' mean losses, and whether the best surely beats the worst."""
+    if len(groups) < 2:
+        return 0.0, False
+    reference = guide.model.loss(guide.leaders[:1])
+
+    def mean_of(losses: Floats) -> Floats:
+        return np.asarray(np.arcsinh(losses - reference).mean(-1))  # no one disaster dominates
+
+    means = np.array([mean_of(guide.model.loss(group)) for group in groups])
+    best, worst = groups[means.argmin()], groups[means.argmax()]
+    draws = guide.model.draw_losses(np.vstack([best, worst]), DRAWS, np.random.default_rng(0))
+    is_worse = mean_of(draws[:, len(best) :]) > mean_of(draws[:, : len(best)])
+    return float(means.var()), bool(is_worse.mean() >= CERTAINTY)

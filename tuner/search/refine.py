@@ -41,18 +41,13 @@ def refine(study: Study, runner: Runner) -> None:
 
 def _signature(study: Study) -> str:
     """Whatever must stay the same for a search to be continued."""
-    spaces = [
-        (
-            space.cases,
-            space.exclude,
-            [(it.name, it.range or it.values, it.when) for it in space.parameters],
-        )
-        for space in (heuristic.space for heuristic in study.heuristics)
-    ]
+    spaces = [heuristic.space for heuristic in study.heuristics]
+    ranges = [[(it.name, it.range or it.values, it.when) for it in s.parameters] for s in spaces]
+    rules = [(space.cases, space.exclude) for space in spaces]
     cells = [study.cell(p, h, {}).key for p in study.problems for h in study.heuristics]
     labels = [heuristic.label for heuristic in study.heuristics]
     method = study.refine.sampler, study.refine.cutoff, study.refine.test
-    return digest(repr((spaces, cells, labels, method, study.report)))
+    return digest(repr((ranges, rules, cells, labels, method, study.report)))
 
 
 class Refinement:
@@ -182,6 +177,7 @@ class Refinement:
             "confirmed": confirmed,
             "held_out": rivals.confirm(search, held_out, runs, 1),
             "same_as": rivals.same_as,
+            "compared_by_rank": search.measure.overall == "rank",
             "parameters": importance(search.guide, winner),
         }
         budget.before = budget.spent
@@ -221,6 +217,5 @@ class Refinement:
         self.store.set_note("refine", note | result)
         self.store.commit()
         # The note grows with the search, and writing it must stay a small part of the time.
-        self._next_checkpoint = started + max(
-            SECONDS_A_CHECKPOINT, 30 * (time.monotonic() - started)
-        )
+        pause = max(SECONDS_A_CHECKPOINT, 30 * (time.monotonic() - started))
+        self._next_checkpoint = started + pause

@@ -23,9 +23,9 @@ def sections(findings: Findings) -> list[Section]:
     verdict = Section(title, [Paragraph(text) for text in paragraphs(note)])
     if not note["confirmed"]:
         return [verdict]
-    tables: list[Block] = [_table(note, note["confirmed"], "Fresh, uncut runs")]
+    tables: list[Block] = [_table(note, note["confirmed"], "Tuned on", "Fresh, uncut runs")]
     if note["held_out"]:
-        tables.append(_table(note, note["held_out"], "Problems that were held out"))
+        tables.append(_table(note, note["held_out"], "Held out", "Problems that were held out"))
     if any(step["score"] is not None for step in note["course"]):
         tables.append(course_plot(note))
     best = note["confirmed"][0]
@@ -84,7 +84,8 @@ def _recommendation(note: Note) -> str:
     best = note["confirmed"][0]
     name = f"{best['heuristic']} ({_settings(best)})" if best["params"] else best["heuristic"]
     if best["reliable"]:
-        return f"The recommendation is {name}: {_score(note, best)}."
+        gap = "" if best["gap"] is None else f", on average {percent(best['gap'])} from the optimum"
+        return f"The recommendation is {name}: {_score(note, best)}{gap}."
     return (
         f"There is no recommendation: the best setting found, {name}, is unreliable, with "
         f"{percent(best['reliability'])} of its fresh runs succeeding. Ease the target, allow a "
@@ -109,6 +110,8 @@ def _comparisons(note: Note, entries: Sequence[Note]) -> Iterator[str]:
             "close": f"Its difference from {name} is not significant.",
             "better": f"It is significantly worse than {name}, so prefer that.",
         }[entry["is"]]
+        if not entry["in_space"] and entry["is"] != "worse":
+            yield "That setting lies outside the spec's ranges, which may be too narrow."
 
 
 def _held_out(note: Note) -> str:
@@ -157,10 +160,10 @@ def _spending(note: Note) -> str:
     return f"{text} It stopped early, having exhausted the space." if note["exhausted"] else text
 
 
-def _table(note: Note, entries: Sequence[Note], caption: str) -> Table:
+def _table(note: Note, entries: Sequence[Note], heading: str, caption: str) -> Table:
     errors = _defined(entries, "se")
     columns: dict[str, Sequence[Entry]] = {
-        "": [entry["role"] for entry in entries],
+        heading if note["held_out"] else "": [entry["role"] for entry in entries],
         "Configuration": [f"{entry['heuristic']} {_settings(entry)}" for entry in entries],
         note["rank_by"]: column(_defined(entries, "score"), errors),
         "from": column(_defined(entries, "low"), errors),
@@ -168,9 +171,13 @@ def _table(note: Note, entries: Sequence[Note], caption: str) -> Table:
     }
     if note["rank_by"] != "REL" and any(entry["reliability"] < 1 for entry in entries):
         columns["REL"] = [fixed(entry["reliability"], 2) for entry in entries]
+    if entries[0]["gap"] is not None:
+        columns["Gap %"] = column([100 * it for it in _defined(entries, "gap")], digits=3)
     columns["Runs"] = [whole(entry["runs"]) for entry in entries]
     better = "lower" if note["sign"] > 0 else "higher"
     caption += f": {_score_name(note, entries[0])}, with its 95% interval; {better} is better."
+    if note["compared_by_rank"] and entries[0]["problems"] > 1 and len(entries) > 1:
+        caption += " The tests rank the runs on each problem, so that no scale dominates them."
     return Table(list(columns), list(zip(*columns.values(), strict=True)), caption)
 
 
@@ -187,8 +194,8 @@ def _parameters(note: Note) -> Table:
         for row in note["parameters"]
     ]
     caption = (
-        "What the search's model expects to be lost by changing one parameter of the "
-        "recommendation, as a share of all such losses."
+        "Each parameter's share of the variance between main effects, by the search's model and "
+        "around the settings that it tried."
     )
     return Table(["Parameter", "Value", "Importance", "Share", "Matters", "At edge"], rows, caption)
 
