@@ -164,6 +164,22 @@ def test_files_that_users_keep_open_are_flushed_at_the_end(lab):
     assert (lab.folder / "log").read_text() == "x" * 9
 
 
+def test_code_that_cannot_be_compiled_gets_its_cause_and_a_remedy(lab):
+    lab.call("""
+        import tuner
+
+        def helper(a): return a
+
+        @tuner.compiled
+        def kernel(a): return helper(a)
+
+        def solve(seed, a): return kernel(a)
+    """)
+    status, out, _ = lab.tuner("check study.toml")
+    assert status == 1 and "cannot compile this code: Untyped global name 'helper'" in out
+    assert "on the helpers too" in out and "Traceback" not in out
+
+
 def test_one_crashing_corner_does_not_stop_a_study_and_can_be_retried(lab):
     lab.call("import os\ndef solve(seed, a): return 1 / (a + os.path.exists('fix'))", runs=20)
     assert lab.tuner("grid study.toml")[0] == 1

@@ -1,13 +1,15 @@
 """`tuner check`: what a spec would run, and whether its code gives the same result twice."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from tuner.api.replaying import first_point, summary
 from tuner.core.errors import TunerError
-from tuner.execution.jobs import is_built_in
-from tuner.execution.progress import counted
+from tuner.execution.crew import Crew
+from tuner.execution.jobs import Kit, is_built_in
+from tuner.execution.progress import announcer_of_compiling, counted
 from tuner.execution.rehearsal import run_twice, same_result
 from tuner.execution.store import Store
 from tuner.execution.trial import describe
@@ -44,6 +46,11 @@ def plan(study: Study, store: Path) -> list[str]:
 
 def rehearse(study: Study) -> Iterator[Rehearsal]:
     """Try each heuristic twice with one seed, on one problem of each table."""
+    with closing(Crew(Kit.of(study), announcer_of_compiling())) as crew:
+        yield from _rehearse_all(study, crew)
+
+
+def _rehearse_all(study: Study, crew: Crew) -> Iterator[Rehearsal]:
     problems = {problem.table: problem for problem in reversed(study.problems)}
     for heuristic in study.heuristics:
         for problem in reversed(problems.values()):
@@ -51,12 +58,12 @@ def rehearse(study: Study) -> Iterator[Rehearsal]:
             if problem.stop.seconds:
                 yield Rehearsal(f"{describe(cell)} is not repeatable: it stops after some seconds.")
             elif not is_built_in(problem, heuristic):
-                yield _rehearse(study, cell)
+                yield _rehearse(crew, cell)
 
 
-def _rehearse(study: Study, cell: Cell) -> Rehearsal:
+def _rehearse(crew: Crew, cell: Cell) -> Rehearsal:
     name, outcomes = describe(cell), []
-    for outcome in run_twice(study, cell):
+    for outcome in run_twice(crew, cell):
         if outcome.status == "crashed":
             return Rehearsal(f"{name} crashed:\n{outcome.message}", crashed=True)
         if outcome.status == "timeout":

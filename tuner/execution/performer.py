@@ -1,6 +1,7 @@
 """Performing runs one after another, in this thread. Failures become outcomes here."""
 
 import random
+import re
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 KEPT_ENGINES = 256  # `refine` hops between problems
 MESSAGE_CHARACTERS = 4000
+_NUMBA_NOISE = ("Failed in nopython mode", "During: ")
 
 Prepared = Callable[[int, int], Outcome]  # of the seed and the seed of the problem's changes
 
@@ -112,9 +114,23 @@ def explain(error: BaseException) -> str:
     """A headline, then the traceback without our own frames."""
     if isinstance(error, RunError | TunerError):
         return str(error)[:MESSAGE_CHARACTERS]
+    if type(error).__module__ == "numba.core.errors":
+        return _explain_compiling(error)
     report = traceback.TracebackException.from_exception(error)
     ours = Path(__file__).parents[1]
     report.stack[:] = [each for each in report.stack if ours not in Path(each.filename).parents]
     first_line = str(error).strip().partition("\n")[0]
     headline = f"{type(error).__name__}: {first_line:.300}".removesuffix(": ")
-    return f"{headline}\n{''.join(report.format()).rstrip()[-MESSAGE_CHARACTERS:]}"
+    rest = "".join(report.format()).rstrip().removesuffix(headline)
+    return f"{headline}\n{rest[-MESSAGE_CHARACTERS:]}".rstrip()
+
+
+def _explain_compiling(error: BaseException) -> str:
+    """numba's message names the user's line; its traceback shows only numba."""
+    plain = re.sub(r"\x1b\[[\d;]*m", "", str(error))
+    lines = [it for it in plain.splitlines() if it.strip() and not it.startswith(_NUMBA_NOISE)]
+    cause = "\n".join(lines)[:MESSAGE_CHARACTERS]
+    return (
+        f"numba cannot compile this code: {cause}\n"
+        "Put @tuner.compiled on the helpers too, or take it off to run the code as plain Python."
+    )

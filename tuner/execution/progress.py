@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from rich.console import Console
 
@@ -12,6 +13,11 @@ console = Console(stderr=True, markup=False, highlight=False, emoji=False)
 
 def say(text: str) -> None:
     console.print(text, soft_wrap=True)
+
+
+def announcer_of_compiling() -> Callable[[], None]:
+    """A callback that speaks only the first time."""
+    return cache(lambda: say("Compiling kernels, which takes a moment. Built-in ones are kept."))
 
 
 def counted(count: int, noun: str) -> str:

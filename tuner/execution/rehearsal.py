@@ -14,14 +14,13 @@ from tuner.study.model import Cell, Study
 CUTOFF = 10_000  # enough evaluations for two runs to drift apart
 
 
-def run_twice(study: Study, cell: Cell) -> Iterator[Outcome]:
+def run_twice(crew: Crew, cell: Cell) -> Iterator[Outcome]:
     """Both in one process, which also shows state that one run leaves to the next."""
     job = job_of(cell, cutoff=CUTOFF if cell.heuristic.way == "use" else None)
-    with contextlib.closing(Crew(Kit.of(study))) as crew:
-        for _ in range(2):
-            records: list[Record] = []
-            crew.execute(list(runs_of(cell, job, [0])), records)
-            yield unpack(*records[0])
+    for _ in range(2):
+        records: list[Record] = []
+        crew.execute(list(runs_of(cell, job, [0])), records)
+        yield unpack(*records[0])
 
 
 def run_here(study: Study, cell: Cell, repetition: int) -> Outcome:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from tuner.core.compiled import on_compile
@@ -14,7 +13,7 @@ from tuner.execution import trial
 from tuner.execution.dispatch import Dispatcher
 from tuner.execution.jobs import Job, Kit, Run, job_of, runs_of
 from tuner.execution.pool import Pool, Threads
-from tuner.execution.progress import Advance, counted, say
+from tuner.execution.progress import Advance, announcer_of_compiling, counted, say
 from tuner.execution.records import Record, unpack
 from tuner.execution.request import Request
 from tuner.execution.store import Store
@@ -57,9 +56,7 @@ class Runner:
         self._options = options
         self._kit = Kit.of(study)
         self._dispatcher: Dispatcher | None = None
-        self._announce_compiling = cache(
-            lambda: say("Compiling kernels. This takes a moment, and is kept for next time.")
-        )
+        self._announce_compiling = announcer_of_compiling()
         self._works = store.has_working_run()
         self._awaited: dict[tuple[int, int], Cell] = {}  # first runs, by cell id and repetition
         self._first_crashes: list[tuple[Cell, str]] = []

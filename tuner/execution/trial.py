@@ -32,7 +32,8 @@ def spread(cells: Sequence[Cell], runs: Sequence[int]) -> list[int]:
 def describe(cell: Cell) -> str:
     params = ", ".join(f"{name}={json.dumps(value)}" for name, value in cell.params.items())
     is_blank = cell.problem.outline is None and not cell.problem.params
-    return f"{cell.heuristic.label}({params}){'' if is_blank else f' on {cell.problem.label}'}"
+    name = f"{cell.heuristic.label}({params})" if params else cell.heuristic.label
+    return f"{name}{'' if is_blank else f' on {cell.problem.label}'}"
 
 
 def all_crashed(count: int, cell: Cell, message: str) -> AllCrashed:
