@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tuner.core.compiled import compiled, inlined
+from tuner.core.compiled import compiled, inlined, kernel
+from tuner.core.problem import Point
 from tuner.core.runs import Run
 from tuner_heuristics.parameters import Boundary, Count, NonNegative
 
@@ -29,40 +30,38 @@ def go(
     boundary: how a mutation returns to an integer or real domain
     """
     run.set_boundary(boundary)
-    # The best N points so far of this brood lie in `brood`, in the rows that `order` lists; its
-    # last entry is a spare row for the next child.
-    parents, brood = run.new_points(N + 1), run.new_points(N + 1)
-    ranked, order, values = np.arange(N + 1), np.arange(N + 1), np.empty(N + 1)
-    generation = 0
+    children = min(rep * N, max(N, run.max_evaluations))
+    parents, brood = run.new_points(children), run.new_points(children)
+    ranking, values = np.empty(N + 1, np.int64), np.empty(N + 1)  # of the best rows, best first
+    for row in range(N):
+        run.randomize(parents[row])
+    keep_best(run, parents[:N], ranking, values)
     while not run.done:
         cooling = 1 - run.progress() if gdc else 1.0
-        for born in range(rep * N if generation else N):
-            child = brood[order[min(born, N)]]
-            if generation:
-                mother = parents[ranked[draw_rank(run, cooling * T_sel, N)]]
-                father = parents[ranked[draw_rank(run, cooling * T_sel, N)]]
-                run.cross(mother, father, child)
-                run.perturb(child, cooling * R)
-            else:
-                run.randomize(child)
-            insert(order, values, min(born, N), run.evaluate(child))
-            if run.done:
-                break
-        run.next_generation(values[0])
-        parents, brood, ranked, order = brood, parents, order, ranked
-        generation += 1
+        for row in range(children):
+            mother = parents[ranking[draw_rank(run, cooling * T_sel, N)]]
+            father = parents[ranking[draw_rank(run, cooling * T_sel, N)]]
+            run.cross(mother, father, brood[row])
+        for row in range(children):
+            run.perturb(brood[row], cooling * R)
+        keep_best(run, brood, ranking, values)
+        parents, brood = brood, parents
 
 
 @inlined
 def draw_rank(run: Run, temperature: float, N: int) -> int:
-    return int(min(temperature * run.draw.exponential(), N - 1))
+    return int(min(temperature * run.rng.standard_exponential(), N - 1))
 
 
-@inlined
-def insert(order: NDArray[np.int64], values: NDArray[np.float64], at: int, value: float) -> None:
-    """Move the newcomer at position `at` forward until `values` is sorted again."""
-    row = order[at]
-    while at > 0 and values[at - 1] > value:
-        order[at], values[at] = order[at - 1], values[at - 1]
-        at -= 1
-    order[at], values[at] = row, value
+@kernel
+def keep_best(run: Run, points: Point, ranking: Point, values: NDArray[np.float64]) -> None:
+    """Evaluate a generation, and rank its best by insertion. The last rank is scratch space."""
+    for row in range(len(points)):
+        value, rank = run.evaluate(points[row]), min(row, len(ranking) - 1)
+        while rank > 0 and values[rank - 1] > value:
+            ranking[rank], values[rank] = ranking[rank - 1], values[rank - 1]
+            rank -= 1
+        ranking[rank], values[rank] = row, value
+        if run.done:
+            break
+    run.next_generation(values[0])

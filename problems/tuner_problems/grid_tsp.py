@@ -9,7 +9,7 @@ from annotated_types import Ge, Le
 from tuner.core.compiled import compiled, inlined, kernel
 from tuner.core.errors import TunerError
 from tuner.core.problem import Domain, Point, Problem
-from tuner.core.struct import Reals, Struct
+from tuner.core.struct import Integers, Reals, Struct
 
 Side = Annotated[int, Ge(1), Le(300)]
 
@@ -18,14 +18,21 @@ ALL_BUT_FIRST = np.uint64(0xFEDCBA987654321)
 
 
 class Grid(Struct):
-    columns: Reals
-    rows: Reals
+    """Cities get codes whose difference tells how far apart they are, so no matrix is needed."""
+
+    codes: Integers
+    lengths: Reals
+
+    @classmethod
+    def of(cls, columns: Point, rows: Point) -> "Grid":
+        reach = columns.max()
+        down, across = np.divmod(np.arange((rows.max() + 1) * (2 * reach + 1)), 2 * reach + 1)
+        lengths = np.sqrt(down**2 + (across - reach) ** 2)[reach:]
+        return cls(codes=rows * (2 * reach + 1) + columns, lengths=lengths)
 
     @inlined
-    def distance(self, a: int, b: int) -> float:
-        return math.sqrt(
-            (self.columns[a] - self.columns[b]) ** 2 + (self.rows[a] - self.rows[b]) ** 2
-        )
+    def distance(self, a: int | np.uint64, b: int | np.uint64) -> float:
+        return self.lengths[np.uint64(abs(self.codes[a] - self.codes[b]))]  # type: ignore[no-any-return]
 
 
 def grid_tsp(*, width: Side = 3, height: Side = 3) -> Problem:
@@ -42,7 +49,7 @@ def grid_tsp(*, width: Side = 3, height: Side = 3) -> Problem:
         Domain("integer", cities - 1, 0, tuple(range(cities - 2, -1, -1))),
         small_tour_length if cities <= WORD_CITIES else tour_length,
         optimum=shortest_tour(width, height),
-        data=Grid(columns=columns, rows=rows),
+        data=Grid.of(columns, rows),
         decode=decode,
         coordinates=np.column_stack([columns, rows]),
     )
@@ -81,11 +88,11 @@ def tour_length(x: Point, grid: Grid) -> float:
 @kernel
 def small_tour_length(x: Point, grid: Grid) -> float:
     unvisited, here, length = ALL_BUT_FIRST, np.uint64(0), 0.0
-    for pick in x:
-        shift = np.uint64(4 * pick & 63)
+    for i in range(len(x)):
+        shift = np.uint64(4 * x[i] & 63)
         city = (unvisited >> shift) & np.uint64(15)
         later = ~np.uint64(0) << shift
-        unvisited = (unvisited & ~later) | ((unvisited >> np.uint64(4)) & later)
+        unvisited = unvisited ^ ((unvisited ^ (unvisited >> np.uint64(4))) & later)
         length += grid.distance(here, city)
         here = city
     return length + grid.distance(here, np.uint64(0))

@@ -47,7 +47,7 @@ def tsp(
     return Problem(
         Domain("permutation", cities.count),
         tour_length,
-        optimum=tour and tour_length(read_tour(tour, cities.count).astype(np.int64), cities),
+        optimum=tour_length(read_tour(tour, cities.count), cities) if tour else None,
         data=cities,
         distance=distance if symmetric else None,
         neighbours=_nearest(instance, cities, min(neighbours, cities.count - 1)),

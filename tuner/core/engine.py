@@ -39,13 +39,13 @@ class Engine:
         from tuner.core.native import compile_for
 
         run = self._run
+        run.begin(0, 0, 0)
         if function := as_compiled(heuristic):
             arguments = (run, *function.positional(params))
             entry = compile_for(function, *arguments).entry_point
             self._start = lambda: entry(*arguments)
         else:
             plain = PlainRun(run)
-            plain.warm_up()
             self._start = lambda: heuristic(plain, **params)
         self._heuristic, self._params = heuristic, params
 

@@ -7,7 +7,7 @@ evaluation of a small problem. Python owns the memory, so the object must outliv
 
 import ctypes
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Annotated, Any, ClassVar, get_origin, get_type_hints
 
 import numpy as np
@@ -84,9 +84,9 @@ class Struct:
         for name, value in values.items():
             setattr(self, name, value)
 
-    @property
+    @cached_property
     def _numba_type_(self) -> Any:
-        return _numba_type(type(self))
+        return _numba_type(type(self))  # type: ignore[arg-type]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(type(self), **{name: getattr(self, name) for name in self.fields}), ()
@@ -126,7 +126,7 @@ def pointer_value(pointer: Any) -> int:
 
 
 @cache
-def _numba_type(cls: type[Struct]) -> Any:
+def _numba_type(cls: type) -> Any:
     from tuner.core.native.structs import StructType
 
     return StructType(cls)

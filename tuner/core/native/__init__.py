@@ -6,10 +6,8 @@ from typing import Any
 import numba
 
 from tuner.core.compiled import is_builtin
-from tuner.core.native import generator, structs
+from tuner.core.native import structs  # noqa: F401  (registers itself with numba)
 from tuner.core.native.cache import KernelCache
-
-__all__ = ["address_of", "generator", "make_dispatcher", "structs"]
 
 
 def make_dispatcher(

@@ -1,26 +1,65 @@
 """Two usual draws of a numpy Generator that numba lacks: `integers(n)` and `choice`."""
 
-# mypy: allow-untyped-decorators
+# mypy: allow-untyped-decorators, allow-subclassing-any
 
 from typing import Any
 
 import numpy as np
 from numba.core import types
-from numba.extending import overload_method, register_jitable
+from numba.extending import overload, overload_method, register_jitable, register_model
+from numba.np.random.generator_core import NumPyRandomGeneratorTypeModel
+from numba.np.random.generator_methods import NumPyRandomGeneratorType_integers
 
-Generator = types.NumPyRandomGeneratorType
+
+class Generator(types.NumPyRandomGeneratorType):
+    """The type of `run.rng`. As a subclass, it leaves other numba code as it was."""
+
+
+register_model(Generator)(NumPyRandomGeneratorTypeModel)
+GENERATOR = Generator("Generator")
 
 
 def is_absent(argument: Any) -> bool:
     return argument is None or isinstance(argument, types.NoneType | types.Omitted)
 
 
-@overload_method(Generator, "integers")
-def integers_below(rng: Any, low: Any, high: Any = None, size: Any = None) -> Any:
-    def draw(rng: Any, low: Any, high: Any = None, size: Any = None) -> Any:
-        return rng.integers(0, low, size)
+def integers_between(*args: Any) -> Any:
+    """numba's own `integers`, which needs both bounds."""
 
-    return draw if is_absent(high) else None
+
+overload(integers_between)(NumPyRandomGeneratorType_integers)
+
+
+@overload_method(Generator, "integers")
+def integers(
+    rng: Any,
+    low: Any,
+    high: Any = None,
+    size: Any = None,
+    dtype: Any = np.int64,
+    endpoint: Any = False,
+) -> Any:
+    def below(
+        rng: Any,
+        low: Any,
+        high: Any = None,
+        size: Any = None,
+        dtype: Any = np.int64,
+        endpoint: Any = False,
+    ) -> Any:
+        return integers_between(rng, 0, low, size, dtype, endpoint)
+
+    def between(
+        rng: Any,
+        low: Any,
+        high: Any = None,
+        size: Any = None,
+        dtype: Any = np.int64,
+        endpoint: Any = False,
+    ) -> Any:
+        return integers_between(rng, low, high, size, dtype, endpoint)
+
+    return below if is_absent(high) else between
 
 
 @overload_method(Generator, "choice")

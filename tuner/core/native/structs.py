@@ -14,10 +14,10 @@ from numba.extending import NativeValue, models, overload, register_model, unbox
 from numba.np.arrayobj import populate_array
 
 from tuner.core.compiled import Compiled
+from tuner.core.native.generator import GENERATOR
 from tuner.core.struct import GENERATOR_SLOTS, Field, Struct, as_genes, call_native, call_python
 
 SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
-GENERATOR = numba.typeof(np.random.default_rng(0))
 
 
 class StructType(types.Type):

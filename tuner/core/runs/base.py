@@ -43,6 +43,8 @@ class Run(Struct):
 
     objective: int  # the addresses of the compiled objective and of its tables
     data: int
+    flips: int  # and of the problem's shortcuts, or 0
+    distance: int
     sign: float
     target: float
     limit: int  # below max_evaluations when the run is cut off
@@ -68,7 +70,7 @@ class Run(Struct):
             lower=np.full(domain.size, domain.lower),
             upper=np.full(domain.size, domain.upper),
             rng=rng,
-            rng_state=np.frombuffer(state, np.uint64),
+            rng_state=np.ctypeslib.as_array(state),
             draw=Draws.with_stock(domain.size),
             data=0 if problem.data is None else problem.data.address,
             sign=sign_of(problem.goal),
@@ -179,8 +181,7 @@ class Run(Struct):
     @kernel
     def begin(self, seed: int, change_seed: int, limit: int) -> None:
         self.draw.seed(seed)
-        for i in range(4):
-            self.rng_state[i] = self.draw.word()
+        self.draw.fill(self.rng_state)
         self.rng_state[4] = 0
         self.done = self.changed = False
         self.evaluations = self.improvements = self.overrun = 0

@@ -16,10 +16,11 @@ LOW_BITS = np.uint64(0x0101010101010101)
 
 class BinaryRun(Run):
     gene = np.int8
-    flips: int  # the address of the problem's shortcut, or 0
 
     @kernel
     def randomize(self, x: Point) -> None:
+        if x.itemsize != 1:
+            raise RunError("run.randomize needs a point made by run.random_point or run.new_points")
         # One word fills 64 genes, eight at a time.
         blocks = self.size // 64
         eights = x[: 64 * blocks].view(np.uint64)

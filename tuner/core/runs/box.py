@@ -1,5 +1,7 @@
 """Moves on integer and real domains: a Cauchy step on every gene, then the boundary rule."""
 
+from typing import Any
+
 import numpy as np
 
 from tuner.core.compiled import inlined, kernel
@@ -7,18 +9,22 @@ from tuner.core.problem import Point, Problem, Stop
 from tuner.core.runs.base import CLIP, WRAP, Run
 from tuner.core.struct import Reals
 
+# Adding this to a float leaves its nearest integer in the low bits. Unlike a cast, it vectorises.
+ROUNDER = np.float64(1.5 * 2**52)
+ROUNDER_BITS = ROUNDER.view(np.int64)
+LONGEST_STEP = 2.0**51
+
 
 class BoxRun(Run):
-    low: Reals  # the bounds as floats, in which steps are taken
-    high: Reals
-    spacing: float  # between neighbouring values of a gene
+    widths: Reals
+    spacing: int  # between neighbouring values of a gene
 
     def __init__(self, problem: Problem, stop: Stop) -> None:
         super().__init__(problem, stop)
-        self.low, self.high = self.lower, self.upper
-        self.spacing = float(problem.domain.kind == "integer")
+        self.widths = self.upper - self.lower
+        self.spacing = problem.domain.kind == "integer"
 
-    def snap(self, step: float) -> float:
+    def snap(self, step: float) -> Any:
         """The nearest step that a gene can take."""
         raise NotImplementedError
 
@@ -33,28 +39,33 @@ class BoxRun(Run):
     @inlined
     def jump(self, x: Point, y: Point, radius: float, share: float) -> None:
         """A gene's step has the scale `radius` plus `share` of its range."""
-        low, high, noise = self.low, self.high, self.draw.stock[self.draw.reserve(self.size) :]
-        clip = self.boundary == CLIP
-        for i in range(self.size):
-            scale = radius + share * (high[i] - low[i])
-            gene = x[i] + self.snap(scale * noise[i])
-            if not clip and not low[i] <= gene <= high[i]:
-                gene = low[i] + self.fold(gene - low[i], high[i] - low[i])
-            y[i] = min(max(gene, low[i]), high[i])
+        lower, upper, widths, clip = self.lower, self.upper, self.widths, self.boundary == CLIP
+        noise = self.draw.stock[self.draw.reserve(self.size) :]
+        for i in range(len(y)):
+            gene = x[i] + self.snap((radius + share * widths[i]) * noise[i])
+            y[i] = min(max(gene, lower[i]), upper[i]) if clip else gene
+        if not clip:
+            self.fold(y)
 
     @kernel
-    def fold(self, offset: float, width: float) -> float:
-        if width == 0:
-            return 0.0
-        if self.boundary == WRAP:
-            return offset % (width + self.spacing)
-        return width - abs(offset % (2 * width) - width)
+    def fold(self, x: Point) -> None:
+        for i in range(len(x)):
+            offset, width = x[i] - self.lower[i], self.upper[i] - self.lower[i]
+            if 0 <= offset <= width:
+                continue
+            if width == 0:
+                offset = 0
+            elif self.boundary == WRAP:
+                offset %= width + self.spacing
+            else:
+                offset = width - abs(offset % (2 * width) - width)
+            x[i] = min(self.lower[i] + offset, self.upper[i])
 
     @inlined
     def contains(self, x: Point) -> bool:
         inside = True
         for i in range(self.size):
-            inside &= self.low[i] <= x[i] <= self.high[i]
+            inside &= self.lower[i] <= x[i] <= self.upper[i]
         return inside
 
 
@@ -65,8 +76,9 @@ class IntegerRun(BoxRun):
             x[i] = self.lower[i] + self.draw.index(self.upper[i] - self.lower[i] + 1)
 
     @inlined
-    def snap(self, step: float) -> float:
-        return np.rint(step)  # type: ignore[no-any-return]
+    def snap(self, step: float) -> Any:
+        bounded = min(max(step, -LONGEST_STEP), LONGEST_STEP)
+        return np.float64(bounded + ROUNDER).view(np.int64) - ROUNDER_BITS
 
 
 class RealRun(BoxRun):
@@ -75,8 +87,8 @@ class RealRun(BoxRun):
     @inlined
     def randomize(self, x: Point) -> None:
         for i in range(self.size):
-            x[i] = self.low[i] + self.draw.uniform() * (self.high[i] - self.low[i])
+            x[i] = self.lower[i] + self.draw.uniform() * self.widths[i]
 
     @inlined
-    def snap(self, step: float) -> float:
+    def snap(self, step: float) -> Any:
         return step

@@ -3,11 +3,10 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tuner.core.compiled import inlined, kernel
-from tuner.core.struct import Reals, Struct
-
-GOLDEN_GAMMA = np.int64(-0x61C8864680B583EB)
+from tuner.core.struct import Reals, Struct, Words
 
 # tan(pi t) = t P(t^2) / (1/4 - t^2) on (-1/2, 1/2), to a relative 2e-9. P interpolates at Chebyshev
 # nodes; unlike tan it vectorises, and it gives the same bits on every machine.
@@ -23,8 +22,8 @@ TANGENT = (
 
 @inlined
 def scramble(counter: int) -> np.uint64:
-    """The output function of SplitMix64 (Steele, Lea and Flood, 2014)."""
-    z = np.uint64(counter)
+    """The counter-th output of SplitMix64 (Steele, Lea and Flood, 2014)."""
+    z = np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return z ^ (z >> np.uint64(31))
@@ -35,27 +34,35 @@ class Draws(Struct):
 
     counter: int
     stock: Reals  # Cauchy deviates, made in bulk
+    bits: Words  # what the stock is made from, 32 bits a deviate
     used: int
 
     @classmethod
     def with_stock(cls, size: int) -> "Draws":
-        return cls(stock=np.empty(max(256, 2 * size)))
+        return cls(stock=np.empty(2 * max(128, size)), bits=np.empty(max(128, size), np.uint64))
 
     @inlined
     def seed(self, seed: int) -> None:
-        self.counter = np.int64(scramble(seed))  # type: ignore[assignment]
+        self.counter = int(np.int64(scramble(seed) >> np.uint64(2)))
         self.used = len(self.stock)
 
     @inlined
     def word(self) -> np.uint64:
         """64 random bits."""
-        self.counter = np.int64(np.uint64(self.counter) + np.uint64(GOLDEN_GAMMA))  # type: ignore[assignment]
+        self.counter += 1
         return scramble(self.counter)
+
+    @inlined
+    def fill(self, words: NDArray[np.uint64]) -> None:
+        first = self.counter + 1
+        for i in range(len(words)):
+            words[i] = scramble(first + i)
+        self.counter += len(words)
 
     @inlined
     def uniform(self) -> float:
         """A real number in (0, 1)."""
-        return (np.int64(self.word() >> np.uint64(12)) + 0.5) * 2.0**-52  # type: ignore[return-value]
+        return (np.int64(self.word() >> np.uint64(12)) + 0.5) * 2.0**-52
 
     @inlined
     def index(self, count: int) -> int:
@@ -80,13 +87,10 @@ class Draws(Struct):
 
     @kernel
     def restock(self) -> None:
-        stock = self.stock
-        for i in range(len(stock) // 2):
-            word = self.word()
-            stock[2 * i] = np.int32(word)
-            stock[2 * i + 1] = np.int32(word >> np.uint64(32))
+        self.fill(self.bits)
+        stock, halves = self.stock, self.bits.view(np.int32)
         for i in range(len(stock)):
-            t = (stock[i] + 0.5) * 2.0**-32
+            t = (halves[i] + 0.5) * 2.0**-32
             polynomial = 0.0
             for coefficient in TANGENT:
                 polynomial = polynomial * (t * t) + coefficient

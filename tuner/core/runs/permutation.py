@@ -12,7 +12,6 @@ MOST_REPEATS = 0.9  # the highest chance that `perturb` goes on to another move
 
 
 class PermutationRun(Run):
-    distance: int  # the address of the problem's symmetric distance, or 0
     neighbours: Integers  # `nearest` cities for each city, or none
     nearest: int
     position: Integers  # of each city in the tour last moved; checked before use
@@ -105,7 +104,7 @@ class PermutationRun(Run):
 
     @inlined
     def edge(self, a: int, b: int) -> float:
-        return call_native(self.distance, a, b, self.data)
+        return call_native(self.distance, np.int64(a), np.int64(b), self.data)
 
     @inlined
     def reverse(self, x: Point, track: bool) -> None:

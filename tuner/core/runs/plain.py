@@ -10,32 +10,49 @@ from tuner.core.errors import RunError
 from tuner.core.problem import Point
 from tuner.core.runs.base import Run
 
+SEQUENCES = (np.ndarray, list, tuple)
+
 
 class PlainRun:
     """Takes any sequence as a point and gives int64 or float64, where numpy would overflow int8."""
 
     def __init__(self, run: Run) -> None:
+        from tuner.core.native import compile_for
+
         self._run = run
-        self._gene = np.dtype(run.gene)
+        self._gene, self._shape = run.lower.dtype, run.lower.shape
         self._wide = np.dtype(np.float64 if self._gene.kind == "f" else np.int64)
-        self._evaluate = run.evaluate
         self.size, self.rng, self.draw = run.size, run.rng, run.draw
         self.lower, self.upper = run.lower.astype(self._wide), run.upper.astype(self._wide)
         self.lower.flags.writeable = self.upper.flags.writeable = False
+
+        def entry(method: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
+            """Compiled now rather than in the first run's time, and called without dispatch."""
+            return compile_for(method, run, *examples).entry_point  # type: ignore[no-any-return]
+
+        kind, x = type(run), run.candidate
+        self._evaluate, self._mutate = entry(kind.evaluate, x), entry(kind.mutate, x, 0.0)
+        self._random_point = entry(kind.random_point)
+        self._next_generation = entry(kind.next_generation, 0.0)
 
     @property
     def done(self) -> bool:
         return self._run.done
 
-    def evaluate(self, x: ArrayLike) -> float:
-        return self._evaluate(self._genes(x))
+    def evaluate(self, x: ArrayLike) -> Any:
+        return self._evaluate(self._run, self._genes(x))
 
-    def warm_up(self) -> None:
-        """Load the usual methods, so that the first run's time does not include it."""
-        self._run.begin(0, 0, 0)
-        self._run.done = True
-        self.evaluate(self.mutate(self.random_point(), 0.1))
-        self.next_generation(0.0)
+    def random_point(self) -> Point:
+        return np.asarray(self._random_point(self._run), self._wide)
+
+    def mutate(self, x: ArrayLike, step: float) -> Point:
+        return np.asarray(self._mutate(self._run, self._genes(x), float(step)), self._wide)
+
+    def next_generation(self, best: float) -> None:
+        self._next_generation(self._run, float(best))
+
+    def evaluate_flips(self, x: ArrayLike, values: Point) -> None:
+        self._run.evaluate_flips(self._genes(x), values)  # type: ignore[attr-defined]
 
     def __getattr__(self, name: str) -> Any:
         attribute = getattr(self._run, name)
@@ -45,27 +62,24 @@ class PlainRun:
 
     def _converting(self, method: Callable[..., Any]) -> Callable[..., Any]:
         def call(*args: Any, **kwargs: Any) -> Any:
-            converted = [self._argument(argument) for argument in args]
+            converted = [self._genes(a) if isinstance(a, SEQUENCES) else a for a in args]
             result = method(*converted, **kwargs)
             for given, passed in zip(args, converted, strict=True):
                 if passed is not given and isinstance(given, list | np.ndarray):
                     given[:] = passed  # moves work in place
-            return result.astype(self._wide, copy=False) if type(result) is np.ndarray else result
+            return np.asarray(result, self._wide) if type(result) is np.ndarray else result
 
         return call
 
-    def _argument(self, argument: Any) -> Any:
-        if not isinstance(argument, list | tuple | np.ndarray):
-            return argument
-        values = np.asarray(argument)
-        is_buffer = values.dtype.kind == "f" != self._gene.kind and values.shape == (self.size,)
-        return argument if is_buffer else self._genes(values)
-
     def _genes(self, x: ArrayLike) -> Point:
         given = np.asarray(x)
-        if given.shape != (self.size,):
-            raise RunError(f"a point must have shape ({self.size},), not {given.shape}")
+        if given.shape != self._shape:
+            raise RunError(f"a point must have shape {self._shape}, not {given.shape}")
         genes = np.ascontiguousarray(given, self._gene)
-        if given.dtype.kind == "f" != self._gene.kind and (genes != given).any():
+        if (
+            genes is not given
+            and given.dtype.kind == "f"
+            and not np.array_equal(genes, given, equal_nan=True)
+        ):
             raise RunError(f"a point of this domain has whole numbers only, not {given}")
         return genes
