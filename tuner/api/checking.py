@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from tuner.api.replaying import first_point, summary
 from tuner.core.errors import TunerError
+from tuner.core.words import counted
 from tuner.execution.crew import Crew
 from tuner.execution.jobs import Kit, is_built_in
-from tuner.execution.progress import announcer_of_compiling, counted
+from tuner.execution.progress import announcer_of_compiling
 from tuner.execution.rehearsal import run_twice, same_result
 from tuner.execution.store import Store
 from tuner.execution.trial import describe

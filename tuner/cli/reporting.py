@@ -71,7 +71,8 @@ def report(
     """Analyse a study, a table of results or IOHprofiler logs."""
     table = {name: given for name, given in locals().items() if name in OPTION_HELP}
     from tuner.api.sources import load
-    from tuner.execution.progress import counted, say
+    from tuner.core.words import counted
+    from tuner.execution.progress import say
 
     if maximize and minimize:
         raise TunerError("--maximize and --minimize contradict each other. Give one.")

@@ -25,7 +25,7 @@ def merge(
 ) -> None:
     """Join stores, such as the shards of a job array."""
     from tuner.api import places
-    from tuner.execution.progress import counted
+    from tuner.core.words import counted
     from tuner.execution.store import merge_stores
 
     stores, whole = places.to_merge(sources)
@@ -48,7 +48,7 @@ def prune(
 ) -> None:
     """Delete outdated runs from a store."""
     from tuner.api import places
-    from tuner.execution.progress import counted
+    from tuner.core.words import counted
     from tuner.execution.store import Store
 
     path = places.store_of(source) if places.is_spec(source) else source

@@ -16,6 +16,11 @@ def sign_of(goal: Goal) -> float:
     return 1.0 if goal == "minimize" else -1.0
 
 
+def threshold(target: float, goal: Goal, optimum: float | None) -> float:
+    """The minimised target, widened by the error that summing in another order can cause."""
+    return sign_of(goal) * target + 1e-13 * abs(target) + (1e-9 if target == optimum else 0.0)
+
+
 @dataclass(frozen=True)
 class Domain:
     """The points of a problem. A bound is inclusive: one for all genes, or one for each."""

@@ -20,10 +20,6 @@ def announcer_of_compiling() -> Callable[[], None]:
     return cache(lambda: say("Compiling kernels, which takes a moment. Built-in ones are kept."))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 @contextmanager
 def progress_bar(label: str, total: int) -> Iterator[Advance]:
     """A bar with the time remaining. Where it cannot be redrawn, a line a minute instead."""

@@ -9,11 +9,12 @@ from pathlib import Path
 from tuner.core.compiled import on_compile
 from tuner.core.errors import TunerError
 from tuner.core.outcome import Outcome
+from tuner.core.words import counted
 from tuner.execution import trial
 from tuner.execution.dispatch import Dispatcher
 from tuner.execution.jobs import Job, Kit, Run, job_of, runs_of
 from tuner.execution.pool import Pool, Threads
-from tuner.execution.progress import Advance, announcer_of_compiling, counted, say
+from tuner.execution.progress import Advance, announcer_of_compiling, say
 from tuner.execution.records import Record, unpack
 from tuner.execution.request import Request
 from tuner.execution.store import Store

@@ -5,8 +5,8 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 
+from tuner.core.words import counted
 from tuner.execution.errors import AllCrashed
-from tuner.execution.progress import counted
 from tuner.study.model import Cell
 
 FIRST_RUNS = 12

@@ -72,11 +72,6 @@ def percent(share: float) -> str:
     return f"{100 * share:.3g}%"
 
 
-def count(amount: float, singular: str, plural: str = "") -> str:
-    """'1 run', '22,000 runs'."""
-    return f"{amount:,.0f} {singular if amount == 1 else plural or singular + 's'}"
-
-
 def listing(items: Sequence[str], most: int = 5, last: str = "and") -> str:
     """'a, b and c', or 'a, b and 7 more'."""
     shown = (

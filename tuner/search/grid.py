@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 from tuner.core.errors import TunerError
-from tuner.execution.progress import counted, progress_bar, say
+from tuner.core.words import counted
+from tuner.execution.progress import progress_bar, say
 from tuner.execution.request import Request
 from tuner.execution.runner import Runner
 from tuner.execution.store import Store

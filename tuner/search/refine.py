@@ -13,7 +13,8 @@ from optuna.distributions import distribution_to_json
 from threadpoolctl import threadpool_limits
 
 from tuner.core.errors import TunerError
-from tuner.execution.progress import counted, say
+from tuner.core.words import counted
+from tuner.execution.progress import say
 from tuner.execution.runner import Runner
 from tuner.search import endgame, starts
 from tuner.search.budget import FEWEST_CONFIRMING, Amount, Budget

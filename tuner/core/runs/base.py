@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tuner.core.compiled import compiled, inlined, kernel
 from tuner.core.errors import RunError
 from tuner.core.outcome import IMPROVEMENT, Details, Outcome
-from tuner.core.problem import Point, Problem, Stop, sign_of
+from tuner.core.problem import Point, Problem, Stop, sign_of, threshold
 from tuner.core.runs.draws import Draws
 from tuner.core.struct import ArrayOf, Genes, Struct, Words, as_genes, call_native
 
@@ -60,7 +60,7 @@ class Run(Struct):
     spare: Genes
 
     def __init__(self, problem: Problem, stop: Stop) -> None:
-        domain = problem.domain
+        domain, target = problem.domain, stop.target
         rng = np.random.Generator(np.random.SFC64(0))
         # SFC64's state is four words and a cached half word. Seeding it in place saves 20 us a run.
         state = (ctypes.c_uint64 * 5).from_address(rng.bit_generator.ctypes.state_address)
@@ -74,7 +74,7 @@ class Run(Struct):
             draw=Draws.with_stock(domain.size),
             data=0 if problem.data is None else problem.data.address,
             sign=sign_of(problem.goal),
-            target=_threshold(problem, stop.target),
+            target=math.nan if target is None else threshold(target, problem.goal, problem.optimum),
             best_point=np.zeros(domain.size),
             trace=np.zeros(WHOLE_TRACE + CHECKPOINTS, IMPROVEMENT),
             candidate=np.zeros(domain.size),
@@ -262,11 +262,3 @@ def checkpoint(evaluation: int) -> int:
     while evaluation > 100 * unit:
         unit *= 10
     return (evaluation + unit - 1) // unit * unit
-
-
-def _threshold(problem: Problem, target: float | None) -> float:
-    """The minimised target, widened by the error that summing in another order can cause."""
-    if target is None:
-        return math.nan
-    tolerance = 1e-13 * abs(target) + (1e-9 if target == problem.optimum else 0.0)
-    return sign_of(problem.goal) * target + tolerance

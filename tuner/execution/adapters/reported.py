@@ -8,12 +8,11 @@ import numpy as np
 
 from tuner.core.errors import RunError
 from tuner.core.outcome import Outcome
-from tuner.core.problem import sign_of
+from tuner.core.problem import sign_of, threshold
 from tuner.execution.jobs import Job
 from tuner.study.model import ProblemCase
 
 MAX_EXTRAS = 100
-TOLERANCE = 1e-13
 _OUR_COLUMNS = {"problem", "configuration", "heuristic", "repetition", "seed", "status"}
 
 
@@ -81,4 +80,5 @@ def _meets_target(best: float | None, problem: ProblemCase) -> bool | None:
         return None
     if best is None:
         raise RunError("The study has a target, but the run gave neither `best` nor `success`.")
-    return sign_of(problem.info.goal) * (best - target) <= TOLERANCE * abs(target)
+    goal = problem.info.goal
+    return sign_of(goal) * best <= threshold(target, goal, problem.info.optimum)

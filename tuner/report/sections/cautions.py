@@ -4,9 +4,10 @@ import numpy as np
 
 from tuner.analysis.arrays import divide, max_by
 from tuner.analysis.measures import DYNAMIC_MEASURES
+from tuner.core.words import counted
 from tuner.report.findings import Findings
 from tuner.report.sections.rivals import leaders, problem_names
-from tuner.report.wording import count, listing, number, percent
+from tuner.report.wording import listing, number, percent
 
 _UNEQUAL = 1.5  # the ratio of evaluations beyond which a comparison is not fair
 _LONG_LABEL = 30  # characters
@@ -55,7 +56,7 @@ def _failures(findings: Findings, winner: int) -> str:
     own = int((~sample.ok & (sample.configuration == winner)).sum())
     charge = "as missing the target" if findings.measure.per_cell else "as the worst on its problem"
     return (
-        f"{(~sample.ok).sum():,} of {count(len(sample.ok), 'run')} crashed or timed out, "
+        f"{(~sample.ok).sum():,} of {counted(len(sample.ok), 'run')} crashed or timed out, "
         f"{own or 'none'} of them the winner's. Each counts {charge}."
     )
 

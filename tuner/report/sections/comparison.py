@@ -5,9 +5,10 @@ from typing import Any
 
 from tuner.analysis.comparison import MOST_PAIRED_OVER_PROBLEMS, Comparison
 from tuner.analysis.many_problems import magnitude
+from tuner.core.words import counted
 from tuner.report.document import Block, Entry, Paragraph, Section, Table
 from tuner.report.findings import Findings
-from tuner.report.wording import count, fixed, listing, number, p_value
+from tuner.report.wording import fixed, listing, number, p_value
 
 ROWS_SHOWN = 15
 LONG_ROWS_SHOWN = 5
@@ -119,7 +120,7 @@ def _tests(found: Comparison) -> Table:
     ]
     df = len(found.configurations) - 1
     caption = (
-        f"Tests that all are alike. Friedman's chi-squared has {count(df, 'degree')} of freedom; "
+        f"Tests that all are alike. Friedman's chi-squared has {counted(df, 'degree')} of freedom; "
         f"Iman and Davenport's F, which is derived from the uncorrected one, has {df:,} and "
         f"{df * (found.problems - 1):,}."
     )

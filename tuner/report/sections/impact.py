@@ -5,10 +5,11 @@ from itertools import groupby
 from tuner.analysis.arrays import Bools
 from tuner.analysis.impact import Impact
 from tuner.analysis.parameters import MOST_LEVELS
+from tuner.core.words import counted
 from tuner.report.document import Bar, Block, Entry, Paragraph, Section, Table
 from tuner.report.findings import Findings
 from tuner.report.sections.rivals import MOST_RIVALS, leaders
-from tuner.report.wording import count, fixed, listing, p_value, value_text, whole
+from tuner.report.wording import fixed, listing, p_value, value_text, whole
 
 _TOP = 100
 _COLUMNS = ("Heuristic", "Parameter", "Value", "Present", "Impact", "", "Lift", "p")
@@ -74,7 +75,9 @@ def section(findings: Findings) -> Section | None:
 
 
 def _among(chosen: Bools, kind: str) -> str:
-    return f"in its only {kind}" if chosen.sum() == 1 else f"among its {count(chosen.sum(), kind)}"
+    return (
+        f"in its only {kind}" if chosen.sum() == 1 else f"among its {counted(chosen.sum(), kind)}"
+    )
 
 
 def _table(impacts: list[Impact]) -> Table:

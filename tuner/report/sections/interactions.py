@@ -8,9 +8,10 @@ from tuner.analysis.factors import Factor
 from tuner.analysis.interactions import Interactions
 from tuner.analysis.variance import Decomposition
 from tuner.core.results import Value
+from tuner.core.words import counted
 from tuner.report.document import Bar, Block, Entry, Number, Paragraph, Section, Table
 from tuner.report.findings import Findings
-from tuner.report.wording import UNDEFINED, count, p_value, percent, value_text
+from tuner.report.wording import UNDEFINED, p_value, percent, value_text
 
 ROWS_SHOWN = 12
 
@@ -79,7 +80,7 @@ def _dependencies(found: Interactions) -> list[str]:
 
 
 def _blocks(found: Interactions, split: Decomposition, measure: str) -> list[Block]:
-    scope = count(len(found.losses.value), f"{'reliable ' * bool(found.left_out)}configuration")
+    scope = counted(len(found.losses.value), f"{'reliable ' * bool(found.left_out)}configuration")
     if _only_noise(found, split):
         text = f"The {scope} of {found.heuristic} differ in {measure} by no more than noise does."
         return [Paragraph(f"{text} More runs may show what its parameters do.")]

@@ -2,9 +2,10 @@
 
 from collections import Counter
 
+from tuner.core.words import counted
 from tuner.report.document import Entry, Paragraph, Section, Table
 from tuner.report.findings import Findings
-from tuner.report.wording import count, percent, whole
+from tuner.report.wording import percent, whole
 
 
 def short_section(findings: Findings) -> Section | None:
@@ -15,7 +16,7 @@ def short_section(findings: Findings) -> Section | None:
         return Section("Race", [Paragraph("No configuration was clearly out, so all ran in full.")])
     planned = len(results.problems) * len(results.configurations) * (results.planned_runs or 1)
     text = (
-        f"The race dropped {dropped:,} of {count(len(results.configurations), 'configuration')} "
+        f"The race dropped {dropped:,} of {counted(len(results.configurations), 'configuration')} "
         f"and made {percent(len(results.runs) / planned)} of the grid's runs. Dropped ones are "
         "marked d; their scores rest on few runs, and they count as neither effective nor "
         "contenders. A plain `tuner grid` fills in the rest."

@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from tuner.core.words import counted
 from tuner.report.document import Bar, Block, Code, Entry, Paragraph, Section, Table
 from tuner.report.findings import Findings
 from tuner.report.plots.refinement import course_plot
-from tuner.report.wording import column, count, fixed, listing, percent, value_text, whole
+from tuner.report.wording import column, fixed, listing, percent, value_text, whole
 from tuner.study import toml
 
 Note = Mapping[str, Any]
@@ -42,7 +43,7 @@ def sections(findings: Findings) -> list[Section]:
 def paragraphs(note: Note) -> list[str]:
     if not note["confirmed"]:
         return [
-            f"The refinement is unfinished, after {count(note['spent']['runs'], 'run')}, and has "
+            f"The refinement is unfinished, after {counted(note['spent']['runs'], 'run')}, and has "
             "no recommendation yet. `tuner refine` continues it."
         ]
     answer = [_recommendation(note), *_comparisons(note, note["confirmed"]), _mattering(note)]
@@ -60,7 +61,7 @@ def _defined(entries: Sequence[Note], key: str) -> list[float]:
 
 
 def _score(note: Note, entry: Note) -> str:
-    runs = count(entry["runs"], "fresh run")
+    runs = counted(entry["runs"], "fresh run")
     if entry["problems"] > 1:
         runs += f" on {entry['problems']:,} problems"
     if entry["score"] is None:
@@ -150,13 +151,13 @@ def _edges(note: Note) -> str:
 
 def _spending(note: Note) -> str:
     spent, failed = note["spent"], sum(note["failures"].values())
-    text = f"The refinement made {count(spent['runs'], 'run')}"
+    text = f"The refinement made {counted(spent['runs'], 'run')}"
     if spent["evaluations"]:
-        text += f" with {count(spent['evaluations'], 'evaluation')}"
+        text += f" with {counted(spent['evaluations'], 'evaluation')}"
     text += ", confirmation included"
     text += f"; {failed:,} crashed or timed out." if failed else "."
     if note["grid_runs"]:
-        text += f" It also drew on {count(note['grid_runs'], 'run')} of the grid."
+        text += f" It also drew on {counted(note['grid_runs'], 'run')} of the grid."
     return f"{text} It stopped early, having exhausted the space." if note["exhausted"] else text
 
 

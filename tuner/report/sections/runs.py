@@ -4,10 +4,11 @@ import numpy as np
 
 from tuner.analysis.arrays import mean_by, sum_by
 from tuner.analysis.attempts import solved
+from tuner.core.words import counted
 from tuner.report.document import Block, Code, Entry, Paragraph, Section, Table
 from tuner.report.findings import Findings
 from tuner.report.sections.rivals import problem_cells, problem_names, rival_names
-from tuner.report.wording import column, count, listing, whole
+from tuner.report.wording import column, listing, whole
 
 _MESSAGES, _MESSAGE_LINES, _TOP = 3, 12, 20
 
@@ -47,9 +48,9 @@ def failures_section(findings: Findings) -> Section | None:
         lines = message.strip().splitlines()
         if len(lines) > _MESSAGE_LINES:
             lines = [*lines[:3], "...", *lines[4 - _MESSAGE_LINES :]]
-        blocks += [Paragraph(f"{count(times, 'run')} ended with:"), Code("\n".join(lines))]
+        blocks += [Paragraph(f"{counted(times, 'run')} ended with:"), Code("\n".join(lines))]
     if rest := messages[_MESSAGES:]:
-        others = count(sum(times for _, times in rest), "more run")
+        others = counted(sum(times for _, times in rest), "more run")
         blocks.append(Paragraph(f"{others} ended with other messages."))
     return Section("Failures", blocks)
 
@@ -57,14 +58,14 @@ def failures_section(findings: Findings) -> Section | None:
 def _extent(findings: Findings) -> str:
     sample = findings.sample
     fewest, most = sample.runs.min(), sample.runs.max()
-    each = count(most, "run") if fewest == most else f"{fewest:,} to {most:,} runs"
+    each = counted(most, "run") if fewest == most else f"{fewest:,} to {most:,} runs"
     text = (
-        f"{count(sample.configurations, 'configuration')} on "
-        f"{count(len(sample.problems), 'problem')}{f', with {each} each' * (sample.cells > 1)}: "
-        f"{count(len(sample.ok), 'run')}"
+        f"{counted(sample.configurations, 'configuration')} on "
+        f"{counted(len(sample.problems), 'problem')}{f', with {each} each' * (sample.cells > 1)}: "
+        f"{counted(len(sample.ok), 'run')}"
     )
     if evaluations := np.nansum(sample.numbers["evaluations"]):
-        text += f" and {count(evaluations, 'evaluation')}"
+        text += f" and {counted(evaluations, 'evaluation')}"
     return text + " in all."
 
 

@@ -7,11 +7,12 @@ import numpy as np
 from tuner.analysis.arrays import places
 from tuner.analysis.selection import differs
 from tuner.analysis.time_to_target import successes
+from tuner.core.words import counted
 from tuner.report.document import Paragraph, Section
 from tuner.report.findings import Findings
 from tuner.report.sections import interactions
 from tuner.report.sections.cautions import cautions
-from tuner.report.wording import count, listing, percent, with_error
+from tuner.report.wording import listing, percent, with_error
 
 _HOPELESS = 1000  # times as many runs
 
@@ -68,7 +69,7 @@ def _score(findings: Findings, configuration: int) -> str:
     elif findings.measure.per_run:
         text = f"a score of {amount} by {name}"
     if findings.settings.budget:
-        text += f" after {count(findings.settings.budget, 'evaluation')}"
+        text += f" after {counted(findings.settings.budget, 'evaluation')}"
     if scores.kind != "value":
         text += f" over {len(findings.sample.started):,} problems"
     return text
@@ -153,7 +154,7 @@ def _way_to_thin(findings: Findings, close: int) -> str:
     now = np.median(sample.runs[ranked.contender[sample.cell_configuration]])
     needed = float(f"{now * max(factor, 1.5):.2g}")
     effect = "separate the two" if close == 1 else "halve that number"
-    return f"about {count(math.ceil(needed), 'run')} each, instead of {now:,.0f}, should {effect}"
+    return f"about {counted(math.ceil(needed), 'run')} each, instead of {now:,.0f}, should {effect}"
 
 
 def _parameters(findings: Findings) -> str:
