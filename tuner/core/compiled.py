@@ -37,7 +37,7 @@ class Compiled:
         return self.dispatcher(*args, **{**(self.py_func.__kwdefaults__ or {}), **kwargs})
 
     def positional(self, params: Mapping[str, Any]) -> tuple[Any, ...]:
-        """All arguments after the first, in order and with defaults, as numba's entry takes them."""
+        """All arguments after the first, in order and with their defaults filled in."""
         bound = inspect.signature(self.py_func).bind(None, **params)
         bound.apply_defaults()
         return tuple(bound.arguments.values())[1:]

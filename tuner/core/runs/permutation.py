@@ -44,7 +44,7 @@ class PermutationRun(Run):
 
     @kernel
     def cross(self, mother: Point, father: Point, child: Point) -> None:
-        """Order crossover: a stretch of the mother stays, and the rest follow the father's order."""
+        """Order crossover: a stretch of the mother stays; the rest take the father's order."""
         i, j = self.draw.index(self.size), self.draw.index(self.size)
         first, last, taken = min(i, j), max(i, j), self.seen
         for k in range(self.size):
@@ -63,9 +63,7 @@ class PermutationRun(Run):
         self.choose_move(x)
         if self.distance and not self.done:
             estimate = value + self.sign * self.length_gained(x)
-            if (
-                estimate >= self.best
-            ):  # a new best is evaluated in full, so no error builds up in it
+            if estimate >= self.best:  # a new best is evaluated in full, free of built-up rounding
                 self.count()
                 return estimate
         copy(x, self.candidate)

@@ -76,10 +76,7 @@ class PlainRun:
         if given.shape != self._shape:
             raise RunError(f"a point must have shape {self._shape}, not {given.shape}")
         genes = np.ascontiguousarray(given, self._gene)
-        if (
-            genes is not given
-            and given.dtype.kind == "f"
-            and not np.array_equal(genes, given, equal_nan=True)
-        ):
+        cast_to_whole = genes is not given and given.dtype.kind == "f" and self._gene.kind == "i"
+        if cast_to_whole and (genes != given).any():
             raise RunError(f"a point of this domain has whole numbers only, not {given}")
         return genes
