@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from tuner.core import numerals
 from tuner.core.errors import TunerError
+from tuner.core.headers import with_joined_header
 from tuner.core.numerals import DecimalMark, is_ambiguous, is_number, mark_shown_by
 from tuner.core.rows import HEAD, SEPARATORS, Row, is_workbook, text_rows, workbook_rows
 from tuner.core.text import error_at, quoted
@@ -27,6 +28,7 @@ _END = "\0"  # of a cell. A column is kept as one string, a tenth the size of a 
 _CELL = re.compile(r"[^\0]+")
 _CHUNK = 100  # rows turned into columns at a time; many more would wake the garbage collector
 _RULE = re.compile(r"[-=_:+|*`\s]*")  # a blank row, or one ruled off with dashes
+_FOOTNOTE = re.compile(r"[*†‡]|(?:notes?|source) ?:", re.IGNORECASE)
 
 # Searches of a packed column, so that only its odd cells are looked at one by one.
 _UNUSUAL = re.compile(r"\0(?!-?+[0-9]++\.?+[0-9]*+(?:[eE][-+]?[0-9]+)?+\0)([^\0]*)(?=\0)")
@@ -72,6 +74,10 @@ class Table:
         columns = map(self.cells, range(len(self.header)))
         packed = [_END.join([cells[row] for row in rows]) for cells in columns]
         return replace(self, lines=self.lines[rows], packed=packed)
+
+    def with_cells(self, column: int, cells: list[str]) -> "Table":
+        packed = [*self.packed[:column], _END.join(cells), *self.packed[column + 1 :]]
+        return replace(self, packed=packed)
 
     def refuse_total(self) -> None:
         """For tables in which a row of sums would pass for one more item."""
@@ -182,7 +188,7 @@ def read_table(
         separator, rows = text_rows(path)
         form = f"separated by {SEPARATORS[separator]}"
     rows = _filled(path, rows)
-    head = list(islice(rows, HEAD))
+    head = with_joined_header(list(islice(rows, HEAD)))
     if not head:
         raise TunerError(f"{path} is empty.")
     start = _header_position([cells for _, cells in head], known)
@@ -248,7 +254,8 @@ def _rectangular(
     width = len(header)
     ragged = is_workbook(path)  # which leaves out empty cells at the end of a row
     for line, cells in rows:
-        if cells == header or (cells[0][:1] == "#" and not any(map(is_number, cells))):
+        remark = cells[0][:1] == "#" or (len(cells) < width and _FOOTNOTE.match(cells[0]))
+        if cells == header or (remark and not any(map(is_number, cells))):
             skipped.append((line, cells))
         elif len(cells) == width:
             yield line, cells

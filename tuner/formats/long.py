@@ -56,9 +56,10 @@ def _find_value(roles: Roles, design: Design, options: TableOptions) -> list[int
         found = [roles.single.pop("seconds")]
     if len(found := found or named or numeric) != 1:
         choices = f": {roles.names(found)}" if found else ""
+        every = roles.option("value", found) if found else "--value A,B"
         raise roles.ask(
             f"which column holds the results{choices}? Name it with --value. If each of several "
-            "columns is a problem, give them all, separated by commas."
+            f"columns is a problem, give them all: {every}"
         )
     return found
 

@@ -32,8 +32,10 @@ class Roles:
     single: dict[str, int] = field(default_factory=dict)  # by the roles of `vocabulary.NAMES`
     problem: list[int] = field(default_factory=list)
     parameters: list[int] = field(default_factory=list)
-    values: list[int] = field(default_factory=list)  # several: each is a problem
+    values: list[int] = field(default_factory=list)  # several: each is a problem, or a run
+    values_are_runs: bool = False
     algorithms: list[int] = field(default_factory=list)  # the values of a wide table
+    algorithm_names: dict[int, str] = field(default_factory=dict)  # where not the whole heading
     measures: list[int] = field(default_factory=list)  # further numbers of a run
     settings: list[int] = field(default_factory=list)
     ignored: list[int] = field(default_factory=list)

@@ -39,8 +39,8 @@ def read_problems(roles: Roles, options: TableOptions) -> tuple[Codes, list[Prob
         ]
         known = {name: values[problem] for name, values in facts.items()}
         problems.append(ProblemInfo(" ".join(parts) or table.path.stem, **known))
-    if len(roles.values) < 2:
-        return np.tile(codes, len(roles.algorithms) or 1), problems
+    if len(roles.values) < 2 or roles.values_are_runs:
+        return np.tile(codes, len(roles.algorithms or roles.values) or 1), problems
     names = [table.header[column] for column in roles.values]
     return np.concatenate([codes + k * len(problems) for k in range(len(names))]), [
         replace(problem, label=f"{problem.label} {name}" if factors else name)
@@ -119,8 +119,13 @@ def read_configurations(roles: Roles) -> tuple[Codes, list[Configuration]]:
         configurations.append(Configuration(algorithm.levels[algorithm.codes[row]], params))
     if not roles.algorithms:
         return np.tile(codes, len(roles.values) or 1), configurations
-    names = [table.header[column] or f"column {column + 1}" for column in roles.algorithms]
-    return np.concatenate([codes + k * len(configurations) for k in range(len(names))]), [
+    positions, names = Factor.of(
+        [
+            roles.algorithm_names.get(column) or table.header[column] or f"column {column + 1}"
+            for column in roles.algorithms
+        ]
+    )
+    return np.concatenate([codes + k * len(configurations) for k in positions]), [
         replace(configuration, heuristic=name) for name in names for configuration in configurations
     ]
 

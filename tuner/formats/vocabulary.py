@@ -44,7 +44,13 @@ PROBLEM_SIZE = _words("dim dimension dimensions size problemsize")
 CONFIGURATION = _words("config configuration configid configurationid variant")
 ROW_NUMBER = _words("id index row number no unnamed0") | {""}
 SUMMARY = TOTALS | _words(
-    "mean average avg median std stddev sd min max rank meanrank averagerank avgrank wins"
+    "mean average avg median std stdev stddev sd min max rank meanrank averagerank avgrank wins"
+)
+SUBTOTALS = _words("average avg mean total subtotal")
+SPREADS = _words("std stdev stddev sd se sem stderr var variance dev deviation ci iqr")
+STATISTICS = SUMMARY | SPREADS | _words("best worst")
+QUANTITIES = frozenset().union(
+    STATISTICS, VALUE, NAMES["seconds"], NAMES["evaluations"], _words("gap cpu acc iterations")
 )
 KNOWN = frozenset().union(*NAMES.values(), VALUE, PROBLEM, PROBLEM_SIZE)
 
