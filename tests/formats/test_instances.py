@@ -209,3 +209,12 @@ def test_blocks(write):
 def test_bad_knapsacks(write, text, message):
     with pytest.raises(TunerError, match=message):
         read_knapsack(write(text))
+
+
+def test_a_file_of_another_kind_is_named_for_what_it_is(write):
+    with pytest.raises(TunerError, match="a tour, not an instance"):
+        read_tsp(write("TYPE : TOUR\nTOUR_SECTION\n1\n2\n3\n-1\n"))
+    with pytest.raises(TunerError, match="an instance, not a tour"):
+        read_tour(write(TSP), 3)
+    with pytest.raises(TunerError, match="TSPLIB file, not a knapsack"):
+        read_knapsack(write(TSP))

@@ -15,6 +15,7 @@ from tuner_problems.readers.knapsack_items import ASK_FOR_LAYOUT, MAX_ITEMS, Ite
 from tuner_problems.readers.knapsack_items import Layout as Layout
 from tuner_problems.readers.knapsack_lists import find_blocks, is_list, read_block, read_list
 from tuner_problems.readers.lines import MAX_MAGNITUDE, Line
+from tuner_problems.readers.tsplib_sections import is_tsplib
 
 PROFIT = {"profit", "profits", "value", "values", "price", "benefit", "utility", "p", "v"}
 WEIGHT = {"weight", "weights", "w", "wt"}
@@ -45,6 +46,8 @@ def read_knapsack(
         items = read_block(path, text, _start_of(path, blocks, block), layout)
     elif block is not None:
         raise TunerError(f"{path} holds one instance and no block {block!r}. Remove `block`.")
+    elif is_tsplib(text):
+        raise TunerError(f'{path} is a TSPLIB file, not a knapsack. Set use = "tsp".')
     elif is_list(path, text):
         items = read_list(path, text, layout)
     else:

@@ -98,5 +98,9 @@ def _check_section(line: Line, key: str, sections: Collection[str]) -> None:
             "fixed edges (FIXED_EDGES_SECTION) are not supported. Remove the section to solve the "
             "plain tour problem, whose optimum may differ from the published one."
         )
+    if key == "TOUR_SECTION" and key not in sections:
+        raise line.error("this is a tour, not an instance. Name the .tsp file, and this as `tour`.")
+    if "TOUR_SECTION" in sections and key not in sections:
+        raise line.error("this is an instance, not a tour. Name a .tour file.")
     if key not in sections:
         raise line.error(f"{key} is not supported here. {did_you_mean(key, sections)}")
