@@ -130,6 +130,7 @@ def test_a_workbook_with_merged_cells(tmp_path):
             "only some .* have a unit",
         ),
         ("Instance,GA,SA\nf1,80%,70%\nf2,0.9,80%\n", {}, "only some .* have a unit"),
+        ("Instance,GA,,SA,\n,mean,std,avg,std\n" + TWO_EACH, {}, "header has two rows"),
         ("Algorithm,f1,f2\nGA,1.5,3.5\nSA,2.5,4.5\n", {}, "--value f1,f2"),
     ],
 )

@@ -110,6 +110,8 @@ def _check_header(table: Table) -> None:
     for name in filter(None, table.header):
         if name in seen:
             message = f"duplicate column {quoted(name)}. Rename or remove one of the two."
+            if any(line == table.header_line - 1 for line, _ in table.skipped):
+                message += " If the header has two rows, write it as one: 'GA mean', 'GA std'."
             raise error_at(table.path, table.header_line, message)
         seen.add(name)
 
