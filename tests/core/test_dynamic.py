@@ -1,5 +1,6 @@
 """XOR dynamics: masks, clocks and what a run records, against a log of its evaluations."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -9,6 +10,7 @@ from tuner.core.engine import Engine
 from tuner.core.errors import RunError
 from tuner.core.problem import Domain, Problem, Stop, Xor
 from tuner_heuristics.ga import ga
+from tuner_problems.onemax import onemax
 
 BITS = Domain("binary", 100)
 
@@ -92,3 +94,14 @@ def test_leaving_before_the_last_period_is_a_crash():
     engine = Engine(Problem(BITS, sum, changes=Xor(5, 5, 0.5)), Stop())
     with pytest.raises(RunError, match="before the last period"):
         engine.run(lambda run: run.evaluate(run.random_point()), {}, 1)
+
+
+def test_forgetting_to_end_generations_is_a_crash_that_says_so():
+    def forgetful(run):
+        x, values = run.random_point(), np.empty(run.size)
+        while not run.done:
+            run.evaluate_flips(x, values)
+
+    engine = Engine(replace(onemax(), changes=Xor(5, 5, 0.5)), Stop())
+    with pytest.raises(RunError, match="next_generation"):
+        engine.run(forgetful, {}, 1)

@@ -15,7 +15,14 @@ from tuner.core.runs.binary import BinaryRun
 from tuner.core.runs.masks import Masks
 from tuner.core.struct import ArrayOf, Reals
 
-LONGEST_GENERATION = 10_000_000  # evaluations; past it, nothing is advancing the generation clock
+# Evaluations after which a heuristic is taken to have forgotten the generation clock.
+LONGEST_FIRST_GENERATION = 200_000
+LONGEST_GENERATION = 100_000_000
+STANDSTILL = (
+    "the problem's clock counts generations, but this one does not end (the first may take "
+    f"{LONGEST_FIRST_GENERATION:,} evaluations). Call run.next_generation(best) after each, "
+    'or set clock = "evaluations"'
+)
 CURVE_POINTS = {"generations": 100_000, "evaluations": 3000}  # but at least 10 a period
 
 
@@ -87,7 +94,7 @@ class DynamicRun(BinaryRun):
         self.masks.begin(seed)
         self.period = self.period_start = self.best_since = 0
         self.generations = self.generation_start = self.generation_period = 0
-        self.alarm = 1
+        self.alarm = 1 if self.by_evaluations else min(self.limit, LONGEST_FIRST_GENERATION)
         self.record_value = math.inf
         self.open_period()
         for i in range(len(self.curve)):
@@ -128,9 +135,8 @@ class DynamicRun(BinaryRun):
         if now >= self.limit:
             self.done = True
         if not self.by_evaluations:
-            if now - self.generation_start >= LONGEST_GENERATION:
-                raise RunError("the generation clock stands still: call run.next_generation(best)")
-            self.alarm = min(self.limit, self.generation_start + LONGEST_GENERATION)
+            if not self.done:
+                raise RunError(STANDSTILL)
             return
         tick = self.tick_of(now - 1)
         if self.tick_of(now) > tick and math.isnan(self.curve[tick]):
