@@ -28,7 +28,6 @@ PREAMBLE = r"""\documentclass[a4paper]{article}
 \floatplacement{figure}{H}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
-\setlength{\belowcaptionskip}{1ex}
 \setlength{\emergencystretch}{3em}
 \ifPDFTeX
 \usepackage[T1]{fontenc}
@@ -40,13 +39,14 @@ def as_latex(document: Document, figures: str | None = None) -> str:
     """`figures` is the path from the file to its figures; without it they are left out."""
     parts = [rf"\begin{{document}}{{\LARGE\bfseries {escape(document.title)}\par}}"]
     for section in document.sections:
-        if blocks := [text for block in section.blocks if (text := _block(block, figures))]:
+        texts = (_block(block, section.title, figures) for block in section.blocks)
+        if blocks := [text for text in texts if text]:
             parts += [rf"\section*{{{escape(section.title)}}}", *blocks]
     body = "\n\n".join([*parts, r"\end{document}"])
     return "\n".join([PREAMBLE, *stand_ins(body), r"\fi", "", body, ""])
 
 
-def _block(block: Block, figures: str | None) -> str:
+def _block(block: Block, title: str, figures: str | None) -> str:
     match block:
         case Paragraph(text):
             return escape(text)
@@ -55,7 +55,7 @@ def _block(block: Block, figures: str | None) -> str:
             lines = (rf"\mbox{{}}{escape(line)}".replace(" ", "\\ ") for line in text.splitlines())
             return _environment("flushleft", r"\small\ttfamily", "\\\\\n".join(lines))
         case Table():
-            return _table(block)
+            return _table(block, title)
         case Plot(name, caption) if figures is not None:
             image = rf"{SHRINK_TO_FIT}{{\includegraphics{{\detokenize{{{figures}/{name}.pdf}}}}}}"
             return _environment("figure", r"\centering", image, rf"\caption{{{escape(caption)}}}")
@@ -66,12 +66,12 @@ def _environment(name: str, *lines: str) -> str:
     return "\n".join([rf"\begin{{{name}}}", *filter(None, lines), rf"\end{{{name}}}"])
 
 
-def _table(table: Table) -> str:
-    """One float, or several if the rows do not fit a page."""
-    rows, caption = shown_rows(table), full_caption(table)
+def _table(table: Table, title: str) -> str:
+    """One float, or several if the rows do not fit a page. It must read well in another paper."""
+    rows, caption = shown_rows(table), f"{title}. {full_caption(table)}".strip()
     floats = []
     for start in range(0, len(rows) or 1, ROWS_A_PAGE):
-        heading = rf"\caption{{{escape(caption)}}}" if caption and not start else ""
+        heading = "" if start else rf"\caption{{{escape(caption)}}}\smallskip"
         tabular = _tabular(table, rows[start : start + ROWS_A_PAGE])
         fitted = f"{SHRINK_TO_FIT}{{%\n{tabular}}}"
         floats.append(_environment("table", r"\centering\small", heading, fitted))
