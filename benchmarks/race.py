@@ -15,7 +15,6 @@ import tuner
 PAPER = tomllib.loads((Path(__file__).parents[1] / "studies" / "grid_tsp.toml").read_text())
 LARGE = {
     "runs": 100,
-    "stop": {"evaluations": 1_000, "target": "optimum"},
     "problems": {"grid_tsp": {"width": 3, "height": 3}},
     "heuristics": {
         "fsa": {
@@ -49,11 +48,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="two seeds of the smaller grid")
     quick = parser.parse_args().quick
-    grids = {"F paper, 220": PAPER} | ({} if quick else {"FSA, 5000": LARGE})
+    grids = {"The F paper's grid": PAPER}
+    for limit in () if quick else (3000, 1000):
+        stop = {"evaluations": limit, "target": "optimum"}
+        grids[f"5000 configurations, limit {limit}"] = LARGE | {"stop": stop}
     for name, spec in grids.items():
         saving, kept = np.array([measure(spec, seed) for seed in range(2 if quick else 20)]).T
         print(
-            f"{name} configurations: {saving.mean():.2f}x fewer evaluations, "
+            f"{name}: {saving.mean():.2f}x fewer evaluations, "
             f"{kept.mean():.1%} of the effective set kept (least {kept.min():.1%})",
             flush=True,
         )
