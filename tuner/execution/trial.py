@@ -40,5 +40,6 @@ def all_crashed(count: int, cell: Cell, message: str) -> AllCrashed:
     return AllCrashed(
         f"Stopped: every run so far has crashed ({counted(count, 'run')}). "
         f"For instance, {describe(cell)}:\n\n{message}\n\n"
-        "Fix the cause and run the study again. If crashes are expected, add --keep-going."
+        "Fix the cause and run the study again. If crashes are expected, `tuner grid` takes "
+        "--keep-going."
     )
