@@ -22,7 +22,7 @@ def capped_means(cell: Ints, losses: Floats, cells: int) -> list[Estimate]:
     runs = np.bincount(cell, minlength=cells)
 
     def quantile(share: float) -> Floats:
-        return np.take(ascending, np.cumsum(runs) - runs + (share * (runs - 1)).astype(np.int64))
+        return np.asarray(ascending[np.cumsum(runs) - runs + (share * (runs - 1)).astype(np.int64)])
 
     best, median, worst = (quantile(share) / (2 * SKEWED) for share in (0, 0.5, 1))  # no overflow
     kept = (worst - median > SKEWED * (median - best))[cell]
