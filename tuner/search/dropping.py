@@ -9,7 +9,7 @@ from tuner.analysis import selection, time_to_target
 from tuner.analysis.arrays import Bools, Floats
 from tuner.analysis.ranking import Ranking
 
-Z = 2.3  # standard errors, on each side of a comparison
+Z = 2.4  # standard errors, on each side of a comparison
 RISK_OF_RELIABLE = 0.05  # at one look, of dropping a configuration that is just reliable enough
 LOG_SD = np.pi / np.sqrt(6)  # of exponential run lengths, which is what F's bound assumes
 
