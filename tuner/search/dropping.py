@@ -3,7 +3,7 @@
 from typing import Literal
 
 import numpy as np
-from scipy.special import betaincinv
+from scipy.special import betaincinv, ndtri
 
 from tuner.analysis import selection, time_to_target
 from tuner.analysis.arrays import Bools, Floats
@@ -49,7 +49,9 @@ def _reliability(ranking: Ranking) -> tuple[Bools, Bools]:
 
 def _outclassed(ranking: Ranking, leaders: Bools, planned_runs: int) -> Bools:
     loss, se = ranking.scores.loss.value, _cautious_errors(ranking)
-    leader = int(np.where(leaders, np.nan_to_num(loss + Z * se, nan=np.inf), np.inf).argmin())
+    # The leader is the luckiest of many: allow for as much luck as two of them can expect.
+    pessimistic = loss + max(Z, ndtri(1 - 2 / max(len(loss), 4))) * se
+    leader = int(np.where(leaders, np.nan_to_num(pessimistic, nan=np.inf), np.inf).argmin())
     so_far = np.sqrt(ranking.sample.runs.max() / planned_runs)  # by this, errors will yet shrink
     if ranking.has_bound:
         margin = so_far * (ranking.bound_among(ranking.eligible) - loss[ranking.eligible].min())
@@ -57,7 +59,7 @@ def _outclassed(ranking: Ranking, leaders: Bools, planned_runs: int) -> Bools:
         significance = ranking.sample.settings.significance
         t = selection.critical_t(np.array(planned_runs - 1.0), significance, max(len(loss), 2))
         margin = so_far * t * np.hypot(se, se[leader])
-    is_behind = loss - Z * se > loss[leader] + Z * se[leader] + margin
+    is_behind = loss - Z * se > pessimistic[leader] + margin
     return np.asarray(is_behind & selection.differs(loss, loss[leader : leader + 1]))
 
 
