@@ -12,7 +12,7 @@ from tuner.core.errors import RunError
 from tuner.core.problem import Point, Problem
 from tuner.core.runs import Run
 from tuner.core.runs.base import copy
-from tuner.core.struct import Genes, Struct, call_python
+from tuner.core.struct import Genes, Struct, call_python, pointer_value
 
 
 class Bridge(Struct):
@@ -34,7 +34,7 @@ class Bridge(Struct):
                 return math.nan
 
         self.function = ctypes.CFUNCTYPE(ctypes.c_double)(evaluate)
-        self.callback = ctypes.cast(self.function, ctypes.c_void_p).value or 0
+        self.callback = pointer_value(self.function)
 
 
 class RealBridge(Bridge):
