@@ -59,13 +59,13 @@ def hopeless(seed, x):
 
 
 @pytest.fixture
-def spec_of(tmp_path):
+def spec_of(tmp_path, monkeypatch):
     """A spec that tunes one of the solvers; further keywords are its top-level keys."""
     (tmp_path / "solvers.py").write_text(SOLVERS)
+    monkeypatch.chdir(tmp_path)  # an absolute path would enter the seeds, and differ each time
 
     def build(solver, params, **top):
-        call = f"{tmp_path / 'solvers.py'}:{solver}"
-        return {"heuristics": {solver: {"call": call, **params}}, **top}
+        return {"heuristics": {solver: {"call": f"solvers.py:{solver}", **params}}, **top}
 
     return build
 

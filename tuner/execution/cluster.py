@@ -27,8 +27,8 @@ try:
 except ModuleNotFoundError:
     raise TunerError("--scheduler needs Dask: pip install 'heuristic-tuner[cluster]'") from None
 
-# It logs tracebacks of a lost connection, which `Cluster` reports in a sentence.
-_CLIENT_LOG = logging.getLogger("distributed.client")
+# These log tracebacks of a lost connection, which `Cluster` reports in a sentence.
+_LOGS = [logging.getLogger(name) for name in ("distributed", "distributed.client")]
 
 CONNECT_SECONDS = 5
 CENSUS_SECONDS = 1.0
@@ -52,7 +52,9 @@ class Cluster:
         outpost = remote.Outpost(Shipment.pack(kit))
         with self._talking():
             self._client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
-        _CLIENT_LOG.disabled = True
+        self._log_levels = {log: log.level for log in _LOGS}
+        for log in _LOGS:
+            log.setLevel(logging.CRITICAL)
         try:
             with self._talking():
                 self._refuse_other_versions()
@@ -119,7 +121,8 @@ class Cluster:
     def _disconnect(self) -> None:
         with suppress(Exception):
             self._client.close(timeout=1)
-        _CLIENT_LOG.disabled = False
+        for log, level in self._log_levels.items():
+            log.setLevel(level)
 
     @contextmanager
     def _talking(self) -> Iterator[None]:
