@@ -14,7 +14,7 @@ from tuner.search.exploration import Exploration
 from tuner.search.ledger import Batch, Done, Ledger, Phase, Slot, sample_of
 
 FINALISTS = 4
-OVERRULING = 0.07  # the significance at which the final's own runs overrule the model
+OVERRULING = 0.01  # the significance at which the final's own runs overrule the model
 
 
 def repeat(

@@ -14,6 +14,11 @@ USUAL = 0.85  # the share of the leader's successes that a cut-off lets through
 RADII = (0.1, 0.2, 0.4, 0.6, 0.8)  # between leaders, in the kernel's lengths
 MOST_LEADERS = 16
 CHALLENGERS = 0.25  # of a batch
+# A batch's draws overstate the model's doubt by factors from 1 to this. Plain Thompson sampling
+# makes each run good; only the last answer matters here, and the model is never quite right.
+BOLDEST = 4.0
+HOPE = 3.0  # standard deviations by which a candidate may turn out better than expected
+LEAST_TRIAL = 1 / 300  # of the runs so far, or the points would soon be too many to fit
 
 
 class Guide:
@@ -50,7 +55,8 @@ class Guide:
         self._seen = [Observations(*map(np.concatenate, zip(*self._seen, strict=True)))]
         if (self._seen[0].kind == EXACT).any():
             self.model.fit(np.array(self._points), self._seen[0])
-            self.leaders = self._best_of(np.vstack([self.model.points, self.leaders]))
+            fitted = self._spread_out(self.model.points, self.model.fitted_losses(CAUTION))
+            self.leaders = self._best_of(np.vstack([fitted, self.leaders]))
             self._polish()
 
     def _polish(self) -> None:
@@ -67,8 +73,11 @@ class Guide:
         return np.vstack([self.leaders[:1], luckiest, self.leaders[1::2]])
 
     def _best_of(self, points: Floats) -> Floats:
+        return self._spread_out(points, self.cautious_loss(points))
+
+    def _spread_out(self, points: Floats, losses: Floats) -> Floats:
         """The best point, then the best of other choices and of other regions, in order."""
-        points = points[np.argsort(self.cautious_loss(points), kind="stable")]
+        points = points[np.argsort(losses, kind="stable")]
         places = self.model.places(points)
         chosen, distance = [0], np.full(len(points), np.inf)
         for radius in RADII:
@@ -101,17 +110,27 @@ class Guide:
         moved = np.where(rng.random(shape) < share, moved, starts)
         return self.coding.valid(np.where(np.isnan(moved), anywhere, moved))
 
+    def _along(self, count: int) -> Floats:
+        """Steps by the differences between points with good runs, which follow a ridge."""
+        rng = self.rng
+        good = np.array([self._points[it] for it in np.argsort(self.model.observed)[:20]])
+        starts, heads, tails = good[rng.integers(len(good), size=(3, count))]
+        tails = np.where(rng.random((count, 1)) < 0.5, starts, tails)
+        steps = rng.uniform(-0.6, 1, (count, 1)) * np.nan_to_num(heads - tails)
+        steps += 0.01 * rng.standard_normal(steps.shape)
+        moved = np.clip(starts + steps * [axis.ordered for axis in self.coding.axes], 0, 1)
+        return self.coding.valid(np.where(np.isnan(moved), rng.random(moved.shape), moved))
+
     def propose(self) -> Floats:
         """A batch, each point of which is the best candidate under one plausible truth."""
         first_design = min(8 + len(self.coding.axes), self.coding.size / 2)
         if not len(self.leaders) or len(self._points) < first_design:
             return self.random_points(self.batch_size)
-        pool = np.vstack([self._near(self.leaders, 300), self.random_points(60)])
-        hopes = self.model.loss(pool, caution=-2)
-        pool = distinct(np.vstack([self.leaders, pool[np.argsort(hopes, kind="stable")[:150]]]))
-        draws = self.model.draw_losses(pool, self.batch_size, self.rng)
+        pool, hopes = self._candidates()
+        draws = self.model.draw_losses(pool, np.linspace(1, BOLDEST, self.batch_size), self.rng)
+        may_win = hopes < self.model.loss(self.leaders[:1])
         for losses in draws[1 : 1 + int(CHALLENGERS * len(draws))]:
-            losses[~self._challengers(pool)] = np.inf
+            losses[~self._challengers(pool, may_win)] = np.inf
         chosen: list[int] = []
         for losses in draws:
             if len(chosen) < len(pool) / 2:  # in a small space, the best may be taken twice
@@ -119,7 +138,15 @@ class Guide:
             chosen.append(int(losses.argmin()))
         return pool[chosen]
 
-    def _challengers(self, pool: Floats) -> NDArray[np.bool_]:
+    def _candidates(self) -> tuple[Floats, Floats]:
+        """The leaders and the most hopeful of many new points, with the loss each may hope for."""
+        fresh = self._near(self.leaders, 220), self._along(80), self.random_points(60)
+        pool = distinct(np.vstack([self.leaders, *fresh]))
+        hopes = self.model.loss(pool, -HOPE)
+        kept = (np.arange(len(pool)) < len(self.leaders)) | (hopes <= np.sort(hopes)[:150][-1])
+        return pool[kept], hopes[kept]
+
+    def _challengers(self, pool: Floats, may_win: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Points with another value of some choice than the leader's, which may yet beat it.
 
         Thompson sampling alone is slow to revisit a choice that needs other values of the rest.
@@ -128,7 +155,6 @@ class Guide:
         choices = [at for at, axis in enumerate(axes) if not (axis.ordered or np.isnan(leader[at]))]
         if choices:
             at = self.rng.choice(choices)
-            may_win = self.model.loss(pool, caution=-2.5) < self.model.loss(leader[None])
             if (found := may_win & (pool[:, at] != leader[at])).any():
                 return np.asarray(found)
         return np.ones(len(pool), bool)
@@ -138,15 +164,17 @@ class Guide:
         if not len(self.leaders):
             return np.ones(len(points))
         sd = self.model.location.mean_and_sd(self.model.kernel.features(points))[1]
-        return (self.model.noise / np.maximum(sd, 0.03)) ** 2
+        least = LEAST_TRIAL * len(self._seen[0].point)
+        return np.maximum((self.model.noise / np.maximum(sd, 0.03)) ** 2, least)
 
     def usual_costs(self) -> Floats | None:
-        """For each problem, the cost by which most of the leader's successes have come."""
+        """For each problem, the cost by which most runs of an equal of the leader would succeed."""
         if not len(self.leaders) or not isinstance(response := self.model.response, TimeResponse):
             return None
         law = self.model.law(self.leaders[:1], caution=0.5)
         margin = max(float(np.exp(law.log_scale[0]) * quantile(USUAL, response.k)), 0.5)
-        costs = np.exp(response.centre + law.location[0] + self.model.offsets + margin)
+        location = response.reliable_equal(law, self.model.offsets)
+        costs = np.exp(response.centre + location + self.model.offsets + margin)
         seen = self._seen[0]
         is_known = np.isin(np.arange(len(costs)), seen.problem[seen.kind == EXACT])
         return np.where(is_known, costs, np.inf)  # one that was never solved may be far harder

@@ -66,6 +66,7 @@ def _effect(guide: Guide, groups: list[Floats]) -> tuple[float, bool]:
 
     means = np.array([mean_of(guide.model.loss(group)) for group in groups])
     best, worst = groups[means.argmin()], groups[means.argmax()]
-    draws = guide.model.draw_losses(np.vstack([best, worst]), DRAWS, np.random.default_rng(0))
+    rng = np.random.default_rng(0)
+    draws = guide.model.draw_losses(np.vstack([best, worst]), np.ones(DRAWS), rng)
     is_worse = mean_of(draws[:, len(best) :]) > mean_of(draws[:, : len(best)])
     return float(means.var()), bool(is_worse.mean() >= CERTAINTY)

@@ -1,8 +1,9 @@
-"""The prior over functions of a point: main effects, plus a Matérn-5/2 part for interactions.
+"""The prior over functions of a point: main effects, plus Matérn parts for interactions.
 
-Each axis has its own weights in both parts, so that parameters without effect drop out. Main
-effects are partly common to all points, and partly particular to each value of a choice: another
-operator often wants another temperature.
+Each axis has its own weights in both, so that parameters without effect drop out. Main effects are
+partly common to all points, and partly particular to each value of a choice: another operator often
+wants another temperature. Distances also count along one slanted direction, across a ridge such as
+the one on which a hotter start makes up for faster cooling.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,12 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
 
 Floats = NDArray[np.float64]
 
 WAVES = np.arange(2, 13)  # cosines that let a main effect have kinks, steps and ripples
-PARTICULAR, MATERN, OWN = -3, -2, -1  # the last of the weights
+PARTICULAR, BROAD, FINE, OWN = -4, -3, -2, -1  # the last of the weights
 
 
 class Features(NamedTuple):
@@ -27,11 +27,13 @@ class Features(NamedTuple):
 
 
 class Kernel:
-    """A covariance function. Its `weights` are logarithms of, in this order:
+    """A covariance function. Its `weights` are, in this order, the logarithms of
 
-    each axis's relevance (inverse squared length); the variance of each axis's smooth effect; that
-    of each rough effect; particular effects' variance relative to common ones'; the variance of
-    the Matérn part; the variance of each point by itself.
+    - each axis's relevance (inverse squared length), the variance of each axis's smooth effect,
+      and that of each rough effect;
+    - the slanted direction's part in each ordered axis (an arsinh, since it has a sign);
+    - particular effects' variance relative to common ones'; the variances of the broad Matérn
+      part, of the fine one, and of each point by itself.
     """
 
     def __init__(self, categories: Sequence[int]) -> None:
@@ -42,20 +44,25 @@ class Kernel:
         self._axis = np.repeat(np.arange(axes), widths)
         self._values = np.repeat(categories, widths)
         self._value = np.concatenate([np.arange(width) for width in widths])
+        self._is_ordered = self._values == 0
         self._unordered = int(np.count_nonzero(categories))
-        curves = self._axis[self._values == 0, None] + np.repeat([axes, 2 * axes], [4, len(WAVES)])
-        self._effect_weight = np.append(axes + self._axis[self._values > 0], curves)
+        curves = self._axis[self._is_ordered, None] + np.repeat([axes, 2 * axes], [4, len(WAVES)])
+        self._effect_weight = np.append(axes + self._axis[~self._is_ordered], curves)
+        self.slant = slice(3 * axes, PARTICULAR)
 
         # The weights' own prior is normal. The more axes, the less each is likely to matter.
-        of_an_axis = np.array([0.0, -1.3, -4.0]) - np.log(max(axes, 4) / 4)
-        self.typical = np.append(np.repeat(of_an_axis, axes), [0.0, -0.5, -5.0])
-        self.spread = np.append(np.repeat([1.5, 1.5, 2.0], axes), [1.0, 1.0, 1.5])
+        crowding = max(axes / 4, 1)
+        of_an_axis = [(0.0, 1.5), (-1.3, 1.5), (-4.0, 2.0)] - np.log([crowding, 1])
+        of_a_slant = np.tile([0.0, 1.3 / crowding**0.25], (axes - self._unordered, 1))
+        of_the_last = [(0.0, 1.0), (-0.5, 1.0), (-3.0, 1.0), (-5.0, 1.5)]
+        priors = np.vstack([np.repeat(of_an_axis, axes, axis=0), of_a_slant, of_the_last])
+        self.typical, self.spread = priors.T
 
     def features(self, points: Floats) -> Features:
         x = points[:, self._axis]
         is_chosen = np.floor(x * self._values) == self._value
         places = np.where(self._values, is_chosen / 2, np.where(np.isnan(x), 0.5, x))
-        x, choices = x[:, self._values == 0, None], is_chosen[:, self._values > 0]
+        x, choices = x[:, self._is_ordered, None], is_chosen[:, ~self._is_ordered]
         slope, bowl = 1.7 * (2 * x - 1), 3 * (2 * x - 1) ** 2 - 1
         walls = 2 * np.exp(-8 * x), 2 * np.exp(8 * (x - 1))  # a steep rise at either end
         waves = np.cos(np.pi * WAVES * x) * 2 / WAVES
@@ -64,20 +71,12 @@ class Kernel:
         return Features(places, effects, choices / np.sqrt(max(self._unordered, 1)))
 
     def stretched(self, weights: Floats, a: Features) -> Floats:
-        return np.asarray(a.places * np.exp(weights[self._axis] / 2))
+        """Places in units of the kernel's lengths, with the slanted direction as a last column."""
+        across = a.places[:, self._is_ordered] @ np.sinh(weights[self.slant])
+        return np.column_stack([a.places * np.exp(weights[self._axis] / 2), across])
 
-    def _matern(self, weights: Floats, a: Features, b: Features) -> tuple[Floats, Floats]:
-        """The Matérn part, and 6/5 of its rate of decline with the squared distance."""
-        left, right = (np.sqrt(5) * self.stretched(weights, it) for it in (a, b))
-        squared = cdist(left, right, "sqeuclidean")
-        decline = np.sqrt(squared)
-        decay = np.exp(weights[MATERN] - decline)
-        decline += 1  # in place from here, since these matrices are most of a search's cost
-        decline *= decay
-        squared *= decay
-        squared *= 1 / 3
-        squared += decline
-        return squared, decline
+    def _distances(self, weights: Floats, a: Features, b: Features) -> Floats:
+        return _distances(*(np.sqrt(5) * self.stretched(weights, it) for it in (a, b)))
 
     def _common(self, weights: Floats, a: Features, b: Features) -> Floats:
         return np.asarray((a.effects * np.exp(weights[self._effect_weight])) @ b.effects.T)
@@ -87,33 +86,70 @@ class Kernel:
 
     def between(self, weights: Floats, a: Features, b: Features) -> Floats:
         """Covariances, without each point's variance by itself."""
-        effects = self._common(weights, a, b) * (1 + self._particular(weights, a, b))
-        return self._matern(weights, a, b)[0] + effects
+        total = self._common(weights, a, b)
+        if self._unordered:
+            total *= 1 + self._particular(weights, a, b)
+        for part in _materns(weights, self._distances(weights, a, b)):
+            total += part
+        return total
 
     def variances(self, weights: Floats, a: Features) -> Floats:
         common = a.effects**2 @ np.exp(weights[self._effect_weight])
         particular = np.exp(weights[PARTICULAR]) * (a.choices**2).sum(1)
-        return np.asarray(np.exp(weights[MATERN]) + common * (1 + particular))
+        return np.asarray(np.exp(weights[[BROAD, FINE]]).sum() + common * (1 + particular))
 
     def differentiable(
         self, weights: Floats, a: Features
     ) -> tuple[Floats, Callable[[Floats], Floats]]:
         """The covariance matrix, and the map from a gradient by its entries to one by `weights`."""
-        matern, decline = self._matern(weights, a, a)
+        r = self._distances(weights, a, a)
+        broad, fine = _materns(weights, r)
         common, particular = self._common(weights, a, a), self._particular(weights, a, a)
 
         def chain(by_entry: Floats) -> Floats:
+            # Twice the rate at which both parts decline with the squared distance.
+            decline = 5 * broad * (1 + r) / (3 + r * (3 + r)) + 80 * fine / (1 + 4 * r)
             pull, by_common = by_entry * decline, by_entry * (1 + particular)
-            by_place = 5 / 3 * ((a.places * (pull @ a.places)).sum(0) - pull.sum(1) @ a.places**2)
+            by_place = pull @ a.places - pull.sum(1)[:, None] * a.places
             by_effect = (a.effects * (by_common @ a.effects)).sum(0)
+            by_slant = 2 * self.stretched(weights, a)[:, -1] @ by_place[:, self._is_ordered]
             gradient = np.zeros(len(weights))
-            np.add.at(gradient, self._axis, by_place)
+            np.add.at(gradient, self._axis, (a.places * by_place).sum(0))
             np.add.at(gradient, self._effect_weight, by_effect)
             gradient[OWN] = np.trace(by_entry)
             gradient *= np.exp(weights)
+            gradient[self.slant] = by_slant * np.cosh(weights[self.slant])
             gradient[PARTICULAR] = np.vdot(by_entry, common * particular)
-            gradient[MATERN] = np.vdot(by_entry, matern)
+            gradient[[BROAD, FINE]] = np.vdot(by_entry, broad), np.vdot(by_entry, fine)
             return gradient
 
-        own = np.exp(weights[OWN]) * np.eye(len(matern))
-        return matern + common * (1 + particular) + own, chain
+        own = np.exp(weights[OWN]) * np.eye(len(r))
+        return broad + fine + common * (1 + particular) + own, chain
+
+
+def _distances(left: Floats, right: Floats) -> Floats:
+    """By one matrix product, which takes less than half the time of scipy's `cdist`."""
+    left = np.column_stack([-2 * left, (left**2).sum(1), np.ones(len(left))])
+    right = np.column_stack([right, np.ones(len(right)), (right**2).sum(1)])
+    squared = left @ right.T
+    return np.asarray(
+        np.sqrt(np.abs(squared, out=squared), out=squared)
+    )  # rounding may dip below 0
+
+
+def _materns(weights: Floats, r: Floats) -> tuple[Floats, Floats]:
+    """The broad part, (1 + r + r²/3) e^-r, and the fine one, (1 + 4r) e^-4r, with their variances.
+
+    The arithmetic is in place, since these matrices are most of a search's cost.
+    """
+    decay = np.exp(-r)
+    broad, fine = r + 3, r + 1 / 4
+    broad *= r
+    broad += 3
+    broad *= decay
+    broad *= np.exp(weights[BROAD]) / 3
+    decay *= decay
+    decay *= decay
+    fine *= decay
+    fine *= 4 * np.exp(weights[FINE])
+    return broad, fine

@@ -14,6 +14,7 @@ from scipy.special import expit
 from tuner.search.model.kernel import Floats
 
 EXACT, AT_LEAST, NEVER = range(3)  # what a run says about its response
+NO_CHANCE = -30.0  # as log-odds of never finishing
 
 
 class Law(NamedTuple):

@@ -8,6 +8,8 @@ from scipy.optimize import minimize
 
 from tuner.search.model.kernel import OWN, Features, Floats, Kernel
 
+NUDGE = 0.3  # of a slant's prior spread: without any slant, the gradient points to none
+
 
 def _inverse_root(matrix: Floats) -> Floats:
     """The lower triangle R for which R'R is the inverse of a covariance matrix."""
@@ -51,6 +53,8 @@ class Process:
             return value, chain(inverse - np.outer(alpha, alpha)) * kernel.spread / 2 + shift
 
         start = (self.weights - kernel.typical) / kernel.spread
+        if np.abs(slant := start[kernel.slant]).max(initial=0) < NUDGE:
+            slant += NUDGE * np.random.default_rng(len(self._noise)).standard_normal(len(slant))
         options: Any = {"maxfun": steps, "maxiter": steps, "gtol": 0.05}
         bounds = [(-5.0, 4.0)] * len(start)
         best = minimize(

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from tuner.search.model.kernel import Floats
-from tuner.search.model.law import EXACT, NEVER, Law, Runs, log_survival, quantile
+from tuner.search.model.law import EXACT, NEVER, NO_CHANCE, Law, Runs, log_survival, quantile
 
 # A crash counts as the worst value seen, but as at most this many units: any more, and the mere
 # possibility of one would outweigh what the runs show.
@@ -89,6 +89,16 @@ class TimeResponse:
 
     def in_units(self, loss: float) -> float:
         return loss
+
+    def reliable_equal(self, law: Law, offsets: Floats) -> float:
+        """The location of a law that never gets stuck, and has the same loss as this one.
+
+        A leader that is fast or stuck can be beaten by a rival whose every run is far longer.
+        """
+        locations = law.location + np.linspace(0, 8, 33)
+        reliable = Law(*np.broadcast_arrays(locations, law.log_scale, NO_CHANCE))
+        losses = np.maximum.accumulate(self.loss(reliable, offsets))
+        return float(np.interp(self.loss(law, offsets)[0], losses, locations))
 
     def _lengths(self, law: Law, offset: float, problem: int) -> Lengths:
         location, scale = law.location + offset + self.centre, np.exp(law.log_scale)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuner.search.model.kernel import Floats, Kernel
-from tuner.search.model.law import EXACT, Law, Pull, Runs, pulls
+from tuner.search.model.law import EXACT, NO_CHANCE, Law, Pull, Runs, pulls
 from tuner.search.model.process import Process
 from tuner.search.model.response import Observations, Response
 
@@ -14,7 +14,6 @@ MAX_POINTS = 400  # the cost of a fit is cubic in this, and only linear in the r
 RELEARN_GROWTH = 1.35  # kernels are learnt again whenever the runs have grown by this factor
 OFFSET_VARIANCE = 4.0
 LOG_SCALES = -7.0, 2.0
-NO_CHANCE = -30.0  # the log-odds of never finishing, until a run has failed
 LEAST_PRECISION = 1e-4
 
 Indices = NDArray[np.intp]
@@ -59,6 +58,14 @@ class Surrogate:
                     self.never.learn(steps=4)
         self._learnt_at = len(seen.point) if relearn else self._learnt_at
         self._fitted[:, kept] = fitted
+        self._fitted_sd, self._kept = np.sqrt(variance), kept
+
+    def fitted_losses(self, caution: float) -> Floats:
+        """The `loss` at `points`, which the fit has already worked out."""
+        location, log_scale, never = self._fitted[:, self._kept]
+        never = never if self._any_failed else np.full(len(never), NO_CHANCE)
+        law = Law(location + caution * self._fitted_sd, log_scale, never)
+        return self.response.loss(law, self.offsets)
 
     @property
     def _processes(self) -> list[Process]:
@@ -125,13 +132,11 @@ class Surrogate:
     def loss(self, points: Floats, caution: float = 0.0) -> Floats:
         return self.response.loss(self.law(points, caution), self.offsets)
 
-    def draw_losses(self, points: Floats, count: int, rng: np.random.Generator) -> Floats:
-        """Losses at the points under `count` plausible truths, a row each."""
-        features, normals = (
-            self.kernel.features(points),
-            rng.standard_normal((2, count, len(points))),
-        )
-        location = self.location.draw(features, normals[0])
+    def draw_losses(self, points: Floats, boldness: Floats, rng: np.random.Generator) -> Floats:
+        """Losses under plausible truths: a row for each factor on the location's uncertainty."""
+        features = self.kernel.features(points)
+        normals = rng.standard_normal((2, len(boldness), len(points)))
+        location = self.location.draw(features, boldness[:, None] * normals[0])
         log_scale = np.clip(self.log_scale.mean(features), *LOG_SCALES)
         never = self.never.draw(features, normals[1]) if self._any_failed else NO_CHANCE
         return self.response.loss(
