@@ -26,6 +26,11 @@ def hunt(seed, max_evaluations, x, op="a", w=0.5):
     return {"success": length <= max_evaluations, "evaluations": min(length, max_evaluations)}
 
 
+def planner(seed, max_evaluations, x):
+    # Its best x is 0.8 with the whole budget, and far lower with a small one.
+    return hunt(seed, max_evaluations, 0.3 + x - 0.8 * max_evaluations / 5000, "b")
+
+
 def gamble(seed, max_evaluations, greedy, x):
     rng = random.Random(seed)
     length = math.ceil(rng.expovariate(1 / (30 if greedy else 400)) * (1 + x))

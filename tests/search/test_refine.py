@@ -44,17 +44,25 @@ def test_maximises_and_notices_an_edge(spec_of, refine):
 
 def test_cut_offs_save_evaluations_and_stay_out_of_every_report(spec_of, refine, stored_runs):
     spec = spec_of("hunt", HUNT, stop=CAP, refine={"runs": 300})
-    cut = refine(spec)
-    whole = refine(spec | {"refine": {"runs": 300, "cutoff": False}})
+    uncut = spec | {"refine": {"runs": 300, "cutoff": False}}
+    reports = [[refine(each | {"seed": seed}) for seed in range(3)] for each in (spec, uncut)]
+    spent = [sum(it.as_json()["spent"]["evaluations"] for it in each) for each in reports]
+    assert spent[0] < 0.9 * spent[1]
+    cut, whole = (each[0] for each in reports)
     best = cut.as_json()["ranking"][0]["params"]
     assert best["op"] == "b"
     assert best["x"] == pytest.approx(0.3, abs=0.2)
-    assert cut.as_json()["spent"]["evaluations"] < 0.8 * whole.as_json()["spent"]["evaluations"]
     runs = stored_runs(cut.store)
     assert any(cutoff == evaluations for _, cutoff, *_, evaluations, _ in runs)
     assert not any(cutoff for _, cutoff, *_ in stored_runs(whole.store))
     assert set(cut.runs["seed"]) <= {seed for _, cutoff, _, seed, *_ in runs if not cutoff}
     assert cut.runs["success"].all()
+
+
+def test_a_call_that_plans_by_its_budget_is_tuned_for_the_whole_one(spec_of, refine, stored_runs):
+    report = refine(spec_of("planner", {"x": UNIT}, stop=CAP, refine={"runs": 200}))
+    assert report.as_json()["ranking"][0]["params"]["x"] == pytest.approx(0.8, abs=0.15)
+    assert 1 <= sum(bool(cutoff) for _, cutoff, *_ in stored_runs(report.store)) <= 2  # the checks
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tuner.study.model import Cell, Heuristic
+from tuner.study.model import Cell
 
 
 class Request(NamedTuple):
@@ -15,7 +15,3 @@ class Request(NamedTuple):
     cell: Cell
     repetitions: range
     cutoff: int | None = None
-
-
-def can_be_cut(heuristic: Heuristic) -> bool:
-    return heuristic.way == "use" or "max_evaluations" in heuristic.wants

@@ -28,7 +28,7 @@ def front_runners(ranking: Ranking, planned_runs: int) -> list[int]:
     record = np.inf if leader is None else loss[leader]
     hopeful = np.flatnonzero(ranking.eligible & (loss < record))
     order = np.argsort((loss + _cautious_errors(ranking))[hopeful], kind="stable")
-    return hopeful[order[: math.ceil(FRONT_SHARE * len(loss))]].tolist()
+    return [int(it) for it in hopeful[order[: math.ceil(FRONT_SHARE * len(loss))]]]
 
 
 def reasons_to_drop(ranking: Ranking, planned_runs: int) -> dict[int, Reason]:

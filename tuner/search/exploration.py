@@ -11,17 +11,16 @@ from optuna.trial import TrialState
 from tuner.analysis.measure import Measure
 from tuner.core.errors import TunerError
 from tuner.execution import trial as first_runs
-from tuner.execution.request import can_be_cut
 from tuner.search.budget import with_grace
-from tuner.search.coding import Coding, Setting
+from tuner.search.coding import Coding, Floats, Setting
+from tuner.search.cutoffs import Cutoffs
 from tuner.search.guide import Guide
 from tuner.search.ledger import Batch, Done, Ledger, Slot, sample_of
-from tuner.search.objective import Objective, cap_of
+from tuner.search.objective import PATIENCE, Objective
 from tuner.search.sampler import ask, new_study
 
 RUNS_FOR_ONE_MORE = 80  # a trial may take one run, and one more for each so many already made
 RUNS_OF_OTHER_SAMPLERS = 5  # a trial at least, since they take its value as exact
-AUDIT_EVERY, AUDIT_PATIENCE = 8, 8  # one trial in eight gets eight times as long, to show the tail
 CRASHES_BEFORE_GIVING_UP = 48
 SMALL_SPACE = 256  # settings, where the budget is not in runs
 
@@ -33,6 +32,7 @@ class Exploration:
         self.guide = Guide(coding, seed)
         self.optuna = new_study(self.study.refine.sampler, self.guide, seed)
         self.objective: Objective | None = None
+        self._cutoffs = Cutoffs(self.study)
         self.journal: list[Batch] = []
         self.trials: list[dict[str, Any]] = []
         self.course: list[dict[str, Any]] = []
@@ -66,6 +66,8 @@ class Exploration:
 
         A `recorded` batch is taken as it is. The sampler is still asked, to restore its state.
         """
+        if recorded is None:
+            self._check_cutoffs(share)
         asked = [ask(self.optuna, self.coding) for _ in range(self.guide.batch_size)]
         batch, deadline = recorded, None
         if batch is None:
@@ -102,11 +104,8 @@ class Exploration:
             totals[setting.key] += runs
             turns = Counter(problems[(made + turn) % len(problems)] for turn in range(runs))
             made += runs
-            factor = AUDIT_PATIENCE if index % AUDIT_EVERY == 0 else 1
             for problem, count in turns.items():
-                cutoff = None
-                if patience is not None and can_be_cut(setting.heuristic):
-                    cutoff = self._cutoff(problem, factor * patience[problem])
+                cutoff = self._cutoffs.limit(setting.heuristic, index, problem, patience[problem])
                 slots.append(Slot(index, problem, repetition, count, cutoff))
                 repetition += count
         return Batch("search", settings, slots)
@@ -121,19 +120,28 @@ class Exploration:
             worth = np.maximum(worth, most)
         return [int(runs) for runs in np.clip(worth, 1, most)]
 
-    def _patience(self) -> list[float] | None:
-        if not (self.study.refine.cutoff and self.objective and self.objective.patience):
-            return None
-        usual = self.guide.usual_costs()
-        return None if usual is None else list(usual * self.objective.patience)
+    @property
+    def _cuts_runs(self) -> bool:
+        return bool(self.study.refine.cutoff and self.objective and self.objective.allows_cuts)
 
-    def _cutoff(self, problem: int, evaluations: float) -> int | None:
-        is_sooner = evaluations + 1 < min(cap_of(self.study.problems[problem].info), 2**62)
-        return math.ceil(evaluations) if is_sooner else None
+    def _patience(self) -> Floats:
+        """For each problem, the evaluations after which a run counts as hopeless."""
+        if self._cuts_runs and (usual := self.guide.usual_costs()) is not None:
+            return usual * PATIENCE[self.measure.name]
+        return np.full(len(self.study.problems), np.inf)
+
+    def _check_cutoffs(self, share: float) -> None:
+        checks = self.ledger.trimmed(self._cutoffs.due_checks(self.ledger.budget.runs), share)
+        if checks.slots and self._cuts_runs:
+            self.learn(self.ledger.run(checks, self.ledger.budget.deadline(with_grace(share))))
 
     def learn(self, done: Done) -> dict[int, float]:
         """Add a batch to the journal and the model, and return the plain loss of each trial."""
         self.journal.append(done.batch)
+        if done.batch.phase == "check":  # its runs repeat others, so they tell the model nothing
+            self._cutoffs.judge(done)
+            return {}
+        self._cutoffs.note(done)
         for slot in done.batch.slots:
             self._runs_of[done.batch.settings[slot.trial].key] += slot.runs
         if not done.batch.slots:

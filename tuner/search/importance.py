@@ -1,5 +1,6 @@
 """Which parameters matter, by their main effects in the surrogate."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,9 @@ def importance(guide: Guide, recommended: Setting) -> list[dict[str, Any]]:
     centre = coding.encode(recommended)
     assert centre is not None
     positions = np.flatnonzero(~np.isnan(centre)).tolist()
-    effects = [_effect(guide, _sweep(guide, centre, position)) for position in positions]
+    sweeps = [_sweep(guide, centre, position) for position in positions]
+    tamed = _taming(guide, sweeps)
+    effects = [_effect(guide, groups, tamed) for groups in sweeps]
     total = sum(variance for variance, _ in effects) or 1.0
     values = coding.named(recommended)
     rows: list[dict[str, Any]] = []
@@ -55,14 +58,23 @@ def _sweep(guide: Guide, centre: Floats, position: int) -> list[Floats]:
     return [group for group in groups if len(group)]
 
 
-def _effect(guide: Guide, groups: list[Floats]) -> tuple[float, bool]:
+def _taming(guide: Guide, sweeps: list[list[Floats]]) -> Callable[[Floats], Floats]:
+    """A scale that is linear over most of the sweeps' losses, so that no one disaster dominates."""
+    least = guide.model.loss(guide.leaders[:1])
+    typical = [np.median(guide.model.loss(group)) for groups in sweeps for group in groups]
+    unit = max(float(np.quantile(typical - least, 0.85)), 1.0)
+    return lambda losses: np.arcsinh((losses - least) / unit)
+
+
+def _effect(
+    guide: Guide, groups: list[Floats], tamed: Callable[[Floats], Floats]
+) -> tuple[float, bool]:
     """The variance of the groups' mean losses, and whether the best surely beats the worst."""
     if len(groups) < 2:
         return 0.0, False
-    reference = guide.model.loss(guide.leaders[:1])
 
     def mean_of(losses: Floats) -> Floats:
-        return np.asarray(np.arcsinh(losses - reference).mean(-1))  # no one disaster dominates
+        return np.asarray(tamed(losses).mean(-1))
 
     means = np.array([mean_of(guide.model.loss(group)) for group in groups])
     best, worst = groups[means.argmin()], groups[means.argmax()]

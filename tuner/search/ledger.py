@@ -19,7 +19,7 @@ from tuner.study.model import Study
 
 FIRST_REPETITION = 10**9  # beyond any grid's, so that no run serves both
 
-Phase = Literal["grid", "search", "final", "confirm"]
+Phase = Literal["grid", "search", "check", "final", "confirm"]
 
 
 class Slot(NamedTuple):

@@ -60,7 +60,7 @@ class Objective:
         self._counts_evaluations = cost_name(first_runs) == "evaluations"
         self._caps = np.array([min(cap_of(it), settings.budget or np.inf) for it in problems])
         self.sign = float(self.measure.signs(first_runs)[0])
-        self.patience: float | None = None  # None: runs are never cut off
+        self.allows_cuts = False
         self.response: TimeResponse | ValueResponse = ValueResponse()
         self._references: dict[int, float] = {}
         self._worst = -np.inf
@@ -74,7 +74,7 @@ class Objective:
             self.read = self._lengths
             caps = self._caps if self._counts_evaluations else np.full(len(problems), np.inf)
             self.response = TimeResponse(_formula(name, settings), caps, settings.reliability_above)
-            self.patience = PATIENCE.get(name) if self._counts_evaluations else None
+            self.allows_cuts = self._counts_evaluations and name in PATIENCE
 
     def _values(self, sample: Sample, cutoffs: Floats) -> Runs:
         return _exact_or_never(self.measure.losses(sample))

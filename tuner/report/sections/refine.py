@@ -112,7 +112,7 @@ def _comparisons(note: Note, entries: Sequence[Note]) -> Iterator[str]:
             "better": f"It is significantly worse than {name}, so prefer that.",
         }[entry["is"]]
         if not entry["in_space"] and entry["is"] != "worse":
-            yield "That setting lies outside the spec's ranges, which may be too narrow."
+            yield f"The spec's ranges leave out {_NAMES[entry['role']]}, and may be too narrow."
 
 
 def _held_out(note: Note) -> str:
