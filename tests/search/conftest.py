@@ -39,6 +39,11 @@ def gamble(seed, max_evaluations, greedy, x):
     return {"success": length <= max_evaluations, "evaluations": min(length, max_evaluations)}
 
 
+def daring(seed, risk):
+    rng = random.Random(seed)
+    return 2 - risk + rng.gauss(0, 0.1) + 20 * (rng.random() < 0.3 * risk**3)
+
+
 def fragile(seed, x):
     if x < 0.4:
         raise OverflowError("x is too small")

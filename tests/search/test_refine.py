@@ -74,6 +74,11 @@ def test_follows_the_measure(spec_of, refine, measure, greedy):
     assert refine(spec).as_json()["ranking"][0]["params"]["greedy"] is greedy
 
 
+def test_rare_disasters_count_as_they_do_in_the_mean(spec_of, refine):
+    best = refine(spec_of("daring", {"risk": UNIT}, refine={"runs": 500})).as_json()["ranking"][0]
+    assert best["params"]["risk"] < 0.55  # the mean is least at 0.24, the median at 1
+
+
 def test_keeps_clear_of_a_crashing_region(spec_of, refine):
     report = refine(spec_of("fragile", {"x": UNIT}, refine={"runs": 150}))
     assert 0.4 <= report.as_json()["ranking"][0]["params"]["x"] < 0.55

@@ -87,11 +87,15 @@ def choose(search: Exploration, grid_best: Setting | None, runs: int, share: flo
     ranking = Ranking(
         replace(sample, settings=replace(sample.settings, significance=OVERRULING)), search.measure
     )
-    rival = ranking.winner
+    if (rival := ranking.winner) is None:
+        return finalists[favourite]
     # A favourite with too few successes loses only if it had enough runs to earn them.
     is_judged = (
         ranking.eligible[favourite] or not search.measure.per_cell or sample.runs.min() >= 10
     )
-    if rival is not None and rival != favourite and is_judged and ranking.beats(rival, favourite):
+    # One that is usually ahead has lost for its rare bad runs, which a short final does not show.
+    usual = guide.model.law(points).location
+    is_surprise = usual[rival] > usual[favourite] or not ranking.eligible[favourite]
+    if is_judged and is_surprise and ranking.beats(rival, favourite):
         return finalists[rival]
     return finalists[favourite]

@@ -10,6 +10,7 @@ from tuner.search.model.response import Observations, Response, TimeResponse
 from tuner.search.model.surrogate import Surrogate
 
 CAUTION = 0.4  # standard deviations by which a leader is marked down for being little known
+WARINESS = 1.0  # the same for its risk of failing, which grows exponentially with the log-odds
 USUAL = 0.85  # the share of the leader's successes that a cut-off lets through
 RADII = (0.1, 0.2, 0.4, 0.6, 0.8)  # between leaders, in the kernel's lengths
 MOST_LEADERS = 16
@@ -63,7 +64,7 @@ class Guide:
         self.leaders = self._best_of(np.vstack([self.leaders, self._near(self.leaders[:3], 60)]))
 
     def cautious_loss(self, points: Floats) -> Floats:
-        return self.model.loss(points, CAUTION)
+        return self.model.loss(points, CAUTION, WARINESS)
 
     def finalists(self) -> Floats:
         """The model's optimum, the point with the best runs, then leaders from elsewhere."""

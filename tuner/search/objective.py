@@ -16,7 +16,7 @@ from tuner.search.model.response import Lengths, TimeResponse, ValueResponse, sh
 
 # How far beyond the leader's usual cost a run may go. The other measures need whole runs, and
 # all but F depend on telling slow runs from stuck ones.
-PATIENCE = {"F": 1.0, "MLN": 2.0, "FEO": 2.0, "MNE": 2.0, "ERT": 2.0}
+PATIENCE = {"F": 1.0, "MLN": 2.0, "FEO": 2.0, "MNE": 4.0, "ERT": 4.0}
 
 
 def _formula(name: str, settings: ReportSettings) -> Callable[[Lengths], Floats]:

@@ -66,7 +66,10 @@ class Process:
     def _cross(self, points: Features) -> Floats:
         return self.kernel.between(self.weights, points, self.data) + self.level_variance
 
-    def mean(self, points: Features) -> Floats:
+    def mean(self, points: Features, plus_sds: float = 0.0) -> Floats:
+        if plus_sds:
+            mean, sd = self.mean_and_sd(points)
+            return mean + plus_sds * sd
         return self.level + self.amplitude * (self._cross(points) @ self._alpha)
 
     def mean_and_sd(self, points: Features) -> tuple[Floats, Floats]:

@@ -14,6 +14,7 @@ from tuner.search.model.law import EXACT, NEVER, NO_CHANCE, Law, Runs, log_survi
 # A crash counts as the worst value seen, but as at most this many units: any more, and the mere
 # possibility of one would outweigh what the runs show.
 MOST_FOR_A_CRASH = 10.0
+DISASTER = 3.0  # units by which a run is worse than is usual for its point
 NODES = (np.arange(12) + 0.5) / 12  # shares at which a law is integrated
 
 
@@ -114,7 +115,11 @@ class TimeResponse:
 
 
 class ValueResponse:
-    """Values, linear among the good ones of each problem and compressed far from them."""
+    """Values, linear among the good ones of each problem and compressed far from them.
+
+    That would hide a good point's rare disasters, which may decide its mean. So they count as
+    runs that never finish, at their true price.
+    """
 
     k = 1.0
 
@@ -128,8 +133,13 @@ class ValueResponse:
                 frames.append((centre, unit))
         self._centre, self._unit = np.mean(frames, axis=0)
         self._best = float(standard.min())
-        self._worst = float(np.clip(standard.max(), 3, MOST_FOR_A_CRASH))
-        return Runs(np.arcsinh(np.arcsinh(standard) / 2) * 2, seen.kind, seen.limit)
+        kind = seen.kind.copy()
+        if len(frames) == 1:  # several problems are judged by ranks, which no disaster dominates
+            kind[_disasters(standard, seen)] = NEVER
+        crash = np.clip(standard.max(), 3, MOST_FOR_A_CRASH)
+        prices = np.where(seen.kind == NEVER, crash, standard)[kind == NEVER]
+        self._price = float(prices.mean() if len(prices) else crash)
+        return Runs(np.arcsinh(np.arcsinh(standard) / 2) * 2, kind, seen.limit)
 
     def loss(self, law: Law, offsets: Floats) -> Floats:
         noise = np.exp(law.log_scale)[..., None] * quantile(NODES, self.k)
@@ -138,10 +148,20 @@ class ValueResponse:
         risk = np.logaddexp(0, law.never_logit)  # the chance of a crash, while that is small
         # Where runs crash, a value better than any seen is a mere guess, and must not lure.
         mean += np.minimum(mean - self._best, 0) * np.expm1(-10 * risk)
-        return np.asarray(mean + risk * np.maximum(self._worst - mean, 0))
+        return np.asarray(mean + risk * np.maximum(self._price - mean, 0))
 
     def in_units(self, loss: float) -> float:
         return float(self._centre + self._unit * loss)
+
+
+def _disasters(standard: Floats, seen: Observations) -> NDArray[np.intp]:
+    """The runs that were far worse than their point's median, if that is good and they recur."""
+    rows = np.flatnonzero(seen.kind == EXACT)
+    rows = rows[np.lexsort([standard[rows], seen.point[rows]])]
+    _, first, counts = np.unique(seen.point[rows], return_index=True, return_counts=True)
+    usual = np.repeat(standard[rows[first + (counts - 1) // 2]], counts)
+    found = rows[(usual < 1) & (standard[rows] > usual + DISASTER)]
+    return found if len(found) >= max(3, len(rows) / 250) else found[:0]
 
 
 def _frame_of(values: Floats) -> tuple[float, float]:

@@ -35,7 +35,7 @@ class Surrogate:
         runs = self.response.transform(seen)
         counts = np.bincount(seen.point)
         means = np.bincount(seen.point, runs.response - self.offsets[seen.problem]) / counts
-        failures = np.bincount(seen.point, seen.kind != EXACT) / counts
+        failures = np.bincount(seen.point, runs.kind != EXACT) / counts
         self._start_new_points(points, means)
         # How good each point looks by its own runs alone, allowing for luck.
         self.observed = means + failures + self.noise / np.sqrt(counts)
@@ -118,19 +118,18 @@ class Surrogate:
         """Coordinates that are stretched by how much each axis matters."""
         return self.kernel.stretched(self.location.weights, self.kernel.features(points))
 
-    def law(self, points: Floats, caution: float = 0.0) -> Law:
-        """The expected law, or one that is `caution` standard deviations worse."""
+    def law(self, points: Floats, caution: float = 0.0, wariness: float = 0.0) -> Law:
+        """The expected law, made worse by so many standard deviations: `caution` in its location,
+        and `wariness` in the log-odds of never finishing."""
         features = self.kernel.features(points)
-        if caution:
-            mean, sd = self.location.mean_and_sd(features)
-            location = mean + caution * sd
-        else:
-            location = self.location.mean(features)
-        never = self.never.mean(features) if self._any_failed else np.full(len(points), NO_CHANCE)
-        return Law(location, np.clip(self.log_scale.mean(features), *LOG_SCALES), never)
+        never = np.full(len(points), NO_CHANCE)
+        if self._any_failed:
+            never = self.never.mean(features, wariness)
+        log_scale = np.clip(self.log_scale.mean(features), *LOG_SCALES)
+        return Law(self.location.mean(features, caution), log_scale, never)
 
-    def loss(self, points: Floats, caution: float = 0.0) -> Floats:
-        return self.response.loss(self.law(points, caution), self.offsets)
+    def loss(self, points: Floats, caution: float = 0.0, wariness: float = 0.0) -> Floats:
+        return self.response.loss(self.law(points, caution, wariness), self.offsets)
 
     def draw_losses(self, points: Floats, boldness: Floats, rng: np.random.Generator) -> Floats:
         """Losses under plausible truths: a row for each factor on the location's uncertainty."""
