@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit, logit
 
 from tuner.core.errors import TunerError
 from tuner.search.coding import Coding, Floats, distinct
@@ -105,7 +106,10 @@ class Guide:
         anywhere = rng.random(shape)
         length = np.exp(rng.uniform(np.log(0.01), np.log(0.4), (count, 1)))
         is_ranged = np.array([axis.range is not None for axis in self.coding.axes])
-        stepped = np.clip(starts + length * rng.standard_normal(shape), 0, 1)
+        steps = length * rng.standard_normal(shape)
+        # Some steps multiply the distance from the nearer end, as a rate near 0 needs.
+        scaled = expit(logit(np.clip(starts, 1e-3, 1 - 1e-3)) + 8 * steps)
+        stepped = np.where(rng.random(shape) < 0.3, scaled, np.clip(starts + steps, 0, 1))
         moved = np.where(is_ranged & (rng.random(shape) > length / 2), stepped, anywhere)
         share = np.maximum(rng.random((count, 1)), 1.5 / shape[1]) * np.where(is_ranged, 1, 0.3)
         moved = np.where(rng.random(shape) < share, moved, starts)

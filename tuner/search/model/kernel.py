@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 WAVES = np.arange(2, 13)  # cosines that let a main effect have kinks, steps and ripples
+BRINKS = np.array([40, 200, 1000])  # decay rates from an end, where 0.003 or 0.999 may be best
 PARTICULAR, BROAD, FINE, OWN = -4, -3, -2, -1  # the last of the weights
 
 
@@ -29,8 +30,8 @@ class Features(NamedTuple):
 class Kernel:
     """A covariance function. Its `weights` are, in this order, the logarithms of
 
-    - each axis's relevance (inverse squared length), the variance of each axis's smooth effect,
-      and that of each rough effect;
+    - each axis's relevance (inverse squared length), and the variances of each axis's smooth
+      effect, of its rough effect, and of its effect close to the ends;
     - the slanted direction's part in each ordered axis (an arsinh, since it has a sign);
     - particular effects' variance relative to common ones'; the variances of the broad Matérn
       part, of the fine one, and of each point by itself.
@@ -46,13 +47,14 @@ class Kernel:
         self._value = np.concatenate([np.arange(width) for width in widths])
         self._is_ordered = self._values == 0
         self._unordered = int(np.count_nonzero(categories))
-        curves = self._axis[self._is_ordered, None] + np.repeat([axes, 2 * axes], [4, len(WAVES)])
+        kinds = np.repeat([1, 2, 3], [4, len(WAVES), 2 * len(BRINKS)])
+        curves = self._axis[self._is_ordered, None] + axes * kinds
         self._effect_weight = np.append(axes + self._axis[~self._is_ordered], curves)
-        self.slant = slice(3 * axes, PARTICULAR)
+        self.slant = slice(4 * axes, PARTICULAR)
 
         # The weights' own prior is normal. The more axes, the less each is likely to matter.
         crowding = max(axes / 4, 1)
-        of_an_axis = [(0.0, 1.5), (-1.3, 1.5), (-4.0, 2.0)] - np.log([crowding, 1])
+        of_an_axis = [(0.0, 1.5), (-1.3, 1.5), (-4.0, 2.0), (-4.0, 2.0)] - np.log([crowding, 1])
         of_a_slant = np.tile([0.0, 1.3 / crowding**0.25], (axes - self._unordered, 1))
         of_the_last = [(0.0, 1.0), (-0.5, 1.0), (-3.0, 1.0), (-5.0, 1.5)]
         priors = np.vstack([np.repeat(of_an_axis, axes, axis=0), of_a_slant, of_the_last])
@@ -66,7 +68,9 @@ class Kernel:
         slope, bowl = 1.7 * (2 * x - 1), 3 * (2 * x - 1) ** 2 - 1
         walls = 2 * np.exp(-8 * x), 2 * np.exp(8 * (x - 1))  # a steep rise at either end
         waves = np.cos(np.pi * WAVES * x) * 2 / WAVES
-        curves = np.concatenate([slope, bowl, *walls, waves], axis=2).reshape(len(points), -1)
+        brinks = np.exp(-np.minimum(BRINKS * x, 40)), np.exp(-np.minimum(BRINKS * (1 - x), 40))
+        curves = np.concatenate([slope, bowl, *walls, waves, *brinks], axis=2)
+        curves = curves.reshape(len(points), -1)
         effects = np.hstack([choices, np.where(np.isnan(curves), 0, curves)])
         return Features(places, effects, choices / np.sqrt(max(self._unordered, 1)))
 
