@@ -11,7 +11,7 @@ from tuner.search.model.response import Observations, Response, TimeResponse
 from tuner.search.model.surrogate import Surrogate
 
 CAUTION = 0.4  # standard deviations by which a leader is marked down for being little known
-WARINESS = 1.0  # the same for its risk of failing, which grows exponentially with the log-odds
+WARINESS = 0.7  # the same for its risk of failing, which grows exponentially with the log-odds
 USUAL = 0.85  # the share of the leader's successes that a cut-off lets through
 RADII = (0.1, 0.2, 0.4, 0.6, 0.8)  # between leaders, in the kernel's lengths
 MOST_LEADERS = 16
@@ -20,7 +20,7 @@ CHALLENGERS = 0.25  # of a batch
 # makes each run good; only the last answer matters here, and the model is never quite right.
 BOLDEST = 4.0
 HOPE = 3.0  # standard deviations by which a candidate may turn out better than expected
-LEAST_TRIAL = 1 / 300  # of the runs so far, or the points would soon be too many to fit
+LEAST_TRIAL = 1 / 150  # further runs for each made, or the points would soon be too many to fit
 
 
 class Guide:
@@ -169,7 +169,7 @@ class Guide:
         if not len(self.leaders):
             return np.ones(len(points))
         sd = self.model.location.mean_and_sd(self.model.kernel.features(points))[1]
-        least = LEAST_TRIAL * len(self._seen[0].point)
+        least = 1 + LEAST_TRIAL * len(self._seen[0].point)
         return np.maximum((self.model.noise / np.maximum(sd, 0.03)) ** 2, least)
 
     def usual_costs(self) -> Floats | None:

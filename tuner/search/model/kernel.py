@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 WAVES = np.arange(2, 13)  # cosines that let a main effect have kinks, steps and ripples
-BRINKS = np.array([40, 200, 1000])  # decay rates from an end, where 0.003 or 0.999 may be best
+WALLS = np.array([8, 40, 200, 1000])  # decay rates from an end, where 0.003 or 0.999 may be best
 PARTICULAR, BROAD, FINE, OWN = -4, -3, -2, -1  # the last of the weights
 
 
@@ -47,16 +47,16 @@ class Kernel:
         self._value = np.concatenate([np.arange(width) for width in widths])
         self._is_ordered = self._values == 0
         self._unordered = int(np.count_nonzero(categories))
-        kinds = np.repeat([1, 2, 3], [4, len(WAVES), 2 * len(BRINKS)])
+        kinds = np.repeat([1, 2, 3], [2, len(WAVES), 2 * len(WALLS)])
         curves = self._axis[self._is_ordered, None] + axes * kinds
         self._effect_weight = np.append(axes + self._axis[~self._is_ordered], curves)
         self.slant = slice(4 * axes, PARTICULAR)
 
         # The weights' own prior is normal. The more axes, the less each is likely to matter.
         crowding = max(axes / 4, 1)
-        of_an_axis = [(0.0, 1.5), (-1.3, 1.5), (-4.0, 2.0), (-4.0, 2.0)] - np.log([crowding, 1])
+        of_an_axis = [(0.0, 1.8), (-1.0, 1.8), (-4.0, 2.4), (-3.5, 2.4)] - np.log([crowding, 1])
         of_a_slant = np.tile([0.0, 1.3 / crowding**0.25], (axes - self._unordered, 1))
-        of_the_last = [(0.0, 1.0), (-0.5, 1.0), (-3.0, 1.0), (-5.0, 1.5)]
+        of_the_last = [(0.0, 1.2), (-0.5, 1.3), (-3.5, 1.5), (-5.0, 1.8)]
         priors = np.vstack([np.repeat(of_an_axis, axes, axis=0), of_a_slant, of_the_last])
         self.typical, self.spread = priors.T
 
@@ -66,11 +66,9 @@ class Kernel:
         places = np.where(self._values, is_chosen / 2, np.where(np.isnan(x), 0.5, x))
         x, choices = x[:, self._is_ordered, None], is_chosen[:, ~self._is_ordered]
         slope, bowl = 1.7 * (2 * x - 1), 3 * (2 * x - 1) ** 2 - 1
-        walls = 2 * np.exp(-8 * x), 2 * np.exp(8 * (x - 1))  # a steep rise at either end
         waves = np.cos(np.pi * WAVES * x) * 2 / WAVES
-        brinks = np.exp(-np.minimum(BRINKS * x, 40)), np.exp(-np.minimum(BRINKS * (1 - x), 40))
-        curves = np.concatenate([slope, bowl, *walls, waves, *brinks], axis=2)
-        curves = curves.reshape(len(points), -1)
+        walls = (np.exp(-np.minimum(WALLS * gap, 40)) for gap in (x, 1 - x))
+        curves = np.concatenate([slope, bowl, waves, *walls], axis=2).reshape(len(points), -1)
         effects = np.hstack([choices, np.where(np.isnan(curves), 0, curves)])
         return Features(places, effects, choices / np.sqrt(max(self._unordered, 1)))
 

@@ -160,7 +160,7 @@ def _disasters(standard: Floats, seen: Observations) -> NDArray[np.intp]:
     rows = rows[np.lexsort([standard[rows], seen.point[rows]])]
     _, first, counts = np.unique(seen.point[rows], return_index=True, return_counts=True)
     usual = np.repeat(standard[rows[first + (counts - 1) // 2]], counts)
-    found = rows[(usual < 1) & (standard[rows] > usual + DISASTER)]
+    found: NDArray[np.intp] = rows[(usual < 1) & (standard[rows] > usual + DISASTER)]
     return found if len(found) >= max(3, len(rows) / 250) else found[:0]
 
 

@@ -55,7 +55,7 @@ class Surrogate:
             if relearn and step % 4 == 1:
                 self.location.learn(steps=10)
                 if self._any_failed:
-                    self.never.learn(steps=4)
+                    self.never.learn(steps=6)
         self._learnt_at = len(seen.point) if relearn else self._learnt_at
         self._fitted[:, kept] = fitted
         self._fitted_sd, self._kept = np.sqrt(variance), kept
