@@ -15,6 +15,7 @@ import tuner
 PAPER = tomllib.loads((Path(__file__).parents[1] / "studies" / "grid_tsp.toml").read_text())
 LARGE = {
     "runs": 100,
+    "stop": {"evaluations": 3000, "target": "optimum"},
     "problems": {"grid_tsp": {"width": 3, "height": 3}},
     "heuristics": {
         "fsa": {
@@ -49,9 +50,8 @@ def main():
     parser.add_argument("--quick", action="store_true", help="two seeds of the smaller grid")
     quick = parser.parse_args().quick
     grids = {"The F paper's grid": PAPER}
-    for limit in () if quick else (3000, 1000):
-        stop = {"evaluations": limit, "target": "optimum"}
-        grids[f"5000 configurations, limit {limit}"] = LARGE | {"stop": stop}
+    if not quick:
+        grids["5000 configurations"] = LARGE
     for name, spec in grids.items():
         saving, kept = np.array([measure(spec, seed) for seed in range(2 if quick else 20)]).T
         print(
