@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from synthetic import UNIT
 from task import Real
 
 TSPLIB = Path(__file__).resolve().parents[3] / "shared" / "data" / "tsplib"
@@ -24,6 +25,38 @@ GO = {
     "R": log_range(0.001, 1.0),
     "rep": {"range": [1, 5], "integer": True},
     "gdc": [False, True],
+}
+GENETIC = {
+    "population": log_range(2, 200, integer=True),
+    "tournament": log_range(1, 20, integer=True),
+    "crossover_rate": UNIT,
+    "mutated_bits": log_range(0.2, 20.0),
+}
+XOR = {"period": 500, "clock": "evaluations", "periods": 10, "severity": 0.6, "states": 2}
+KNAPSACK = {
+    "problems": {"knapsack": {"items": 100, "capacity_ratio": 0.75, "xor": XOR}},
+    "heuristics": {
+        "ga": GENETIC,
+        "random_immigrants": GENETIC | {"replacement_rate": log_range(0.01, 0.5)},
+        "hypermutation": GENETIC | {"hyper_rate": UNIT},
+    },
+}
+EVOLUTION = {
+    "problems": {"test": {"function": ["rastrigin", "rosenbrock"]}},
+    "heuristics": {
+        "de": {
+            "call": f"{Path(__file__).with_name('evolution.py')}:solve",
+            "strategy": ["rand1", "best1", "current-to-best1"],
+            "members": log_range(5, 200, integer=True),
+            "weight": {"range": [0.1, 1.2]},
+            "crossover": UNIT,
+        }
+    },
+}
+GO_BY_ERT = {
+    "stop": {"evaluations": 5_000, "target": "optimum"},
+    "problems": {"grid_tsp": {"width": 2, "height": 5}},
+    "heuristics": {"go": GO},
 }
 
 
@@ -61,4 +94,7 @@ REAL = [
             },
         },
     ),
+    Real("knapsack", "offline", KNAPSACK, checks=200),
+    Real("evolution", "best", EVOLUTION),
+    Real("go-2x5", "ERT", GO_BY_ERT, checks=1000),
 ]

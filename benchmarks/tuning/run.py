@@ -117,7 +117,7 @@ def main():
     options = parser.parse_args()
     if options.quick:
         options.tasks, options.tuners, options.seeds = "ABC", ["tuner", "tpe"], 1
-    chosen = [tasks[name] for name in options.tasks if name != "tsplib" or TSPLIB.exists()]
+    chosen = [tasks[name] for name in options.tasks if "tsplib" not in name or TSPLIB.exists()]
     with warnings.catch_warnings(action="ignore"):  # Optuna's, about experimental features
         run_missing(options.results, chosen, options.tuners, options.seeds, options.budgets)
     results = read(options.results)

@@ -84,6 +84,50 @@ def law_ripples(u, v, instance, **x):
     return np.sum(3 * gaps**2 + 0.15 * (1 - np.cos(22 * gaps))) + 0.05 * ndtri(u)
 
 
+def law_island(u, v, instance, t, n, p, q):
+    """Runs finish only on a small island, and have a power-law tail there."""
+    a, b, _ = units(t, n)
+    distance = math.hypot(a - 0.7, b - 0.35, p - 0.25)
+    never = 1 - 0.9 / (1 + math.exp(18 * (distance - 0.33)))
+    scale = math.exp(5 + 5 * abs(a - 0.8) + 2 * (q - 0.5) ** 2 + 3 * abs(p - 0.25))
+    return np.where(v < never, np.inf, scale * (u / (1 - u)) ** 0.8)
+
+
+def law_needles(u, v, instance, **x):
+    """Twenty parameters of which four matter, one of them through how often runs get stuck."""
+    m = 6 + 5 * (x["x1"] - 0.8) ** 2 + 2.5 * abs(x["x6"] - x["x14"]) + 3 * (x["x14"] - 0.3) ** 2
+    return np.where(v < 0.5 * (x["x19"] - 0.9) ** 2, np.inf, exponential(u, m))
+
+
+SWITCH_COSTS = (0.5, 0.1, 0.35, 0.0, 0.25, 0.6)
+
+
+def law_switches(u, v, instance, t, p, **switches):
+    """Six choices, of which two go in pairs and one moves the best value of t."""
+    picks = [int(switches[f"s{index}"][1]) for index in range(6)]
+    m = 5.5 + sum(cost * (pick != 1) for cost, pick in zip(SWITCH_COSTS, picks, strict=True))
+    m += 0.7 * (picks[3] != picks[1]) + 2 * (p - 0.15) ** 2
+    m += 7 * ((math.log10(t) + 3) / 5 - 0.2 - 0.3 * picks[0]) ** 2
+    return np.exp(m + 1.2 * ndtri(u))
+
+
+def law_valley(u, v, instance, **x):
+    """A narrow curved valley with terraces, and rare disasters towards one side."""
+    x = np.array([x[f"x{index}"] for index in range(6)])
+    value = np.sum(8 * (x[1:] - 0.3 - 0.6 * x[:-1] ** 2) ** 2) + (x[0] - 0.8) ** 2
+    value += 0.15 * math.floor(6 * abs(x[5] - 0.4))
+    return value + 0.2 * ndtri(u) + 20 * (v < 0.1 * max(0.35 - x[2], 0))
+
+
+def law_fleet(u, v, instance, t, n, p, op):
+    """Thirty instances that each want other values, and crash now and then if n is small."""
+    a, b, _ = units(t, n)
+    shift = 0.15 * math.sin(2.4 * instance)
+    value = 1 + 3 * (a - 0.45 - shift) ** 2 + 2 * abs(p - 0.6 + shift) + 1.2 * b
+    value += {"o0": 0.3 + shift, "o1": 0.0, "o2": 0.15 - shift}[op]
+    return np.where(v < 0.5 * max(0.4 - b, 0), np.nan, value * np.exp(0.3 * ndtri(u)))
+
+
 def choices(count):
     return [f"o{index}" for index in range(count)]
 
@@ -102,6 +146,9 @@ B_SPACE = COMMON | {
 C_SPACE = COMMON | {"op": choices(3), "r": RATE, "w": UNIT | {"when": {"op": "o2"}}}
 CLIFF_SPACE = COMMON | {"q": UNIT, "op": choices(3)}
 GAMBLE_SPACE = {"t": COMMON["t"], "greed": UNIT, "p": UNIT, "q": UNIT}
+ISLAND = COMMON | {"q": UNIT}
+SWITCHES = {"t": COMMON["t"], "p": UNIT} | {f"s{index}": choices(3) for index in range(6)}
+FLEET_SCALES = tuple(10 ** (index % 5) for index in range(30))
 
 SMOOTH = [
     Synthetic("A", "F", COMMON | {"op": choices(3)}, law_a, 5.998),
@@ -115,4 +162,11 @@ RUGGED = [
     Synthetic("sparse", "best", unit_box(20), law_sparse, 0),
     Synthetic("crash", "best", CLIFF_SPACE, law_crash, 1.092, scales=(1, 30, 1000), crash=100),
     Synthetic("ripples", "best", unit_box(5), law_ripples, 0),
+    Synthetic("island", "F", ISLAND, law_island, 5.755),
+    Synthetic("needles", "ERT", unit_box(20), law_needles, 6.001),
+    Synthetic("switches", "F", SWITCHES, law_switches, 6.041),
+    Synthetic("valley", "best", unit_box(6), law_valley, 0),
+    Synthetic(
+        "fleet", "best", COMMON | {"p": UNIT, "op": choices(3)}, law_fleet, 1.795, FLEET_SCALES, 8
+    ),
 ]

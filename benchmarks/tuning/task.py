@@ -160,7 +160,9 @@ class Real:
         arguments, function = heuristic.space.defaults | fixed | given, heuristic.code.load()
         for seed in seeds:
             if heuristic.way == "call":
-                yield 0, False, function(seed=seed, **case.params, **arguments)
+                limit = {"max_evaluations": case.stop.evaluations} if case.stop.evaluations else {}
+                run = function(seed=seed, **case.params, **arguments | limit)
+                yield (run["evaluations"], run["success"], 0) if limit else (0, False, run)
                 continue
             run = self._engines[instance].run(function, arguments, seed, seed + 1)
             value = run.details.periods["best"].mean() if self.rank_by == "offline" else run.best
