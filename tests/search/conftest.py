@@ -16,6 +16,10 @@ def bowl(seed, x=0.9, y=0.9, idle=0.5):
     return 10 * (x - 0.3) ** 2 + 5 * (y - 0.6) ** 2 + random.Random(seed).gauss(0, 0.1)
 
 
+def rate(seed, x):
+    return math.log10((x + 1e-5) / 0.004) ** 2 + random.Random(seed).gauss(0, 0.3)
+
+
 def slope(seed, x):
     return x + random.Random(seed).gauss(0, 0.01)
 

@@ -35,6 +35,11 @@ def test_finds_the_optimum_and_what_matters(spec_of, refine, stored_runs):
     assert tuner.load(report.store).as_json() == report.as_json()
 
 
+def test_finds_a_tiny_value_in_a_linear_range(spec_of, refine):
+    best = refine(spec_of("rate", {"x": UNIT}, refine={"runs": 300})).as_json()["ranking"][0]
+    assert 0.001 < best["params"]["x"] < 0.016
+
+
 def test_maximises_and_notices_an_edge(spec_of, refine):
     report = refine(spec_of("slope", {"x": UNIT}, goal="maximize", refine={"runs": 60}))
     assert report.as_json()["ranking"][0]["score"] == pytest.approx(1, abs=0.03)
