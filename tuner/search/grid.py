@@ -93,7 +93,7 @@ def grid(
     elif race:
         from tuner.search.race import race as run_race
 
-        run_race(study, runner)
+        run_race(study, runner, [request.cell for request in requests])
     else:
         say(f"{counted(to_run, 'run')} to make, {before.stored:,} stored.")
         with progress_bar("Running", sum(len(r.repetitions) for r in requests)) as advance:

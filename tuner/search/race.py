@@ -12,7 +12,7 @@ from tuner.execution.request import Request
 from tuner.execution.runner import Runner
 from tuner.search.dropping import front_runners, reasons_to_drop
 from tuner.search.ledger import needs_details
-from tuner.study.model import Study
+from tuner.study.model import Cell, Study
 
 FIRST_LOOK = 5
 GROWTH = 1.25
@@ -26,11 +26,11 @@ def looks(runs: int) -> Iterator[int]:
         look = math.ceil(look * GROWTH)
 
 
-def race(study: Study, runner: Runner) -> None:
+def race(study: Study, runner: Runner, cells: Sequence[Cell]) -> None:
     """Decisions rest only on the runs that the race asked for, so it resumes to the same result."""
     dropped = []
-    field = Field(study, runner)
-    with progress_bar("Racing", len(field.cells) * study.runs) as advance:
+    field = Field(study, runner, cells)
+    with progress_bar("Racing", len(cells) * study.runs) as advance:
         for look in looks(study.runs):
             field.run(field.alive, look, advance)
             ranking = field.ranking()
@@ -48,8 +48,8 @@ def race(study: Study, runner: Runner) -> None:
 class Field:
     """The configurations that are still in the race, and their runs so far."""
 
-    def __init__(self, study: Study, runner: Runner) -> None:
-        self.study, self.runner, self.cells = study, runner, study.cells()
+    def __init__(self, study: Study, runner: Runner, cells: Sequence[Cell]) -> None:
+        self.study, self.runner, self.cells = study, runner, cells
         self._size = len(self.cells) // len(study.problems)
         self.alive = list(range(self._size))
         self._outcomes: list[list[Outcome]] = [[] for _ in self.cells]
