@@ -2,13 +2,12 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit
 
-from tuner.core.errors import TunerError
 from tuner.search.coding import Coding, Floats, distinct
 from tuner.search.model.law import EXACT, Runs, quantile
 from tuner.search.model.response import Observations, Response, TimeResponse
 from tuner.search.model.surrogate import Surrogate
+from tuner.search.moves import Moves
 
 CAUTION = 0.4  # standard deviations by which a leader is marked down for being little known
 WARINESS = 0.7  # the same for its risk of failing, which grows exponentially with the log-odds
@@ -30,6 +29,7 @@ class Guide:
 
     def __init__(self, coding: Coding, seed: int) -> None:
         self.coding, self.rng = coding, np.random.default_rng(seed)
+        self._moves = Moves(coding, self.rng)
         self.leaders = np.empty((0, len(coding.axes)))  # best first; none until there is a fit
         self._points: list[Floats] = []
         self._numbers: dict[bytes, int] = {}
@@ -62,7 +62,8 @@ class Guide:
             self._polish()
 
     def _polish(self) -> None:
-        self.leaders = self._best_of(np.vstack([self.leaders, self._near(self.leaders[:3], 60)]))
+        nearby = self._moves.near(self.leaders[:3], 60)
+        self.leaders = self._best_of(np.vstack([self.leaders, nearby]))
 
     def cautious_loss(self, points: Floats) -> Floats:
         return self.model.loss(points, CAUTION, WARINESS)
@@ -90,47 +91,11 @@ class Guide:
                 chosen += np.unique(points[:, position], return_index=True)[1].tolist()
         return points[np.unique(chosen)[:MOST_LEADERS]]
 
-    def random_points(self, count: int) -> Floats:
-        """A Latin hypercube; fewer points if some coincide or are excluded."""
-        for size in (count, 100 * count, 10_000):
-            strata = self.rng.permuted(np.tile(np.arange(size), (len(self.coding.axes), 1)), axis=1)
-            points = self.coding.valid((strata.T + self.rng.random(strata.T.shape)) / size)
-            if len(points):
-                return points[:count]
-        raise TunerError("`exclude` leaves nothing to tune. Remove an exclusion or add values.")
-
-    def _near(self, centres: Floats, count: int) -> Floats:
-        """Steps of many lengths, in some or all coordinates, mostly from the first centres."""
-        rng, shape = self.rng, (count, centres.shape[1])
-        starts = centres[(len(centres) * rng.random(count) ** 1.5).astype(int)]
-        anywhere = rng.random(shape)
-        length = np.exp(rng.uniform(np.log(0.01), np.log(0.4), (count, 1)))
-        is_ranged = np.array([axis.range is not None for axis in self.coding.axes])
-        steps = length * rng.standard_normal(shape)
-        # Some steps multiply the distance from the nearer end, as a rate near 0 needs.
-        scaled = expit(logit(np.clip(starts, 1e-3, 1 - 1e-3)) + 8 * steps)
-        stepped = np.where(rng.random(shape) < 0.3, scaled, np.clip(starts + steps, 0, 1))
-        moved = np.where(is_ranged & (rng.random(shape) > length / 2), stepped, anywhere)
-        share = np.maximum(rng.random((count, 1)), 1.5 / shape[1]) * np.where(is_ranged, 1, 0.3)
-        moved = np.where(rng.random(shape) < share, moved, starts)
-        return self.coding.valid(np.where(np.isnan(moved), anywhere, moved))
-
-    def _along(self, count: int) -> Floats:
-        """Steps by the differences between points with good runs, which follow a ridge."""
-        rng = self.rng
-        good = np.array([self._points[it] for it in np.argsort(self.model.observed)[:20]])
-        starts, heads, tails = good[rng.integers(len(good), size=(3, count))]
-        tails = np.where(rng.random((count, 1)) < 0.5, starts, tails)
-        steps = rng.uniform(-0.6, 1, (count, 1)) * np.nan_to_num(heads - tails)
-        steps += 0.01 * rng.standard_normal(steps.shape)
-        moved = np.clip(starts + steps * [axis.ordered for axis in self.coding.axes], 0, 1)
-        return self.coding.valid(np.where(np.isnan(moved), rng.random(moved.shape), moved))
-
     def propose(self) -> Floats:
         """A batch, each point of which is the best candidate under one plausible truth."""
         first_design = min(8 + len(self.coding.axes), self.coding.size / 2)
         if not len(self.leaders) or len(self._points) < first_design:
-            return self.random_points(self.batch_size)
+            return self._moves.anywhere(self.batch_size)
         pool, hopes = self._candidates()
         draws = self.model.draw_losses(pool, np.linspace(1, BOLDEST, self.batch_size), self.rng)
         may_win = hopes < self.model.loss(self.leaders[:1])
@@ -145,7 +110,9 @@ class Guide:
 
     def _candidates(self) -> tuple[Floats, Floats]:
         """The leaders and the most hopeful of many new points, with the loss each may hope for."""
-        fresh = self._near(self.leaders, 220), self._along(80), self.random_points(60)
+        good = np.array([self._points[it] for it in np.argsort(self.model.observed)[:20]])
+        moves = self._moves
+        fresh = moves.near(self.leaders, 220), moves.along(good, 80), moves.anywhere(60)
         pool = distinct(np.vstack([self.leaders, *fresh]))
         hopes = self.model.loss(pool, -HOPE)
         kept = (np.arange(len(pool)) < len(self.leaders)) | (hopes <= np.sort(hopes)[:150][-1])
