@@ -25,7 +25,10 @@ def main():
     warnings.simplefilter("ignore")
     list(refine(SMOOTH[0], [20], 0))  # for the imports
     for task in (SMOOTH[1], *(it for it in RUGGED if it.name in ("sparse", "ripples"))):
-        ours, theirs = (milliseconds_a_run(it, task, 2000) for it in (refine, tpe_wilcoxon))
+        pairs = [
+            [milliseconds_a_run(it, task, 2000) for it in (refine, tpe_wilcoxon)] for _ in range(3)
+        ]
+        ours, theirs = map(min, zip(*pairs, strict=True))
         line = f"{task.name}: at 2,000 runs {ours:.2f} ms a run (TPE with pruning {theirs:.2f})"
         if not quick:
             line += f", at 50,000 runs {milliseconds_a_run(refine, task, 50_000):.2f} ms"

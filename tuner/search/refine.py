@@ -9,6 +9,7 @@ import time
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
 from optuna.distributions import distribution_to_json
 from threadpoolctl import threadpool_limits
 
@@ -35,6 +36,9 @@ SECONDS_A_CHECKPOINT = 1.0
 
 def refine(study: Study, runner: Runner) -> None:
     """Leave the result in the store, as the view and the note "refine"."""
+    # Once it has freed a block this large, glibc keeps the memory of the model's many short-lived
+    # matrices, rather than fetch it anew for each. That saves a quarter of the search's time.
+    np.empty(2**21)
     # Threads only slow down matrices this small, and their number could change the rounding.
     with threadpool_limits(1, user_api="blas"):
         Refinement(study, runner).run()
