@@ -21,8 +21,9 @@ def importance(guide: Guide, recommended: Setting) -> list[dict[str, Any]]:
     assert centre is not None
     positions = np.flatnonzero(~np.isnan(centre)).tolist()
     sweeps = [_sweep(guide, centre, position) for position in positions]
-    tamed = _taming(guide, sweeps)
-    effects = [_effect(guide, groups, tamed) for groups in sweeps]
+    losses = [[guide.model.loss(group) for group in groups] for groups in sweeps]
+    mean_of = _tamed_mean(guide, losses)
+    effects = [_effect(guide, *sweep, mean_of) for sweep in zip(sweeps, losses, strict=True)]
     total = sum(variance for variance, _ in effects) or 1.0
     values = coding.named(recommended)
     rows: list[dict[str, Any]] = []
@@ -58,25 +59,21 @@ def _sweep(guide: Guide, centre: Floats, position: int) -> list[Floats]:
     return [group for group in groups if len(group)]
 
 
-def _taming(guide: Guide, sweeps: list[list[Floats]]) -> Callable[[Floats], Floats]:
-    """A scale that is linear over most of the sweeps' losses, so that no one disaster dominates."""
+def _tamed_mean(guide: Guide, sweeps: list[list[Floats]]) -> Callable[[Floats], Floats]:
+    """A mean on a scale that is linear over most of the sweeps' losses: no disaster dominates."""
     least = guide.model.loss(guide.leaders[:1])
-    typical = [np.median(guide.model.loss(group)) for groups in sweeps for group in groups]
+    typical = [np.median(losses) for sweep in sweeps for losses in sweep]
     unit = max(float(np.quantile(typical - least, 0.85)), 1.0)
-    return lambda losses: np.arcsinh((losses - least) / unit)
+    return lambda losses: np.arcsinh((losses - least) / unit).mean(-1)
 
 
 def _effect(
-    guide: Guide, groups: list[Floats], tamed: Callable[[Floats], Floats]
+    guide: Guide, groups: list[Floats], losses: list[Floats], mean_of: Callable[[Floats], Floats]
 ) -> tuple[float, bool]:
     """The variance of the groups' mean losses, and whether the best surely beats the worst."""
     if len(groups) < 2:
         return 0.0, False
-
-    def mean_of(losses: Floats) -> Floats:
-        return np.asarray(tamed(losses).mean(-1))
-
-    means = np.array([mean_of(guide.model.loss(group)) for group in groups])
+    means = np.array([mean_of(each) for each in losses])
     best, worst = groups[means.argmin()], groups[means.argmax()]
     rng = np.random.default_rng(0)
     draws = guide.model.draw_losses(np.vstack([best, worst]), np.ones(DRAWS), rng)
