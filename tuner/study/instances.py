@@ -7,7 +7,7 @@ from typing import Any
 from tuner.core.errors import TunerError
 from tuner.core.results import Params
 from tuner.study.folder import Folder
-from tuner.study.tables import ProblemTable
+from tuner.study.problem_tables import ProblemTable
 
 _FILE_KEYS = ("file", "tour")
 

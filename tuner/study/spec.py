@@ -14,13 +14,13 @@ from tuner.study.keys import digest, normal
 from tuner.study.labels import distinct
 from tuner.study.mistakes import Mistakes
 from tuner.study.model import Components, ProblemCase, RefineSettings, Study
+from tuner.study.problem_tables import ProblemTable
 from tuner.study.problems import ProblemReader, locate_problem
+from tuner.study.report_table import read_report
 from tuner.study.source import Source, Spec, read_source
 from tuner.study.tables import (
     HeuristicTable,
-    ProblemTable,
     RefineTable,
-    ReportTable,
     StopTable,
     TopTable,
     read_table,
@@ -52,7 +52,7 @@ def load_study(spec: Spec, runs: int | None = None, measures: Measures | None = 
         for label, entry in top.heuristics.items()
         if (heuristic := read_heuristic(label, entry, sound_problems, source.folder, mistakes))
     ]
-    report = _read_report(top, mistakes)
+    report = read_report(top.report, mistakes)
     refine = read_table(RefineTable, top.refine, "refine", mistakes)
     if top.problems or "problem" not in data:
         check_pairs(heuristics, problems, mistakes)
@@ -81,7 +81,7 @@ def read_outline(spec: Spec) -> Outline:
     """Quick: it runs none of the user's code, builds no problem and checks only [report]."""
     source, mistakes = read_source(spec), Mistakes()
     top = read_table(TopTable, source.data, "", Mistakes())
-    report = _read_report(top, mistakes)
+    report = read_report(top.report, mistakes)
     mistakes.refuse(source.name)
     return Outline(report, _fingerprints(top, source))
 
@@ -109,17 +109,6 @@ def _read_problems(top: TopTable, source: Source, mistakes: Mistakes) -> list[Pr
         replace(case, info=replace(case.info, label=label))
         for case, label in zip(cases, labels, strict=True)
     ]
-
-
-def _read_report(top: TopTable, mistakes: Mistakes) -> ReportSettings:
-    table = read_table(ReportTable, top.report, "report", mistakes)
-    if table.weights and not any(table.weights):
-        mistakes.add("report.weights", "With every weight 0, F is 0 for all. Raise one.")
-    fields = table.model_dump().items()
-    settings: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value for name, value in fields
-    }
-    return ReportSettings(**settings)
 
 
 def _fingerprints(top: TopTable, source: Source) -> Components:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Annotated, Any, ClassVar, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -13,8 +13,6 @@ from tuner.study.model import Sampler
 
 MAX_RUNS = 10_000_000
 MAX_POINTS = 100_000
-MAX_SIZE = 10_000_000
-MAX_PERIODS = 1_000_000
 
 
 def whole(value: object) -> object:
@@ -26,29 +24,29 @@ def _listed(value: object) -> object:
     return value if isinstance(value, list) else [value]
 
 
-def _key(expected: str, default: Any = None, **limits: Any) -> Any:
+def key(expected: str, default: Any = None, **limits: Any) -> Any:
     return Field(default, description=expected, **limits)
 
 
-def _count(most: int = 2**62, default: Any = None, least: int = 1) -> Any:
+def count(most: int = 2**62, default: Any = None, least: int = 1) -> Any:
     limits = f"from {least} to {most:,}" if most < 2**62 else f"from {least} to 2^62"
-    return _key(f"a whole number {limits}", default, ge=least, le=most)
+    return key(f"a whole number {limits}", default, ge=least, le=most)
 
 
-def _seconds() -> Any:
-    return _key("a number of seconds, above 0 and up to a year", gt=0, le=366 * 86_400)
+def duration() -> Any:
+    return key("a number of seconds, above 0 and up to a year", gt=0, le=366 * 86_400)
 
 
-_WHOLE, _LISTED = BeforeValidator(whole), BeforeValidator(_listed)
-Whole = Annotated[int, _WHOLE]
-MaybeWhole = Annotated[int | None, _WHOLE]
-Names = Annotated[list[str], _LISTED]
+WHOLE, LISTED = BeforeValidator(whole), BeforeValidator(_listed)
+Whole = Annotated[int, WHOLE]
+MaybeWhole = Annotated[int | None, WHOLE]
+Names = Annotated[list[str], LISTED]
 Function = str | Callable[..., Any]
 Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
 Gap = Annotated[dict[Literal["gap"], Annotated[float, Field(ge=0)]], Field(min_length=1)]
-_GOAL = '"minimize" or "maximize"'
-_FLAG = "true or false"
-_FUNCTION = '"file.py:function" or "package.module:function"'
+GOAL = '"minimize" or "maximize"'
+FLAG = "true or false"
+FUNCTION = '"file.py:function" or "package.module:function"'
 
 
 class Table(BaseModel):
@@ -58,15 +56,15 @@ class Table(BaseModel):
 
 
 class TopTable(Table):
-    title: str | None = _key("text")
-    runs: Whole = _count(MAX_RUNS, 30)
-    seed: Whole = _key("a whole number", 1)
-    goal: Goal = _key(_GOAL, "minimize")
-    stop: dict[str, Any] = _key("a table, such as { evaluations = 10_000 }", {})
-    problems: dict[str, Any] = _key("made of tables, such as [problems.grid_tsp]", {})
-    heuristics: dict[str, Any] = _key("made of tables, such as [heuristics.fsa]", {})
-    report: dict[str, Any] = _key("a table", {})
-    refine: dict[str, Any] = _key("a table", {})
+    title: str | None = key("text")
+    runs: Whole = count(MAX_RUNS, 30)
+    seed: Whole = key("a whole number", 1)
+    goal: Goal = key(GOAL, "minimize")
+    stop: dict[str, Any] = key("a table, such as { evaluations = 10_000 }", {})
+    problems: dict[str, Any] = key("made of tables, such as [problems.grid_tsp]", {})
+    heuristics: dict[str, Any] = key("made of tables, such as [heuristics.fsa]", {})
+    report: dict[str, Any] = key("a table", {})
+    refine: dict[str, Any] = key("a table", {})
     elsewhere = {
         **dict.fromkeys(["evaluations", "seconds", "target"], "stop = { ... }"),
         "rank_by": "[report]",
@@ -75,80 +73,46 @@ class TopTable(Table):
 
 
 class StopTable(Table):
-    evaluations: MaybeWhole = _count()
-    seconds: float | None = _seconds()
-    target: float | Literal["optimum"] | Gap | None = _key(
+    evaluations: MaybeWhole = count()
+    seconds: float | None = duration()
+    target: float | Literal["optimum"] | Gap | None = key(
         'a number, "optimum", or a share of the optimum such as { gap = 0.05 }'
     )
     elsewhere = {"timeout": "a heuristic's table", "gap": "target = { gap = ... }"}
 
 
-class ReportTable(Table):
-    rank_by: str | None = _key('the name of a measure, such as "F"')
-    reliability_above: float = _key("at least 0 and below 1", 0.2, ge=0, lt=1)
-    significance: float = _key("above 0 and at most 0.5", 0.05, gt=0, le=0.5)
-    weights: list[Annotated[float, Field(ge=0)]] | None = _key(
-        "three numbers, none negative: those of MLN, SLN and LNR", min_length=3, max_length=3
-    )
-    cost: str = _key('"evaluations", "seconds" or the name of a reported number', "evaluations")
-    budget: MaybeWhole = _count()
-    maximize: Names = _key("a list of the names of reported numbers", [])
-
-
 class RefineTable(Table):
-    runs: MaybeWhole = _count(MAX_RUNS)
-    evaluations: MaybeWhole = _count()
-    seconds: float | None = _seconds()
-    sampler: Sampler = _key('"tuner", "tpe", "cmaes" or "random"', "tuner")
-    cutoff: bool = _key(_FLAG, True)
-    confirm: MaybeWhole = _count(MAX_RUNS, least=2)
-    test: Annotated[float, Field(gt=0, lt=1)] | Names | None = _key(
+    runs: MaybeWhole = count(MAX_RUNS)
+    evaluations: MaybeWhole = count()
+    seconds: float | None = duration()
+    sampler: Sampler = key('"tuner", "tpe", "cmaes" or "random"', "tuner")
+    cutoff: bool = key(FLAG, True)
+    confirm: MaybeWhole = count(MAX_RUNS, least=2)
+    test: Annotated[float, Field(gt=0, lt=1)] | Names | None = key(
         "a share of the problems between 0 and 1, or a list of their names or patterns"
     )
 
 
 class ParameterTable(Table):
-    range: Pair | None = _key("two numbers, [low, high]")
-    points: MaybeWhole = _count(MAX_POINTS)
-    values: Annotated[list[Any] | None, _LISTED] = _key("a list of at least one", min_length=1)
-    log: bool = _key(_FLAG, False)
-    integer: bool = _key(_FLAG, False)
-    when: dict[str, Any] = _key('a table, such as { op = "swap" }', {})
-    glob: Names = _key('a pattern, such as "instances/*.tsp"', [])
+    range: Pair | None = key("two numbers, [low, high]")
+    points: MaybeWhole = count(MAX_POINTS)
+    values: Annotated[list[Any] | None, LISTED] = key("a list of at least one", min_length=1)
+    log: bool = key(FLAG, False)
+    integer: bool = key(FLAG, False)
+    when: dict[str, Any] = key('a table, such as { op = "swap" }', {})
+    glob: Names = key('a pattern, such as "instances/*.tsp"', [])
     elsewhere = dict.fromkeys(["min", "max", "low", "high"], "range = [low, high]")
-
-
-class DomainTable(Table):
-    real: Pair | list[Pair] | None = _key("[low, high], or a list with such a pair for each gene")
-    integer: Pair | list[Pair] | None = _key(
-        "[low, high], or a list with such a pair for each gene"
-    )
-    binary: bool = _key(_FLAG, False)
-    permutation: bool = _key(_FLAG, False)
-    size: MaybeWhole = _count(MAX_SIZE)
-
-
-class XorTable(Table):
-    period: Whole = _count(10**12, ...)
-    periods: MaybeWhole = _count(MAX_PERIODS)
-    changes: MaybeWhole = _count(MAX_PERIODS - 1, least=0)
-    severity: float = _key("a share of the bits, from 0 to 1", ..., ge=0, le=1)
-    clock: Literal["generations", "evaluations"] = _key(
-        '"generations" or "evaluations"', "generations"
-    )
-    states: MaybeWhole = _key("an even number, at least 2", ge=2, multiple_of=2)
-    noise: float = _key("a share of the bits, from 0 to 1", 0.0, ge=0, le=1)
 
 
 class ExpandingTable(Table):
     """Any key that is not the spec's own is a parameter."""
 
     model_config = ConfigDict(extra="allow")
-    use: Function | None = _key(f"the name of a built-in, {_FUNCTION}")
-    depends_on: Names = _key("a list of files, folders or patterns", [])
-    params: dict[str, Any] = _key("a table of parameters", {})
-    cases: Annotated[list[dict[str, Any]], _LISTED] = _key("a list of tables", [{}], min_length=1)
-    exclude: Annotated[list[dict[str, Any]], _LISTED] = _key("a list of tables", [])
+    use: Function | None = key(f"the name of a built-in, {FUNCTION}")
+    depends_on: Names = key("a list of files, folders or patterns", [])
+    params: dict[str, Any] = key("a table of parameters", {})
+    cases: Annotated[list[dict[str, Any]], LISTED] = key("a list of tables", [{}], min_length=1)
+    exclude: Annotated[list[dict[str, Any]], LISTED] = key("a list of tables", [])
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -156,25 +120,14 @@ class ExpandingTable(Table):
 
 
 class HeuristicTable(ExpandingTable):
-    call: Function | None = _key(_FUNCTION)
-    command: str | list[str | float | list[str | float]] | None = _key(
+    call: Function | None = key(FUNCTION)
+    command: str | list[str | float | list[str | float]] | None = key(
         'a list of words, such as ["./solver", "--seed={seed}"]'
     )
-    read: dict[str, str] = _key(r"a table of patterns, such as { best = 'Best: (\S+)' }", {})
-    success: str | None = _key("a pattern that the output of a successful run contains")
-    exit_codes: Annotated[list[int], _LISTED] = _key("a list of whole numbers", [0], min_length=1)
-    timeout: float | None = _seconds()
-
-
-class ProblemTable(ExpandingTable):
-    domain: dict[str, Any] | None = _key("a table, such as { real = [-5, 5], size = 10 }")
-    goal: Goal | None = _key(_GOAL)
-    optimum: float | str | dict[str, float] | None = _key(
-        "a number, a tour file, a file of best-known values, or a table of them by instance"
-    )
-    worst: float | None = _key("a number")
-    stop: dict[str, Any] = _key("a table, such as { evaluations = 10_000 }", {})
-    xor: dict[str, Any] | None = _key("a table, such as { period = 10, periods = 30, ... }")
+    read: dict[str, str] = key(r"a table of patterns, such as { best = 'Best: (\S+)' }", {})
+    success: str | None = key("a pattern that the output of a successful run contains")
+    exit_codes: Annotated[list[int], LISTED] = key("a list of whole numbers", [0], min_length=1)
+    timeout: float | None = duration()
 
 
 T = TypeVar("T", bound=Table)
@@ -223,3 +176,18 @@ def unknown_key_hint(name: str, known: Iterable[str], also: Iterable[str] = ()) 
         return f"The study's `{name}` goes at the top of the spec, before any [table]."
     closest = did_you_mean(name, [*also, *known])
     return closest if closest.startswith("Did") else did_you_mean(name, known)
+
+
+# Until problems.py and shapes.py import these from their new home.
+if TYPE_CHECKING:
+    from tuner.study.problem_tables import DomainTable as DomainTable
+    from tuner.study.problem_tables import ProblemTable as ProblemTable
+    from tuner.study.problem_tables import XorTable as XorTable
+else:
+
+    def __getattr__(name):
+        if name not in ("DomainTable", "ProblemTable", "XorTable"):
+            raise AttributeError(name)
+        from tuner.study import problem_tables
+
+        return getattr(problem_tables, name)
