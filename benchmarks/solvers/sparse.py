@@ -1,0 +1,110 @@
+"""A simulated exact solver: 80 parameters with fair defaults, of which few are worth changing.
+
+A run's time is log-logistic, so its tail is a power law. The log of its median is the instance's
+hardness plus the parameters' effects, which are zero at the defaults and vary between instances.
+"""
+
+import numpy as np
+from scipy.special import hyp2f1
+
+from .simulation import noise_of, positions, random_parameter
+from .task import PENALTY, Task
+
+INSTANCES = 100
+CAP = 30_000.0  # long enough that a limit is never reached on the real clock
+KINDS = ["switch"] * 22 + ["choice"] * 12 + ["real", "log"] * 11 + ["integer", "count"] * 12
+ROLES = ["idle"] * 40 + ["harmful"] * 27 + ["ruinous"] * 4 + ["useful"] * 9
+FREE = 20  # the first parameters have no condition
+CONDITIONAL = 0.45  # the share of the others that have one
+PAIRS = 12  # pairs of parameters that interact
+
+
+def random_space(rng):
+    space = {}
+    for index, kind in enumerate(rng.permutation(KINDS)):
+        table = random_parameter(rng, kind, rng.uniform(0.15, 0.85))
+        if index >= FREE and rng.random() < CONDITIONAL:
+            parent = str(rng.choice([name for name in space if "values" in space[name]]))
+            values, default = space[parent]["values"], space[parent]["default"]
+            wanted = default if rng.random() < 0.3 else values[rng.integers(len(values))]
+            table["when"] = {parent: wanted}
+        space[f"{kind}{index}"] = table
+    return space
+
+
+def random_effect(rng, table, home, role):
+    """Knots and heights of a parameter's effect on the log time, which is zero at `home`."""
+    harm = {"idle": 0.02, "harmful": 0.5, "ruinous": 3.0, "useful": 0.7}[role]
+    gain = rng.uniform(0.15, 0.6) * (role == "useful")
+    if "values" in table:
+        knots = np.arange(len(table["values"]))
+        heights = harm * rng.uniform(0.2, 1.5, len(knots))
+        if gain:
+            heights[rng.choice(knots[knots != home])] = -gain
+        heights[int(home)] = 0
+        return knots, heights
+    knots = np.union1d(np.linspace(0, 1, 41), [home])
+    if not gain:  # flat near the default, and steeper on one side than on the other
+        steepness = np.where(knots < home, *rng.uniform(0.1, 2, 2))
+        return knots, harm * steepness * np.abs(2 * (knots - home)) ** rng.uniform(1.5, 3)
+    best = np.clip(home + np.sign(0.5 - home) * rng.uniform(0.25, 0.6), 0, 1)
+    distance = np.abs(knots - best) / abs(home - best)
+    return knots, gain * (distance ** rng.uniform(1, 2) - 1)
+
+
+class Sparse:
+    def __init__(self, seed):
+        rng = np.random.default_rng(seed)
+        self.space = random_space(rng)
+        self.home = positions(self.space, {})
+        roles = rng.permutation(ROLES)
+        self.effects = [
+            random_effect(rng, *it)
+            for it in zip(self.space.values(), self.home, roles, strict=True)
+        ]
+        self.is_choice = np.array(["values" in it for it in self.space.values()])
+        mattering = np.flatnonzero(roles != "idle")
+        self.pairs = np.array([rng.choice(mattering, 2, replace=False) for _ in range(PAIRS)]).T
+        self.synergy = rng.normal(0, 0.4, PAIRS)
+        self.tail = rng.normal(0, 0.1, len(roles)) * (roles != "idle")
+        self.hardness = rng.normal(np.log(600), 1.7, 2 * INSTANCES)
+        self.sensitivity = rng.lognormal(-0.08, 0.4, (2 * INSTANCES, len(roles)))
+        self.quirks = rng.normal(0, 0.04, (2 * INSTANCES, len(roles)))
+
+    def law(self, setting, instances):
+        """The median time on each instance, and the exponent of the tail."""
+        effects = [np.interp(at, *it) for at, it in zip(setting, self.effects, strict=True)]
+        moved = np.where(self.is_choice, setting != self.home, setting - self.home)
+        log_median = (
+            self.hardness[instances]
+            + self.sensitivity[instances] @ effects
+            + self.quirks[instances] @ moved
+            + self.synergy @ moved[self.pairs].prod(axis=0)
+        )
+        return np.exp(log_median), 2 * np.exp(self.tail @ moved)
+
+    def solve(self, params, instance, seed, limit):
+        setting = positions(self.space, params)
+        median, exponent = self.law(setting, instance)
+        seconds = float(median * np.exp(noise_of(setting, instance, seed).logistic() / exponent))
+        return {"seconds": min(seconds, limit), "success": seconds <= limit}
+
+    def expected(self, params, instances):
+        """PAR10: the integral of the survival function up to the cap, plus the penalty's rest."""
+        median, exponent = self.law(positions(self.space, params), instances)
+        odds = (CAP / median) ** exponent
+        capped = CAP * hyp2f1(1, 1 / exponent, 1 + 1 / exponent, -odds)
+        return capped + (PENALTY - 1) * CAP / (1 + odds)
+
+
+_SOLVER = Sparse(seed=1)
+SPARSE = Task(
+    "sparse",
+    _SOLVER.space,
+    _SOLVER.solve,
+    budget=2_000_000,
+    instances=INSTANCES,
+    cost="seconds",
+    cap=CAP,
+    expected=_SOLVER.expected,
+)

@@ -1,0 +1,8 @@
+"""Every task. To add one, write a file that builds a `Task`, and list it here."""
+
+from .sparse import SPARSE
+from .tangled import TANGLED
+
+DEVELOPMENT = [SPARSE, TANGLED]  # the search was designed on these
+HELD_OUT = []  # written after it was frozen
+TASKS = {task.name: task for task in DEVELOPMENT + HELD_OUT}
