@@ -59,7 +59,7 @@ def _foreign(path):
 
 def _newer(path):
     with closing(sqlite3.connect(path)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
 
 
 def _overwritten(path):

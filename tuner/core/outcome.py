@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Status = Literal["ok", "crashed", "timeout"]
+Status = Literal["ok", "crashed", "timeout", "memout"]
 
 # An improvement of the best value so far; the first evaluation is number 1.
 IMPROVEMENT = np.dtype([("evaluation", "<i8"), ("value", "<f8")])
@@ -31,6 +31,7 @@ class Details(NamedTuple):
     periods: NDArray[np.void] | None = None  # PERIOD; dynamic problems only
     # The population's best at equally many ticks in each period of the problem's clock.
     curve: NDArray[np.float64] | None = None
+    optima: NDArray[np.float64] | None = None  # of each period, where the optimum moves
 
 
 class Outcome(NamedTuple):
@@ -44,3 +45,4 @@ class Outcome(NamedTuple):
     details: Details = Details()
     extras: dict[str, float] | None = None  # further numbers from a `call` or `command`
     message: str | None = None  # why it crashed
+    cpu_seconds: float | None = None  # of the run and the processes that it started

@@ -8,15 +8,15 @@ from numpy.typing import DTypeLike, NDArray
 
 from tuner.core.outcome import IMPROVEMENT, PERIOD, Details, Outcome
 
-OUTCOME_COLUMNS = "status, success, evaluations, best, seconds, extras, message"
-DETAIL_COLUMNS = "solution_type, solution, trace, periods, curve"
+OUTCOME_COLUMNS = "status, success, evaluations, best, seconds, extras, message, cpu_seconds"
+DETAIL_COLUMNS = "solution_type, solution, trace, periods, curve, optima"
 
 Values = tuple[Any, ...]
 Record = tuple[Values, Values | None]  # of the outcome's columns, and of the details' if any
 
 
 def pack(outcome: Outcome) -> Record:
-    status, success, evaluations, best, seconds, details, extras, message = outcome
+    status, success, evaluations, best, seconds, details, extras, message, cpu_seconds = outcome
     # SQLite would take a numpy scalar for a blob.
     values = (
         status,
@@ -26,13 +26,14 @@ def pack(outcome: Outcome) -> Record:
         float(seconds),
         json.dumps(extras) if extras else None,
         message and message.encode(errors="backslashreplace").decode(),
+        None if cpu_seconds is None else float(cpu_seconds),
     )
     return values, _pack_details(details)
 
 
 def _pack_details(details: Details) -> Values | None:
-    solution, trace, periods, curve = details
-    if solution is None and trace is None and periods is None and curve is None:
+    solution, trace, periods, curve, optima = details
+    if solution is None and trace is None and periods is None and curve is None and optima is None:
         return None
     if solution is not None and solution.size > 64 and solution.dtype.kind == "i":
         solution = solution.astype(np.min_scalar_type(-int(np.abs(solution).max()) - 1))
@@ -42,11 +43,12 @@ def _pack_details(details: Details) -> Values | None:
         None if trace is None else trace.tobytes(),
         None if periods is None else periods.tobytes(),
         None if curve is None else curve.tobytes(),
+        None if optima is None else optima.tobytes(),
     )
 
 
 def unpack(values: Values, details: Values | None = None) -> Outcome:
-    status, success, evaluations, best, seconds, extras, message = values
+    status, success, evaluations, best, seconds, extras, message, cpu_seconds = values
     return Outcome(
         status,
         None if success is None else bool(success),
@@ -56,19 +58,21 @@ def unpack(values: Values, details: Values | None = None) -> Outcome:
         unpack_details(details),
         extras and json.loads(extras),
         message,
+        cpu_seconds,
     )
 
 
 def unpack_details(values: Values | None) -> Details:
     if values is None:
         return Details()
-    solution_type, solution, trace, periods, curve = values
+    solution_type, solution, trace, periods, curve, optima = values
     point = _array(solution, solution_type)
     return Details(
         point if point is None or point.dtype.kind == "f" else point.astype(np.int64),
         _array(trace, IMPROVEMENT),
         _array(periods, PERIOD),
         _array(curve, "<f8"),
+        _array(optima, "<f8"),
     )
 
 

@@ -3,16 +3,33 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tuner.core.problem import Domain, Stop, Xor
+
 Repetition = TypeVar("Repetition", int, NDArray[np.uint64])
 
 SEED_BITS = 48  # survives JSON and spreadsheets unrounded
 OUTSIDE_SEED_BITS = 31  # what any executable or library accepts
+
+# Stored keys spell out these fields, whatever their values. Never change the lists.
+_ALWAYS_IN_KEYS: dict[type, tuple[str, ...]] = {
+    Stop: ("evaluations", "target", "seconds"),
+    Domain: ("kind", "size", "lower", "upper"),
+    Xor: ("period", "periods", "severity", "clock", "states", "noise"),
+}
+
+
+def key_fields(settings: Any) -> dict[str, Any]:
+    """A dataclass as keys spell it. Defaults are left out, so a new field outdates no run."""
+    always = _ALWAYS_IN_KEYS.get(type(settings), ())
+    changed = [it.name for it in fields(settings) if getattr(settings, it.name) != it.default]
+    return {name: getattr(settings, name) for name in (*always, *changed)}
 
 
 def normal(value: Any) -> Any:

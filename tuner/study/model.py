@@ -41,6 +41,7 @@ class Heuristic:
     code: Code | None = None  # for `use` and `call`
     command: Command | None = None
     timeout: float | None = None
+    memory_limit: int | None = None  # bytes
     # What it is to be given besides its parameters: those of `seed`, `problem`, `max_evaluations`
     # and the problems' keys that a `call`'s signature or a `command`'s placeholders name.
     wants: frozenset[str] = frozenset()
@@ -130,6 +131,10 @@ class Cell:
         """The seed of a dynamic problem's changes, which all configurations share."""
         return seed_of(self._change_stream, repetition, SEED_BITS)
 
+    def problem_seed(self, repetition: Repetition) -> Repetition:
+        """A seed for users' code that all rivals share on this problem and repetition."""
+        return seed_of(self._change_stream, repetition, OUTSIDE_SEED_BITS)
+
 
 @dataclass(frozen=True)
 class RefineSettings:
@@ -143,6 +148,9 @@ class RefineSettings:
     confirm: int | None = None  # fresh runs of the recommendation
     # Problems to hold out: a share, or patterns for their labels, tables or files.
     test: float | tuple[str, ...] | None = None
+    run_seconds: float | None = None  # a budget: the summed time of all runs
+    start: tuple[Params, ...] = ()  # settings to try first
+    repeatable: bool = False  # the same result with any number of workers, who may then idle
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from tuner.core.errors import TunerError
 from tuner.execution.store import lock
-from tuner.execution.store.schema import APPLICATION_ID, FORMAT, SCHEMA
+from tuner.execution.store.schema import APPLICATION_ID, FORMAT, FORMAT_1, READ_AS_2, UPGRADE_TO_2
 
 Row = tuple[Any, ...]
 Bindings = Sequence[Any]
@@ -61,6 +61,10 @@ class Database:
         """Execute `sql` for each of `rows`, and count the rows that it changed."""
         return self._guarded(lambda: self._connection.executemany(sql, rows).rowcount)
 
+    def new_row(self, sql: str, row: Bindings) -> int:
+        """Insert one row, and return its id. `RETURNING` would need SQLite 3.35."""
+        return self._guarded(lambda: self._connection.execute(sql, row).lastrowid or 0)
+
     def insert(self, into: str, rows: Sequence[Row]) -> None:
         """Many rows a statement: each step gives up the GIL, and must queue to get it back."""
         for start in range(0, len(rows), _ROWS_A_STATEMENT):
@@ -107,11 +111,12 @@ def reading(path: Path, *, verify: bool = True) -> Iterator[Database]:
             database = Database(path, stack.enter_context(_connect(path, "rw")))
         except sqlite3.DatabaseError as error:
             raise _explain(path, error) from None
-        database.query("PRAGMA query_only = ON")
         if not database.value("SELECT count(*) FROM sqlite_master"):
             raise TunerError(f"{path} holds no study yet. Run `tuner grid` or `tuner refine`.")
         if verify and not lock.is_being_written(path):  # its writer has verified it
             _verify(database)
+        _from_format_1(database, READ_AS_2)
+        database.query("PRAGMA query_only = ON")
         yield database
 
 
@@ -127,14 +132,21 @@ def writing(path: Path) -> Iterator[Database]:
             stack.callback(_remove_if_empty, path)
             connection = stack.enter_context(_connect(path, "rwc"))
             if not connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
-                connection.executescript(SCHEMA)
+                connection.executescript(FORMAT_1)
         except sqlite3.DatabaseError as error:
             raise _explain(path, error) from None
         database = Database(path, connection, writes=True)
         _verify(database)
         # Room for a transaction, which would lock readers out once it spilled into the file.
         database.query("PRAGMA cache_size = -16000")
+        _from_format_1(database, UPGRADE_TO_2)
         yield database
+
+
+def _from_format_1(database: Database, statements: Sequence[str]) -> None:
+    if database.value("PRAGMA user_version") == 1:
+        for statement in statements:
+            database.query(statement)
 
 
 def _connect(path: Path, mode: str) -> closing[sqlite3.Connection]:

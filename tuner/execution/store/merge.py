@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tuner.core.errors import TunerError
 from tuner.execution.store import database, views
 from tuner.execution.store.database import Database, Row
+from tuner.execution.store.store import setup_id
 
 
 class Merged(NamedTuple):
@@ -43,7 +44,9 @@ def merge_stores(sources: Sequence[Path], target: Path) -> Merged:
                     for cell, cell_id in ids.values():
                         new, old = _copy_runs(source, cell, into, cell_id)
                         added, present = added + new, present + old
-                    _copy_views(source, into, {old: new for old, (_, new) in ids.items()})
+                    new_ids = {old: new for old, (_, new) in ids.items()}
+                    _copy_trials(source, into, new_ids)
+                    _copy_views(source, into, new_ids)
             into.commit()
             return Merged(added, present)
         except TunerError as error:
@@ -83,15 +86,9 @@ def _adopt(into: Database, cell: _Cell) -> int:
     """The cell's id in the target."""
     if known := into.value("SELECT id FROM cells WHERE key = ?", (cell.key,)):
         return int(known)
-    setup = cell.problem, cell.heuristic, cell.components
-    into.write("INSERT OR IGNORE INTO setups VALUES (NULL, ?, ?, ?, 0)", [setup])
-    return int(
-        into.value(
-            "INSERT INTO cells SELECT NULL, ?, ?, id, ? FROM setups "
-            "WHERE problem = ? AND heuristic = ? AND components = ? RETURNING id",
-            (cell.key, cell.identity, cell.params, *setup),
-        )
-    )
+    setup = setup_id(into, cell.problem, cell.heuristic, cell.components)
+    row = cell.key, cell.identity, setup, cell.params
+    return into.new_row("INSERT INTO cells VALUES (NULL, ?, ?, ?, ?)", row)
 
 
 def _rows(store: Database, table: str, cell_id: int) -> dict[Row, Row]:
@@ -131,9 +128,27 @@ def _crashed(run: Row) -> bool:
 
 
 def _result(run: Row) -> dict[str, object]:
-    _, status, success, evaluations, best, _, extras, _ = run
+    _, status, success, evaluations, best, _, extras, *_ = run
     result = {"status": status, "success": success, "evaluations": evaluations, "best": best}
     return {**{k: v for k, v in result.items() if v is not None}, **json.loads(extras or "{}")}
+
+
+def _copy_trials(source: Database, into: Database, ids: dict[int, int]) -> None:
+    """Each search comes whole from one store: the one whose refinement the target will show."""
+    refined = "SELECT coalesce(max(time), 0) FROM views WHERE name = 'refine'"
+    searches = "SELECT DISTINCT search FROM trials"
+    if source.value(refined) > into.value(refined):
+        into.write("DELETE FROM trials WHERE search = ?", source.query(searches))
+    kept = {search for (search,) in into.query(searches)}
+    trials = source.query("SELECT search, phase, cell, cutoff, repetition FROM trials ORDER BY id")
+    into.insert(
+        "INSERT INTO trials",
+        [
+            (None, search, phase, ids[cell], *place)
+            for search, phase, cell, *place in trials
+            if search not in kept
+        ],
+    )
 
 
 def _copy_views(source: Database, into: Database, ids: dict[int, int]) -> None:

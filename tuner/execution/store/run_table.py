@@ -22,14 +22,17 @@ KINDS_OF_FAILURE = 20
 
 _STATUSES = get_args(Status)
 _KEYS = ("problem", "configuration", "repetition", "seed")
-_NUMBERS = ("evaluations", "best", "seconds")
+_NUMBERS = ("evaluations", "best", "seconds", "cpu_seconds")
 _ROW = np.dtype(
     [
         *((name, "i8") for name in _KEYS),
         ("status", "O"),
-        *((name, "f8") for name in ("success", *_NUMBERS)),  # NULL becomes NaN
+        *(
+            (name, "f8") for name in ("success", "evaluations", "best", "seconds")
+        ),  # NULL becomes NaN
         ("extras", "O"),
         ("message", "O"),
+        ("cpu_seconds", "f8"),
     ]
 )
 _TYPES = dict.fromkeys(_KEYS, "i8") | {"status": "i1", "success": "i1"}  # all others are "f8"
@@ -51,7 +54,10 @@ class RunTable:
         if any(chunk["extras"]):
             reported = json.loads(f"[{','.join(text or '{}' for text in chunk['extras'])}]")
             for name in dict.fromkeys(name for each in reported for name in each):
-                columns[name] = np.array([each.get(name) for each in reported], np.float64)
+                # A run may report its own `cpu_seconds`, in place of the measured ones.
+                measured = columns.get(name, [None] * len(rows))
+                pairs = zip(reported, measured, strict=True)
+                columns[name] = np.array([each.get(name, it) for each, it in pairs], np.float64)
                 if name not in self._columns:
                     self._columns[name] = bytearray(_MISSING * self._length)
         for name, column in self._columns.items():

@@ -1,12 +1,15 @@
-"""Format 1 of the store. docs/store.md describes it; every later release must open it."""
+"""The store's tables, which docs/store.md describes. Every later release must open them.
 
-FORMAT = 1
+A new store is made in format 1 and upgraded like an old one, so the two cannot differ.
+"""
+
+FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"TUNR")
 
-SCHEMA = f"""
+FORMAT_1 = f"""
 BEGIN;
 PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT};
+PRAGMA user_version = 1;
 
 -- A heuristic on a problem, in one version of their code, data and stop rule.
 CREATE TABLE setups (
@@ -79,3 +82,49 @@ CREATE TABLE notes (
 );
 COMMIT;
 """
+
+# Format 1 told the runs of `refine` by their repetitions, which it numbered from 10^9.
+_TRIALS_OF_FORMAT_1 = """
+    SELECT row_number() OVER (ORDER BY repetition, cell, cutoff) AS id, '' AS search,
+        CASE WHEN cutoff = 0 AND EXISTS (
+            SELECT 1 FROM shown WHERE view = 'refine' AND shown.cell = runs.cell
+            AND repetition >= first AND repetition < stop
+        ) THEN 'confirm' ELSE 'search' END AS phase,
+        cell, cutoff, repetition
+    FROM main.runs WHERE repetition >= 1000000000
+"""
+
+# The files that runs were seen to use, as they were when first seen.
+_INPUTS = """inputs (
+    origin TEXT NOT NULL,
+    path TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    stamp TEXT NOT NULL,
+    PRIMARY KEY (origin, path)
+) WITHOUT ROWID"""
+
+UPGRADE_TO_2 = (
+    "ALTER TABLE runs ADD COLUMN cpu_seconds REAL",
+    "ALTER TABLE details ADD COLUMN optima BLOB",
+    # The runs that searches asked for, in order.
+    """CREATE TABLE trials (
+        id INTEGER PRIMARY KEY,
+        search TEXT NOT NULL,
+        phase TEXT NOT NULL,
+        cell INTEGER NOT NULL REFERENCES cells,
+        cutoff INTEGER NOT NULL,
+        repetition INTEGER NOT NULL
+    )""",
+    f"INSERT INTO trials {_TRIALS_OF_FORMAT_1}",
+    f"CREATE TABLE {_INPUTS}",
+    "PRAGMA user_version = 2",
+)
+
+# A reader leaves the file as it is, and sees format 2 through tables that live in its memory.
+READ_AS_2 = (
+    "PRAGMA temp_store = MEMORY",
+    "CREATE TEMP VIEW runs AS SELECT *, NULL AS cpu_seconds FROM main.runs",
+    "CREATE TEMP VIEW details AS SELECT *, NULL AS optima FROM main.details",
+    f"CREATE TEMP VIEW trials AS {_TRIALS_OF_FORMAT_1}",
+    f"CREATE TEMP TABLE {_INPUTS}",
+)

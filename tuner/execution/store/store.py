@@ -37,7 +37,7 @@ class Store:
 
     def __init__(self, opened: database.Database) -> None:
         self.path = opened.path
-        self._database = opened
+        self.database = opened
         self._setups: dict[tuple[ProblemCase, Heuristic], int] = {}
         self._ids: dict[str, int] = {}  # of registered cells, by key
         self._committed = time.monotonic()
@@ -59,7 +59,7 @@ class Store:
             yield cls(opened)
 
     def commit(self) -> None:
-        self._database.commit()
+        self.database.commit()
         self._committed = time.monotonic()
 
     def commit_if_due(self) -> None:
@@ -69,15 +69,14 @@ class Store:
     def begin(self, study: Study) -> None:
         """Make the study's versions of its problems and heuristics the current ones."""
         self._ids.clear()
-        self._database.write("UPDATE setups SET current = 0")
+        self.database.write("UPDATE setups SET current = 0")
         for problem in study.problems:
             for heuristic in study.heuristics:
                 components = json.dumps(dict(study.cell(problem, heuristic, {}).components))
-                self._setups[problem, heuristic] = self._database.value(
-                    "INSERT INTO setups (problem, heuristic, components, current) "
-                    "VALUES (?, ?, ?, 1) ON CONFLICT DO UPDATE SET current = 1 RETURNING id",
-                    (problem.label, heuristic.label, components),
-                )
+                setup = setup_id(self.database, problem.label, heuristic.label, components)
+                self._setups[problem, heuristic] = setup
+        current = [(setup,) for setup in self._setups.values()]
+        self.database.write("UPDATE setups SET current = 1 WHERE id = ?", current)
 
     def register(self, cell: Cell) -> int:
         """The id of a cell of the study that was begun."""
@@ -87,25 +86,23 @@ class Store:
 
     def _find_or_add(self, cell: Cell) -> int:
         setup = self._setups[cell.problem, cell.heuristic]
-        known = self._database.query("SELECT id, setup FROM cells WHERE key = ?", (cell.key,))
-        if known and known[0][1] == setup:
-            return int(known[0][0])
-        return int(
-            self._database.value(
-                "INSERT INTO cells (key, identity, setup, params) VALUES (?, ?, ?, ?) "
-                "ON CONFLICT DO UPDATE SET setup = excluded.setup RETURNING id",
-                (cell.key, cell.identity, setup, json.dumps(dict(cell.params))),
-            )
-        )
+        known = self.database.query("SELECT id, setup FROM cells WHERE key = ?", (cell.key,))
+        if not known:
+            row = cell.key, cell.identity, setup, json.dumps(dict(cell.params))
+            return self.database.new_row("INSERT INTO cells VALUES (NULL, ?, ?, ?, ?)", row)
+        cell_id, former_setup = known[0]
+        if former_setup != setup:  # under other labels
+            self.database.write("UPDATE cells SET setup = ? WHERE id = ?", [(setup, cell_id)])
+        return int(cell_id)
 
     def add(self, runs: Sequence[tuple[Values, int, Record]]) -> None:
         """Store runs given as ((cell id, cutoff, repetition), seed, record), each at most once."""
         # Details first: an interrupt between the two must not leave a run without its arrays.
-        self._database.insert(
+        self.database.insert(
             "INSERT OR REPLACE INTO details",
             [(*place, *details) for place, _, (_, details) in runs if details],
         )
-        self._database.insert(
+        self.database.insert(
             "INSERT OR IGNORE INTO runs",
             [(*place, seed, *values) for place, seed, (values, _) in runs],
         )
@@ -113,12 +110,12 @@ class Store:
     def missing(self, request: Request) -> Sequence[int]:
         """The repetitions that have no run yet."""
         where, wanted = self._where(request), request.repetitions
-        count = self._database.value(f"SELECT count(*) FROM runs WHERE {_RANGE}", where)
+        count = self.database.value(f"SELECT count(*) FROM runs WHERE {_RANGE}", where)
         if count == 0:
             return wanted
         if count == wanted.stop - wanted.start:
             return ()
-        rows = self._database.query(f"SELECT repetition FROM runs WHERE {_RANGE}", where)
+        rows = self.database.query(f"SELECT repetition FROM runs WHERE {_RANGE}", where)
         stored = {repetition for (repetition,) in rows}
         rest = wanted[len(range(wanted.start, max(stored) + 1, wanted.step)) :]
         holes = [each for each in wanted[: len(wanted) - len(rest)] if each not in stored]
@@ -130,7 +127,7 @@ class Store:
 
         def rows(table: str, columns: str) -> dict[int, Values]:
             sql = f"SELECT repetition, {columns} FROM {table} WHERE {_RANGE} ORDER BY repetition"
-            return {row[0]: row[1:] for row in self._database.query(sql, where)}
+            return {row[0]: row[1:] for row in self.database.query(sql, where)}
 
         arrays = rows("details", DETAIL_COLUMNS) if details else {}
         return {
@@ -141,14 +138,14 @@ class Store:
 
     def _where(self, request: Request) -> Values:
         key = request.cell.key
-        cell = self._ids.get(key) or self._database.value(
+        cell = self._ids.get(key) or self.database.value(
             "SELECT id FROM cells WHERE key = ?", [key]
         )
         return cell, request.cutoff or 0, request.repetitions.start, request.repetitions.stop
 
     def outdated(self, cell: Cell) -> Outdated | None:
         """The latest other version of this cell that has runs."""
-        rows = self._database.query(
+        rows = self.database.query(
             "SELECT count(*), components FROM cells JOIN setups ON setup = setups.id "
             "JOIN runs ON cell = cells.id AND cutoff = 0 WHERE identity = ? AND key != ? "
             "GROUP BY cells.id ORDER BY cells.id DESC LIMIT 1",
@@ -162,49 +159,70 @@ class Store:
     def has_working_run(self) -> bool:
         """Whether any run of the current code has ended other than by crashing."""
         sql = f"SELECT 1 FROM runs WHERE cell IN ({_CURRENT_CELLS}) AND status != 'crashed' LIMIT 1"
-        return self._database.value(sql) is not None
+        return self.database.value(sql) is not None
 
     def forget_crashes(self) -> int:
         """Drop the current code's crashed runs, so that they count as missing."""
-        return self._database.write(
+        return self.database.write(
             f"DELETE FROM runs WHERE cell IN ({_CURRENT_CELLS}) AND status = 'crashed'"
         )
 
     def show(
-        self, view: str, study: Study, requests: Iterable[Request], cells_planned: int | None = None
+        self,
+        view: str,
+        study: Study,
+        requests: Iterable[Request],
+        cells_planned: int | None = None,
+        jobs: int | None = None,
     ) -> None:
-        """Set which runs the view "grid" or "refine" reports, and how many a cell should have."""
+        """Set which runs the view "grid" or "refine" reports, and how many a cell should have.
+
+        `jobs` is the number of workers, which share the machine and so bear on timings.
+        """
         cells = [(request, self.register(request.cell)) for request in requests]
-        views.replace(self._database, view, *views.describe(study, cells, cells_planned))
+        views.replace(self.database, view, *views.describe(study, cells, cells_planned, jobs))
         self.commit()
 
     def shown(self, view: str) -> bool:
-        return self._database.value("SELECT 1 FROM views WHERE name = ?", (view,)) is not None
+        return self.database.value("SELECT 1 FROM views WHERE name = ?", (view,)) is not None
 
     def note(self, name: str) -> Any:
         """The JSON value that a search left under its name, or None."""
         return json.loads(
-            self._database.value("SELECT value FROM notes WHERE name = ?", (name,)) or "null"
+            self.database.value("SELECT value FROM notes WHERE name = ?", (name,)) or "null"
         )
 
     def set_note(self, name: str, value: Any) -> None:
         if value is None:
-            self._database.write("DELETE FROM notes WHERE name = ?", [(name,)])
+            self.database.write("DELETE FROM notes WHERE name = ?", [(name,)])
         else:
-            self._database.write("REPLACE INTO notes VALUES (?, ?)", [(name, json.dumps(value))])
+            self.database.write("REPLACE INTO notes VALUES (?, ?)", [(name, json.dumps(value))])
 
     def prunable(self, unused: bool = False) -> int:
         """How many runs `prune` would drop."""
         return int(
-            self._database.value(f"SELECT count(*) FROM runs WHERE cell IN ({_doomed(unused)})")
+            self.database.value(f"SELECT count(*) FROM runs WHERE cell IN ({_doomed(unused)})")
         )
 
     def prune(self, unused: bool = False) -> None:
         """Drop outdated cells, or with `unused` all that no report shows, and shrink the file."""
-        for table, column in (("details", "cell"), ("runs", "cell"), ("cells", "id")):
-            self._database.write(f"DELETE FROM {table} WHERE {column} IN ({_doomed(unused)})")
+        for table in "details", "runs":
+            self.database.write(f"DELETE FROM {table} WHERE cell IN ({_doomed(unused)})")
+        # A search keeps all its trials, and so their cells: it can make their runs again.
+        self.database.write(
+            f"DELETE FROM cells WHERE id IN ({_doomed(unused)} EXCEPT SELECT cell FROM trials)"
+        )
         self._ids.clear()
-        self._database.shrink()
+        self.database.shrink()
+
+
+def setup_id(opened: database.Database, problem: str, heuristic: str, components: str) -> int:
+    """The setup is added if it is new."""
+    setup = problem, heuristic, components
+    known = opened.value(
+        "SELECT id FROM setups WHERE problem = ? AND heuristic = ? AND components = ?", setup
+    )
+    return int(known or opened.new_row("INSERT INTO setups VALUES (NULL, ?, ?, ?, 0)", setup))
 
 
 def _doomed(unused: bool) -> str:

@@ -15,7 +15,7 @@ from tuner.study.model import ProblemCase, Study
 
 
 def describe(
-    study: Study, cells: Sequence[tuple[Request, int]], planned_runs: int | None
+    study: Study, cells: Sequence[tuple[Request, int]], planned_runs: int | None, jobs: int | None
 ) -> tuple[str, list[Row]]:
     """The study as JSON, and the rows of `shown` for requests paired with their cells' ids."""
     problems: dict[ProblemCase, int] = {}
@@ -29,12 +29,13 @@ def describe(
             positions[name] = len(configurations)
             configurations.append(cell.configuration)
         rows.append((problem, positions[name], repetitions.start, repetitions.stop, cell_id))
+    provenance = {"spec": study.text, "seed": str(study.seed), **versions()}
     description = {
         "title": study.title,
         "planned_runs": planned_runs,
         "settings": study.report,
         "fingerprints": study.fingerprints,
-        "provenance": {"spec": study.text, "seed": str(study.seed), **versions()},
+        "provenance": provenance | ({"jobs": str(jobs)} if jobs else {}),
         "problems": [problem.info for problem in problems],
         "configurations": configurations,
     }
