@@ -1,9 +1,6 @@
-import time
-
 import pytest
 
 import tuner
-from tuner.execution.errors import OutOfTime
 from tuner.execution.request import Request
 from tuner.execution.runner import Options, Runner
 from tuner.execution.store import read_results
@@ -84,15 +81,19 @@ def test_cut_off_and_unshown_runs_stay_out_of_results(lab):
     assert read_results(lab.store).runs.equals(before)
 
 
-def test_a_deadline_keeps_what_finished(lab):
+def test_started_runs_return_as_they_end_and_can_be_abandoned(lab):
     study = load_study(lab.call("import time\ndef solve(seed, a): time.sleep(600 * a); return 1"))
-    quick, slow, _ = (Request(cell, range(2)) for cell in study.cells())
-    with Runner.open(study, lab.store, Options(jobs=1)) as runner:
-        runner.complete([quick])
-        with pytest.raises(OutOfTime):
-            runner.complete([quick, slow], deadline=time.monotonic() + 0.1)
-        assert list(runner.store.missing(slow)) == [0, 1]
-        assert len(runner.run([quick._replace(repetitions=range(3))])[0]) == 3
+    quick, slow, _ = study.cells()
+    with Runner.open(study, lab.store, Options(jobs=2)) as runner:
+        runner.start(slow, 0, None, "slow")
+        for repetition in (0, 1, 1, 0):  # some are stored already
+            runner.start(quick, repetition, None, repetition)
+            while not (ended := runner.finished()):
+                pass
+            assert [(ticket, run.best) for ticket, run in ended] == [(repetition, 1)]
+        assert runner.abandon() == []
+        assert list(runner.store.missing(Request(slow, range(1)))) == [0]
+    assert lab.count() == 2
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,11 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from queue import Empty, SimpleQueue
 
-from tuner.execution.errors import OutOfTime
 from tuner.execution.jobs import Run
 from tuner.execution.pool import Batch, Pool
 from tuner.execution.records import Record
@@ -16,66 +16,90 @@ MAX_BATCH = 2000
 TICK_SECONDS = 0.1
 OVERTIME_SECONDS = 0.3
 
-Collect = Callable[[Sequence[tuple[Run, Record]]], None]
+Finished = list[tuple[Run, Record]]
 
 
 class Dispatcher:
-    """Memory stays flat: only the batches in flight exist at any time."""
+    """A queue of runs before a pool. Memory stays flat: only the batches in flight exist."""
 
     def __init__(self, pool: Pool) -> None:
-        self._pool = pool
+        self.pool = pool
         self._size = 1
+        self._queue: deque[Iterator[Run]] = deque()
+        self._queued = 0
         self._flying: set[Batch] = set()
         self._landed: SimpleQueue[Batch] = SimpleQueue()
+        self._next_tick = 0.0
 
-    def dispatch(self, runs: Iterator[Run], count: int, collect: Collect, deadline: float) -> None:
-        """Perform `count` runs. `collect` is called at least every tick, even with nothing new."""
-        returned: deque[Run] = deque()
-        next_tick = time.monotonic() + TICK_SECONDS
-        while count or self._flying:
-            if (now := time.monotonic()) >= deadline:
-                raise OutOfTime
-            if now >= next_tick:
-                collect(self._harvest(self._flying))
-                next_tick = now + TICK_SECONDS
-            workers = max(self._pool.workers(), 1)
-            # A batch waits for nearly every worker, so that none idles while results are stored.
-            while count and len(self._flying) < 2 * workers - 1:
-                # Batches shrink towards the end, so that all workers finish together.
-                size = min(self._size, math.ceil(count / (2 * workers - 1)))
-                taken = [returned.popleft() for _ in range(min(size, len(returned)))]
-                taken += islice(runs, size - len(taken))
-                batch = Batch(taken, self._pool.batch_seconds + OVERTIME_SECONDS)
-                count -= size
-                self._flying.add(batch)
-                self._pool.submit(batch, self._landed.put)
-            try:
-                batch = self._landed.get(timeout=min(next_tick, deadline) - now)
-            except Empty:
-                continue
-            collect(self._harvest({batch}))
-            self._flying.remove(batch)
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._queued or self._flying)
+
+    def add(self, runs: Iterable[Run], count: int) -> None:
+        """Queue `count` runs. Very short ones wait for company, unless a worker is free."""
+        self._queue.append(iter(runs))
+        self._queued += count
+        if self._size == 1 or len(self._flying) < self.pool.workers():
+            self._feed()
+
+    def collect(self, deadline: float) -> Finished:
+        """The runs that have ended, as soon as a batch has, and at the latest after a tick."""
+        self._feed()
+        landed = []
+        with suppress(Empty):
+            patience = min(self._next_tick, deadline) - time.monotonic()
+            landed.append(self._landed.get(timeout=max(patience, 0)))
+            while not landed[-1].error:
+                landed.append(self._landed.get_nowait())
+        for batch in landed:
             if batch.error:
                 raise batch.error
+        if is_tick := time.monotonic() >= self._next_tick:
+            self._next_tick = time.monotonic() + TICK_SECONDS
+        finished = _harvest(self._flying if is_tick else landed)
+        for batch in landed:
+            self._flying.remove(batch)
             self._adapt(batch)
-            returned.extendleft(reversed(batch.runs[batch.stored :]))
-            count += len(batch.runs) - batch.stored
-
-    def close(self) -> list[tuple[Run, Record]]:
-        """Stop the pool, and return the finished runs that may not have been collected."""
-        finished = [pair for b in self._flying for pair in zip(b.runs, b.records, strict=False)]
-        self._pool.close()
+            if unbegun := batch.runs[batch.stored :]:
+                self._queue.appendleft(iter(unbegun))
+                self._queued += len(unbegun)
+        self._feed()
         return finished
 
-    def _harvest(self, batches: set[Batch]) -> list[tuple[Run, Record]]:
-        new: list[tuple[Run, Record]] = []
-        for batch in batches:
-            records = batch.records[batch.stored :]
-            new += zip(batch.runs[batch.stored :], records, strict=False)
-            batch.stored += len(records)
-        return new
+    def close(self) -> Finished:
+        """Stop the pool, and return the finished runs that have not been collected."""
+        finished = _harvest(self._flying)
+        self.pool.close()
+        return finished
+
+    def _feed(self) -> None:
+        # A batch waits for nearly every worker, so that none idles while the caller is busy.
+        room = 2 * max(self.pool.workers(), 1) - 1
+        while self._queued and len(self._flying) < room:
+            # Batches shrink towards the end, so that all workers finish together.
+            runs = self._take(min(self._size, math.ceil(self._queued / room)))
+            batch = Batch(runs, self.pool.batch_seconds + OVERTIME_SECONDS)
+            self._flying.add(batch)
+            self.pool.submit(batch, self._landed.put)
+
+    def _take(self, count: int) -> list[Run]:
+        runs = list(islice(self._queue[0], count))
+        while len(runs) < count:
+            self._queue.popleft()
+            runs += islice(self._queue[0], count - len(runs))
+        self._queued -= count
+        return runs
 
     def _adapt(self, batch: Batch) -> None:
         if batch.records:
-            fitting = len(batch.records) * self._pool.batch_seconds / max(batch.seconds, 1e-9)
+            fitting = len(batch.records) * self.pool.batch_seconds / max(batch.seconds, 1e-9)
             self._size = max(1, min(round(fitting), 4 * self._size, MAX_BATCH))
+
+
+def _harvest(batches: Iterable[Batch]) -> Finished:
+    new: Finished = []
+    for batch in batches:
+        records = batch.records[batch.stored :]
+        new += zip(batch.runs[batch.stored :], records, strict=False)
+        batch.stored += len(records)
+    return new

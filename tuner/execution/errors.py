@@ -9,7 +9,3 @@ class AllCrashed(TunerError):
 
 class Stopped(BaseException):
     """Unwinds a worker that was told to stop. Its run in progress leaves no record."""
-
-
-class OutOfTime(Exception):
-    """The deadline passed. Finished runs are stored, and those in progress were abandoned."""

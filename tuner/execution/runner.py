@@ -5,17 +5,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from tuner.core.compiled import on_compile
 from tuner.core.errors import TunerError
 from tuner.core.outcome import Outcome
 from tuner.core.words import counted
 from tuner.execution import trial
-from tuner.execution.dispatch import Dispatcher
+from tuner.execution.dispatch import Dispatcher, Finished
 from tuner.execution.jobs import Job, Kit, Run, job_of, runs_of
 from tuner.execution.pool import Pool, Threads
 from tuner.execution.progress import Advance, announcer_of_compiling, say
-from tuner.execution.records import Record, unpack
+from tuner.execution.records import unpack
 from tuner.execution.request import Request
 from tuner.execution.store import Store
 from tuner.study.model import Cell, Study
@@ -53,7 +54,7 @@ class Runner:
     def __init__(self, study: Study, store: Store, options: Options) -> None:
         self.store = store
         self.tolerate_crashes = options.keep_going
-        self.crashed = False  # whether any outcome that `run` returned was a crash
+        self.crashed = False  # whether any outcome that was returned was a crash
         self._options = options
         self._kit = Kit.of(study)
         self._dispatcher: Dispatcher | None = None
@@ -61,6 +62,8 @@ class Runner:
         self._works = store.has_working_run()
         self._awaited: dict[tuple[int, int], Cell] = {}  # first runs, by cell id and repetition
         self._first_crashes: list[tuple[Cell, str]] = []
+        self._tickets: dict[tuple[int, int | None, int], list[Any]] = {}  # of started runs
+        self._ready: list[tuple[Any, Outcome]] = []
 
     @classmethod
     @contextmanager
@@ -82,51 +85,76 @@ class Runner:
                 )
                 raise
             finally:
-                runner._stop_workers()
+                runner.abandon()
+
+    @property
+    def workers(self) -> int:
+        """How many runs can be under way at once. On a cluster this may change, and be 0."""
+        return self._started().pool.workers()
 
     def run(
-        self,
-        requests: Sequence[Request],
-        details: bool = False,
-        advance: Advance | None = None,
-        deadline: float | None = None,
+        self, requests: Sequence[Request], details: bool = False, advance: Advance | None = None
     ) -> list[list[Outcome]]:
         """The outcomes of each request, by repetition. Fresh ones, too, are read from the store."""
-        self.complete(requests, advance, deadline)
+        self.complete(requests, advance)
         outcomes = [list(self.store.outcomes(request, details).values()) for request in requests]
         self.crashed |= any(outcome.status == "crashed" for each in outcomes for outcome in each)
         return outcomes
 
-    def complete(
-        self,
-        requests: Sequence[Request],
-        advance: Advance | None = None,
-        deadline: float | None = None,
-    ) -> None:
-        """Perform and store the runs that are missing.
-
-        `advance` is told of runs as they are settled, stored ones included. At the `deadline`, on
-        `time.monotonic`, this keeps what has finished and raises `OutOfTime`.
-        """
+    def complete(self, requests: Sequence[Request], advance: Advance | None = None) -> None:
+        """Make and store the missing runs. `advance` is told of all runs, stored ones included."""
         gaps = self._gaps(requests)
         count = sum(len(gap.repetitions) for gap in gaps)
         advance = advance or (lambda _: None)
         advance(sum(len(request.repetitions) for request in requests) - count)
         if not count:
             return
-
-        def collect(finished: Sequence[tuple[Run, Record]]) -> None:
-            self._store(finished)
+        dispatcher = self._started()
+        dispatcher.add(self._in_order(gaps), count)
+        while dispatcher.is_busy:
+            self._store(finished := dispatcher.collect(math.inf))
             advance(len(finished))
             if self._awaited:
                 self._judge_first_runs(finished)
 
-        self._dispatcher = self._dispatcher or Dispatcher(self._open_pool())
-        try:
-            self._dispatcher.dispatch(self._in_order(gaps), count, collect, deadline or math.inf)
-        except BaseException:
-            self._stop_workers()
-            raise
+    def start(self, cell: Cell, repetition: int, cutoff: int | None, ticket: Any) -> None:
+        """Have one run made, without waiting for it. `finished` returns it with its `ticket`."""
+        job = job_of(cell, self.store.register(cell), cutoff)
+        request = Request(cell, range(repetition, repetition + 1), cutoff)
+        if (place := (job.cell, cutoff, repetition)) in self._tickets:  # under another label
+            self._tickets[place].append(ticket)
+        elif self.store.missing(request):
+            self._tickets[place] = [ticket]
+            self._started().add(runs_of(cell, job, [repetition]), 1)
+        else:
+            self._ready.append((ticket, self.store.outcomes(request, details=True)[repetition]))
+
+    def finished(self, deadline: float = math.inf) -> list[tuple[Any, Outcome]]:
+        """The started runs that have ended since the last call, with their tickets.
+
+        It waits for one at most a tenth of a second, and not past the `deadline`, which is on
+        `time.monotonic`.
+        """
+        if not self._ready:
+            self._deliver(self._started().collect(deadline))
+        ready, self._ready = self._ready, []
+        return ready
+
+    def abandon(self) -> list[tuple[Any, Outcome]]:
+        """Stop the workers. Returns what `finished` has not yet; other started runs are lost."""
+        if dispatcher := self._dispatcher:
+            self._dispatcher = None
+            self._deliver(dispatcher.close())
+        self._tickets.clear()
+        ready, self._ready = self._ready, []
+        return ready
+
+    def _deliver(self, finished: Finished) -> None:
+        self._store(finished)
+        for (job, repetition, *_), record in finished:
+            for ticket in self._tickets.pop((job.cell, job.cutoff, repetition), ()):
+                self._ready.append((ticket, outcome := unpack(*record)))
+                self.crashed |= outcome.status == "crashed"
 
     def refuse_if_all_crashed(self) -> None:
         """For the end of a study that is too small to have been stopped early."""
@@ -159,7 +187,7 @@ class Runner:
         for gap in gaps:
             yield from runs_of(gap.cell, gap.job, gap.repetitions)
 
-    def _judge_first_runs(self, finished: Sequence[tuple[Run, Record]]) -> None:
+    def _judge_first_runs(self, finished: Finished) -> None:
         for (job, repetition, _, _), record in finished:
             outcome = unpack(record[0])
             if outcome.status != "crashed":
@@ -171,7 +199,7 @@ class Runner:
         if not self._awaited and len(self._first_crashes) >= trial.FIRST_RUNS:
             self.refuse_if_all_crashed()
 
-    def _store(self, finished: Sequence[tuple[Run, Record]]) -> None:
+    def _store(self, finished: Finished) -> None:
         self.store.add(
             [
                 ((job.cell, job.cutoff or 0, repetition), seed, record)
@@ -180,14 +208,13 @@ class Runner:
         )
         self.store.commit_if_due()
 
+    def _started(self) -> Dispatcher:
+        self._dispatcher = self._dispatcher or Dispatcher(self._open_pool())
+        return self._dispatcher
+
     def _open_pool(self) -> Pool:
         if self._options.scheduler:
             from tuner.execution.cluster import Cluster
 
             return Cluster(self._kit, self._options.scheduler, self.store.path)
         return Threads(self._kit, self._options.jobs, self._announce_compiling)
-
-    def _stop_workers(self) -> None:
-        if dispatcher := self._dispatcher:
-            self._dispatcher = None
-            self._store(dispatcher.close())

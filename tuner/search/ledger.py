@@ -1,5 +1,6 @@
 """Makes a refinement's runs, within its budget, and keeps the record from which it resumes."""
 
+import time
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
@@ -9,7 +10,6 @@ import numpy as np
 from tuner.analysis.arrays import Floats
 from tuner.analysis.sample import Sample
 from tuner.core.outcome import Outcome
-from tuner.execution.errors import OutOfTime
 from tuner.execution.request import Request
 from tuner.execution.runner import Runner
 from tuner.search.budget import Budget
@@ -114,10 +114,18 @@ class Ledger:
     def run(self, batch: Batch, deadline: float | None = None) -> Done:
         """Make or fetch the runs, and charge them. Past the deadline, only what has finished."""
         details = needs_details(self.study)
-        try:
-            outcomes = self.runner.run(self.requests(batch), details, self.advance, deadline)
-        except OutOfTime:
-            return self.run(self.stored_part(batch))
+        if deadline and deadline < np.inf:
+            left = 0
+            for cell, repetitions, cutoff in self.requests(batch):
+                for repetition in repetitions:
+                    self.runner.start(cell, repetition, cutoff, None)
+                    left += 1
+            while left and time.monotonic() < deadline:
+                left -= len(self.runner.finished(deadline))
+            if left:
+                self.runner.abandon()
+                return self.run(self.stored_part(batch))
+        outcomes = self.runner.run(self.requests(batch), details, self.advance)
         if batch.phase != "grid":
             self._charge(batch, [run for runs in outcomes for run in runs])
         return Done(batch, outcomes)
