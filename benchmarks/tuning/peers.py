@@ -5,6 +5,7 @@ import os
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import optuna
@@ -59,19 +60,36 @@ def tpe_wilcoxon(task, budgets, seed):
     return tpe(task, budgets, seed, optuna.pruners.WilcoxonPruner(p_threshold=0.1))
 
 
+def conditions(table):
+    """Each parent that a parameter's `when` names, and the values that it may have."""
+    for parent, wanted in table.get("when", {}).items():
+        yield parent, wanted if isinstance(wanted, list) else [wanted]
+
+
 def irace_parameters(space):
     """The lines of irace's parameter table, with choices given by their positions."""
-    positions = {name: choices for name, choices, _ in entries(space)}
+    choices_of = {name: choices for name, choices, _ in entries(space)}
     for name, choices, table in entries(space):
         if choices:
-            domain = f"c ({', '.join(map(str, range(len(choices))))})"
+            kind = "o" if table.get("ordered") else "c"
+            domain = f"{kind} ({', '.join(map(str, range(len(choices))))})"
         else:
             kind = ("i" if table.get("integer") else "r") + (",log" if table.get("log") else "")
-            domain = "{} ({:f}, {:f})".format(kind, *table["range"])
-        conditions = table.get("when", {}).items()
-        yield f'{name} "" {domain}' + "".join(
-            f" | {parent} == {positions[parent].index(wanted)}" for parent, wanted in conditions
+            domain = "{} ({:.8f}, {:.8f})".format(kind, *table["range"])
+        condition = " & ".join(
+            f"{parent} %in% c({', '.join(str(choices_of[parent].index(it)) for it in wanted)})"
+            for parent, wanted in conditions(table)
         )
+        yield f'{name} "" {domain}' + (condition and f" | {condition}")
+
+
+def to_irace(space, params):
+    """irace's table of configurations, with one row."""
+    fields = [
+        "NA" if name not in params else choices.index(params[name]) if choices else params[name]
+        for name, choices, _ in entries(space)
+    ]
+    return f"{' '.join(space)}\n{' '.join(map(str, fields))}"
 
 
 def from_irace(space, fields):
@@ -86,27 +104,65 @@ def from_irace(space, fields):
     return params
 
 
-def irace(task, budgets, seed):
-    """irace with its defaults. It asks for runs over a pipe, so no process starts for a run."""
-    script = Path(__file__).with_name("irace.R")
-    parameters = "\n".join(irace_parameters(task.space))
-    command = [os.environ.get("RSCRIPT", "Rscript"), script, parameters, task.instances, seed]
+class Experiment(NamedTuple):
+    """A run that irace asks for."""
+
+    params: dict
+    instance: int
+    seed: int  # which rivals share
+    configuration: int
+    bound: float | None  # the most time that it may take, with capping
+    batch: int  # the runs of one batch could be made at once
+
+
+def run_irace(space, instances, seed, answer, start=None, **options):
+    """irace's recommendation. It asks for runs over a pipe, so no process starts for a run.
+
+    `answer(experiment)` gives `[cost]` or `[cost, time]`. `start` is an initial configuration,
+    and `options` are those of irace's scenario.
+    """
+    options |= {"seed": seed + 1}
+    scenario = "".join(f", {name} = {value!r}" for name, value in options.items())
+    command = [
+        os.environ.get("RSCRIPT", "Rscript"),
+        Path(__file__).with_name("irace.R"),
+        "\n".join(irace_parameters(space)),
+        to_irace(space, start) if start else "",
+        f"list(instances = 0:{instances - 1}{scenario})",
+    ]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
-    with subprocess.Popen([*map(str, command + list(budgets))], **pipes) as process:
-        evaluations = 0
+    batch = 0
+    with subprocess.Popen(command, **pipes) as process:
         for line in process.stdout:
-            word, *fields = line.split() or [""]
-            if word == "RUN":
-                # irace hands rivals one seed; real heuristics gain nothing from that, and the
-                # synthetic laws would lose all their noise, so each setting gets its own.
-                run_seed = hash((int(fields[1]), int(fields[2]))) % 2**31
-                params = from_irace(task.space, fields[3:])
-                cost, used = task.cost(params, int(fields[0]) - 1, run_seed)
-                evaluations += used
-                process.stdin.write(f"{cost}\n")
-            elif word == "BEST":
-                yield int(fields[0]), from_irace(task.space, fields[1:]), evaluations
-                evaluations = 0
+            match line.split():
+                case ["BATCH"]:
+                    batch += 1
+                case ["RUN", instance, run_seed, configuration, bound, *fields]:
+                    numbers = map(int, (instance, run_seed, configuration))
+                    bound = None if bound == "NA" else float(bound)
+                    experiment = Experiment(from_irace(space, fields), *numbers, bound, batch)
+                    print(*answer(experiment), file=process.stdin)
+                case ["BEST", *fields]:
+                    return from_irace(space, fields)
+    raise RuntimeError("irace ended without a recommendation; its message is above")
+
+
+def irace(task, budgets, seed):
+    """irace with its defaults."""
+    evaluations = []
+
+    def answer(run):
+        # irace hands rivals one seed; real heuristics gain nothing from that, and the
+        # synthetic laws would lose all their noise, so each setting gets its own.
+        run_seed = hash((run.seed, run.configuration)) % 2**31
+        cost, used = task.cost(run.params, run.instance, run_seed)
+        evaluations.append(used)
+        return [cost]
+
+    for budget in budgets:
+        best = run_irace(task.space, task.instances, seed, answer, maxExperiments=budget)
+        yield budget, best, sum(evaluations)
+        evaluations.clear()
 
 
 def smac_space(space, seed):
