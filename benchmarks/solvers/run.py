@@ -3,8 +3,9 @@
     python -m benchmarks.solvers.run [results.jsonl] [--tuners ...] [--tasks ...] [--seeds N]
 
 irace needs R with the package `irace` (set RSCRIPT if it is not on the path); the real solvers
-need `cadical` on the path and the package `pyvrp`. Results are appended to a file, and whatever it
-already holds is not run again. With `--tuners` alone, only the table is printed.
+need `cadical` on the path and the package `pyvrp`. SMAC runs only if named, and needs `smac`.
+Results are appended to a file, and whatever it already holds is not run again.
+With `--tuners` alone, only the table is printed.
 """
 
 import argparse
@@ -18,7 +19,7 @@ import numpy as np
 from scipy import stats
 
 from .ours import refine
-from .peers import irace
+from .peers import irace, smac
 from .tasks import TASKS
 
 
@@ -31,6 +32,7 @@ TUNERS = {
     "defaults": (defaults, 0),
     "irace": (irace, 1),
     "irace-4x": (irace, 4),
+    "smac": (smac, 1),
     "tuner": (refine, 1),
 }
 
@@ -100,7 +102,9 @@ def main():
     )
     parser.add_argument("results", type=Path, nargs="?", default=Path("solvers.jsonl"))
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
-    parser.add_argument("--tuners", nargs="*", choices=TUNERS, default=list(TUNERS))
+    parser.add_argument(
+        "--tuners", nargs="*", choices=TUNERS, default=[it for it in TUNERS if it != "smac"]
+    )
     parser.add_argument("--seeds", type=int, default=10)
     options = parser.parse_args()
     tasks = [TASKS[name] for name in options.tasks]

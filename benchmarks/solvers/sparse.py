@@ -12,6 +12,7 @@ from .task import PENALTY, Task
 
 INSTANCES = 100
 CAP = 30_000.0  # long enough that a limit is never reached on the real clock
+MEAN_SECONDS = 2000  # about what a run of the defaults takes, with seed 1
 KINDS = ["switch"] * 22 + ["choice"] * 12 + ["real", "log"] * 11 + ["integer", "count"] * 12
 ROLES = ["idle"] * 40 + ["harmful"] * 27 + ["ruinous"] * 4 + ["useful"] * 9
 FREE = 20  # the first parameters have no condition
@@ -53,8 +54,11 @@ def random_effect(rng, table, home, role):
 
 
 class Sparse:
-    def __init__(self, seed):
+    """`strength` multiplies all effects, and `unit` all times."""
+
+    def __init__(self, seed, strength=1.0, unit=1.0):
         rng = np.random.default_rng(seed)
+        self.strength, self.unit, self.cap = strength, unit, unit * CAP
         self.space = random_space(rng)
         self.home = positions(self.space, {})
         roles = rng.permutation(ROLES)
@@ -75,13 +79,13 @@ class Sparse:
         """The median time on each instance, and the exponent of the tail."""
         effects = [np.interp(at, *it) for at, it in zip(setting, self.effects, strict=True)]
         moved = np.where(self.is_choice, setting != self.home, setting - self.home)
-        log_median = (
-            self.hardness[instances]
-            + self.sensitivity[instances] @ effects
+        change = (
+            self.sensitivity[instances] @ effects
             + self.quirks[instances] @ moved
             + self.synergy @ moved[self.pairs].prod(axis=0)
         )
-        return np.exp(log_median), 2 * np.exp(self.tail @ moved)
+        median = self.unit * np.exp(self.hardness[instances] + self.strength * change)
+        return median, 2 * np.exp(self.strength * self.tail @ moved)
 
     def solve(self, params, instance, seed, limit):
         setting = positions(self.space, params)
@@ -92,19 +96,16 @@ class Sparse:
     def expected(self, params, instances):
         """PAR10: the integral of the survival function up to the cap, plus the penalty's rest."""
         median, exponent = self.law(positions(self.space, params), instances)
-        odds = (CAP / median) ** exponent
-        capped = CAP * hyp2f1(1, 1 / exponent, 1 + 1 / exponent, -odds)
-        return capped + (PENALTY - 1) * CAP / (1 + odds)
+        odds = (self.cap / median) ** exponent
+        capped = self.cap * hyp2f1(1, 1 / exponent, 1 + 1 / exponent, -odds)
+        return capped + (PENALTY - 1) * self.cap / (1 + odds)
+
+    def task(self, name, runs):
+        """The task whose budget pays for about that many runs of the defaults."""
+        budget = runs * MEAN_SECONDS * self.unit
+        return Task(
+            name, self.space, self.solve, budget, INSTANCES, "seconds", self.cap, self.expected
+        )
 
 
-_SOLVER = Sparse(seed=1)
-SPARSE = Task(
-    "sparse",
-    _SOLVER.space,
-    _SOLVER.solve,
-    budget=2_000_000,
-    instances=INSTANCES,
-    cost="seconds",
-    cap=CAP,
-    expected=_SOLVER.expected,
-)
+SPARSE = Sparse(seed=1).task("sparse", runs=1000)

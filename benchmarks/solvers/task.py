@@ -41,7 +41,7 @@ class Task:
     name: str
     space: dict  # as in a spec, parents first; `when` is a table
     solver: Callable
-    budget: int
+    budget: float
     instances: int  # for training
     cost: str | None = None  # "seconds" or "evaluations"
     cap: float | None = None  # the most that a run may cost

@@ -170,47 +170,67 @@ def smac_space(space, seed):
 
     result = ConfigSpace.ConfigurationSpace(seed=seed)
     for name, choices, table in entries(space):
+        default = table.get("default")
         if choices:
-            result.add(ConfigSpace.Categorical(name, choices))
+            result.add(ConfigSpace.Categorical(name, choices, default=default))
         else:
             kind = ConfigSpace.Integer if table.get("integer") else ConfigSpace.Float
-            result.add(kind(name, tuple(table["range"]), log=table.get("log", False)))
-        for parent, wanted in table.get("when", {}).items():
-            result.add(ConfigSpace.EqualsCondition(result[name], result[parent], wanted))
+            bounds, log = tuple(table["range"]), table.get("log", False)
+            result.add(kind(name, bounds, default=default, log=log))
+        needs = [
+            ConfigSpace.InCondition(result[name], result[parent], wanted)
+            for parent, wanted in conditions(table)
+        ]
+        if needs:
+            result.add(ConfigSpace.AndConjunction(*needs) if len(needs) > 1 else needs[0])
     return result
 
 
-def smac(task, budgets, seed):
-    """SMAC3's facade for algorithm configuration, with its defaults."""
+def run_smac(space, instances, seed, cost_of, **options):
+    """The incumbent after each run of SMAC3's facade for algorithm configuration.
+
+    `cost_of(params, instance, seed)` makes a run, and `options` are those of SMAC's scenario.
+    """
     from smac import AlgorithmConfigurationFacade, Scenario
     from smac.runhistory import TrialValue
 
     def plain(configuration):
         return json.loads(json.dumps(dict(configuration), default=lambda value: value.item()))
 
-    features = {str(index): [index] for index in range(task.instances)}
+    features = {str(index): [index] for index in range(instances)}
     rng = np.random.default_rng(seed)
     with tempfile.TemporaryDirectory() as folder:
         scenario = Scenario(
-            smac_space(task.space, seed),
-            n_trials=max(budgets),
+            smac_space(space, seed),
             instances=list(features),
             instance_features=features,
             output_directory=Path(folder),
             seed=seed,
+            **options,
         )
         facade = AlgorithmConfigurationFacade(
             scenario, lambda config, instance, seed: 0.0, logging_level=40
         )
-        evaluations = 0
-        for run in range(1, max(budgets) + 1):
+        for _ in range(scenario.n_trials):
             trial = facade.ask()
-            run_seed = int(rng.integers(2**31))
-            cost, used = task.cost(plain(trial.config), int(trial.instance), run_seed)
-            evaluations += used
+            cost = cost_of(plain(trial.config), int(trial.instance), int(rng.integers(2**31)))
             facade.tell(trial, TrialValue(cost), save=False)
-            if run in budgets:
-                yield run, plain(facade.intensifier.get_incumbent()), evaluations
+            yield plain(facade.intensifier.get_incumbent())
+
+
+def smac(task, budgets, seed):
+    """SMAC3 with its defaults."""
+    evaluations = []
+
+    def cost_of(*run):
+        cost, used = task.cost(*run)
+        evaluations.append(used)
+        return cost
+
+    incumbents = run_smac(task.space, task.instances, seed, cost_of, n_trials=max(budgets))
+    for run, incumbent in enumerate(incumbents, start=1):
+        if run in budgets:
+            yield run, incumbent, sum(evaluations)
 
 
 PEERS = {"irace": irace, "tpe": tpe, "tpe-wilcoxon": tpe_wilcoxon, "smac": smac}

@@ -1,0 +1,170 @@
+"""How busy many workers are kept, what that costs in quality, and the wall-clock time beside irace.
+
+    python -m benchmarks.solvers.busy [--parts refine race irace] [--workers 32 256] [--seeds N]
+
+The runs are sleeping stand-ins for a milder variant of the task `sparse`, with heavy-tailed times.
+They are longer with more workers, so that the search has as many to ask for in a second. Scores are
+held-out PAR10 as a share of the defaults'. irace's wall clock is not measured but computed from its
+batches and their run times, as if it took no time itself.
+"""
+
+import argparse
+import heapq
+import math
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+from multiprocessing import get_context
+from typing import NamedTuple
+
+import numpy as np
+
+from .ours import raced, recommended, refine, refined
+from .peers import irace_batches
+from .run import summary
+from .sparse import MEAN_SECONDS, Sparse
+from .stand_in import sleeping
+
+STRENGTH = 0.4  # tuned runs are then a few times shorter than the defaults', not thirty times
+SEARCH_SHARE = 0.75  # the search is taken to last until this share of the run time is spent
+BUDGET_SHARES = 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1  # tried in turn, until irace's score is reached
+RACE = {"switches": 5, "instances": 12, "runs": 8}
+
+
+class Sitting(NamedTuple):
+    result: dict
+    seconds: float
+    searching: float  # the share of the workers that were busy while searching
+    overall: float  # and from the first run's start to the last one's end
+
+
+def busy_shares(spans, workers):
+    """The share of busy workers while searching, and overall, from the runs' starts and ends."""
+    starts, ends = np.transpose(spans)
+    moments = np.concatenate([starts, ends])
+    order = np.argsort(moments)
+    running = np.cumsum(np.repeat([1, -1], len(starts))[order])
+    elapsed = moments[order] - starts.min()
+    spent = np.append(0, np.cumsum(running[:-1] * np.diff(elapsed)))
+    searched = SEARCH_SHARE * spent[-1]
+    return (
+        searched / (workers * np.interp(searched, spent, elapsed)),
+        spent[-1] / (workers * elapsed[-1]),
+    )
+
+
+def sit(search, task, spec, seed, workers):
+    """Search in a process of its own, where the stand-ins' threads do not slow it."""
+    with (
+        sleeping(task, spec) as (spec, spans),
+        ProcessPoolExecutor(1, get_context("spawn")) as pool,
+    ):
+        started = time.monotonic()
+        result = pool.submit(search, spec, seed, workers).result()
+        seconds = time.monotonic() - started
+    return Sitting(result, seconds, *busy_shares(spans, workers))
+
+
+@cache
+def sit_refine(task, share, seed, workers):
+    return sit(refined, task, task.spec(share * task.budget), seed, workers)
+
+
+def relative(task, params):
+    return task.score(params) / task.score({})
+
+
+def shares_of(sittings):
+    searching, overall = np.mean([(it.searching, it.overall) for it in sittings], axis=0)
+    return f"{searching:.0%} busy while searching, {overall:.0%} overall"
+
+
+def measure_refine(task, seeds, workers):
+    sittings = [sit_refine(task, 1, seed, workers) for seed in seeds]
+    many = [relative(task, recommended(it.result)) for it in sittings]
+    one = [relative(task, refine(task, task.budget, seed)[0]) for seed in seeds]
+    yield f"refine: {shares_of(sittings)}; score {summary(many)}, with -j 1 {summary(one)}"
+
+
+def race_spec(task):
+    """A grid over the switches without a condition that matter most."""
+    switches = [it for it, table in task.space.items() if table.keys() == {"values", "default"}]
+    switches = [it for it in switches if isinstance(task.defaults[it], bool)]
+    switches.sort(key=lambda it: -abs(math.log(relative(task, {it: not task.defaults[it]}))))
+    spec = task.spec() | {"runs": RACE["runs"]}
+    spec["heuristics"]["tuned"]["params"] = {
+        it: [False, True] for it in switches[: RACE["switches"]]
+    }
+    spec["problems"]["train"]["instance"] = list(range(RACE["instances"]))
+    return spec
+
+
+def measure_race(task, seeds, workers):
+    sittings = [sit(raced, task, race_spec(task), seed, workers) for seed in seeds]
+    yield f"grid --race: {shares_of(sittings)}; {np.mean([it.seconds for it in sittings]):.0f} s"
+
+
+def makespan(durations, workers):
+    """The time that a batch takes if each run goes to the first free worker."""
+    free_at = [0.0] * workers
+    for duration in durations:
+        heapq.heapreplace(free_at, free_at[0] + duration)
+    return max(free_at)
+
+
+def time_to_reach(task, target, seeds, workers):
+    """The first share of the budget whose mean score reaches a target, and its mean seconds."""
+    for share in BUDGET_SHARES:
+        sittings = [sit_refine(task, share, seed, workers) for seed in seeds]
+        if np.mean([relative(task, recommended(it.result)) for it in sittings]) <= target:
+            return share, np.mean([it.seconds for it in sittings])
+    return None
+
+
+def measure_irace(task, seeds, workers):
+    for multiple in (1, 4):
+        scores, walls, work = [], [], 0
+        for seed in seeds:
+            options = {"parallel": workers, "boundDigits": 3, "minMeasurableTime": 0.001}
+            best, batches = irace_batches(task, multiple * task.budget, seed, **options)
+            scores.append(relative(task, best))
+            walls.append(sum(makespan(it, workers) for it in batches))
+            work += sum(map(sum, batches))
+        busy, wall = work / (workers * sum(walls)), np.mean(walls)
+        yield f"irace, {multiple}x: {busy:.0%} busy; score {summary(scores)} in {wall:.0f} s"
+        if reached := time_to_reach(task, np.mean(scores), seeds, workers):
+            share, seconds = reached
+            yield f"  refine with {share:.3g}x reaches it in {seconds:.0f} s: {seconds / wall:.2f}"
+        else:
+            yield "  refine does not reach it"
+
+
+PARTS = {"refine": measure_refine, "race": measure_race, "irace": measure_irace}
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--workers", nargs="+", type=int, default=[32, 256])
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument(
+        "--rounds", type=int, default=32, help="the budget, in runs of the defaults for each worker"
+    )
+    parser.add_argument(
+        "--rate", type=float, default=12, help="runs of the defaults that all workers end a second"
+    )
+    options = parser.parse_args()
+    for workers in options.workers:
+        seconds = workers / options.rate
+        solver = Sparse(seed=1, strength=STRENGTH, unit=seconds / MEAN_SECONDS)
+        task = solver.task("stand-in", runs=options.rounds * workers)
+        print(f"\n{workers} workers; a run of the defaults takes {seconds:.1f} s on average")
+        for part in options.parts:
+            for line in PARTS[part](task, range(options.seeds), workers):
+                print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()
