@@ -11,30 +11,27 @@ import pytest
 from scipy import stats
 
 from benchmarks.solvers import busy, null, peers, run
+from benchmarks.solvers.simulation import positions
 from benchmarks.solvers.stand_in import sleeping
 from benchmarks.solvers.task import Task, choice, integer, real
 from benchmarks.solvers.tasks import TASKS
 
 
-@pytest.mark.parametrize("name", ["sparse", "tangled"])
-def test_an_exact_score_is_the_mean_of_many_runs(name):
-    task = TASKS[name]
-    params = task.complete(
-        {
-            it: task.space[it]["values"][1]
-            for it in list(task.space)[:20]
-            if "values" in task.space[it]
-        }
-    )
-    optima = getattr(task.solver.__self__, "optima", np.zeros(2 * task.instances))
-    held_out = range(task.instances, 2 * task.instances)
-    losses = np.array(
-        [
-            [task.loss(task.run(params, it, seed)) - optima[it] for it in held_out]
-            for seed in range(40)
-        ]
-    ).mean(axis=1)
-    assert losses.mean() == pytest.approx(task.score(params), abs=4 * stats.sem(losses))
+def test_the_exact_par10_is_that_of_the_law_that_runs_follow():
+    task, instance = TASKS["sparse"], 100
+    median, exponent = task.solver.__self__.law(positions(task.space, {}), instance)
+    law = stats.fisk(exponent, scale=median)
+    runs = [task.run({}, instance, seed)["seconds"] for seed in range(2000)]
+    assert stats.kstest(runs, law.cdf).pvalue > 0.01
+    par10 = law.expect(ub=task.cap) + 10 * task.cap * law.sf(task.cap)
+    assert task.expected({}, instance) == pytest.approx(par10)
+
+
+def test_the_exact_gap_is_the_mean_of_many_runs():
+    task, instance = TASKS["tangled"], 60
+    values = [task.run({}, instance, seed)["best"] for seed in range(5000)]
+    gap = np.mean(values) - task.solver.__self__.optima[instance]
+    assert task.expected({}, instance) == pytest.approx(gap, abs=3 * stats.sem(values))
 
 
 @pytest.mark.skipif(not shutil.which("cadical"), reason="needs CaDiCaL")
