@@ -99,7 +99,16 @@ def test_a_failed_export_leaves_the_old_file(write, monkeypatch):
     path = write("old")
     monkeypatch.setattr(pd.DataFrame, "to_csv", fill_the_disk)
     with pytest.raises(TunerError, match="No space left"):
-        write_table(pd.DataFrame({"a": [1]}), path)
+        write_table(pd.DataFrame({"a": [1]}), path, force=True)
     assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
     with pytest.raises(TunerError, match=r"End it in \.csv"):
         write_table(pd.DataFrame({"a": [1]}), path.with_suffix(".xls"))
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv"])
+def test_a_carriage_return_stays_in_its_cell(tmp_path, suffix):
+    path = tmp_path / f"a{suffix}"
+    write_table(pd.DataFrame({"name": ["a\r=1+1", "b"], "n": [1, 2]}), path)
+    with path.open(newline="") as file:
+        rows = list(csv.reader(file, delimiter="," if suffix == ".csv" else "\t"))
+    assert rows == [["name", "n"], ["a\r=1+1", "1"], ["b", "2"]]

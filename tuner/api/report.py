@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
-from tuner.api.places import Place
+from tuner.api.inputs import inputs_of
+from tuner.api.places import SUFFIX, Place
 from tuner.core.errors import TunerError
+from tuner.core.output import check_replaceable, replacing
 from tuner.core.results import Results
 from tuner.execution.progress import say
 from tuner.report.build import build_document
@@ -26,9 +28,16 @@ if TYPE_CHECKING:
 class Report:
     """A study's runs and what follows from them. `print` shows the whole report."""
 
-    def __init__(self, results: Results, store: Path | None = None, crashed: bool = False) -> None:
+    def __init__(
+        self,
+        results: Results,
+        store: Path | None = None,
+        crashed: bool = False,
+        source: Path | None = None,
+    ) -> None:
         self.results = results
         self.store = store
+        self._origin = store and store.absolute(), source and source.absolute()
         self.crashed = crashed or bool((results.runs["status"] == "crashed").any())
         self._findings = Findings(results)
 
@@ -58,48 +67,90 @@ class Report:
 
         return as_json(self._findings)
 
-    def optuna_study(self, storage: Place | None = None) -> optuna.Study:
+    def optuna_study(self, storage: Place | None = None, *, force: bool = False) -> optuna.Study:
         """The trials of `refine`, in memory or in a new SQLite file for optuna-dashboard."""
+        import optuna
+
+        from tuner.api.optuna_file import sqlite_storage
         from tuner.search.trials import optuna_study
 
         if "refine" not in self.results.searches:
             raise TunerError("There is no Optuna study here, since `tuner refine` has not run.")
-        path = Path(storage) if storage else None
-        if path and (path.exists() or not os.access(path.parent, os.W_OK)):
-            raise TunerError(f"{path} exists already or cannot be written. Choose another name.")
-        return optuna_study(self.results.searches["refine"], f"sqlite:///{path}" if path else None)
+        if not storage:
+            return optuna_study(self.results.searches["refine"])
+        path = Path(storage).absolute()
+        if path.name.endswith(SUFFIX):
+            raise TunerError(f"A name that ends in {SUFFIX} is a store's. Choose another name.")
+        self.check_output(path, force)
+        with replacing(path, force) as draft, sqlite_storage(draft) as drafted:
+            optuna_study(self.results.searches["refine"], drafted)
+        with sqlite_storage(path) as written:
+            return optuna.load_study(study_name=None, storage=written)
 
     def show(self, short: bool = False, console: Console | None = None) -> None:
         """Print the report, in colour where that is possible."""
         print_document(build_document(self._findings, short), console or Console())
 
-    def write(self, path: Place, figures: Place | None = None) -> None:
-        """Write .html, .md, .tex, .json or, of the ranking, .csv. `figures` is a folder to link."""
+    def write(
+        self,
+        path: Place,
+        figures: Place | None = None,
+        *,
+        force: bool = False,
+        verbatim: bool = False,
+    ) -> None:
+        """Write .html, .md, .tex, .json or, of the ranking, .csv. `figures` is a folder to link.
+
+        `force` replaces a file that tuner did not write. `verbatim` keeps the spec's comments,
+        keys and absolute paths.
+        """
         from tuner.report.writers import write_report
 
-        write_report(self._findings, Path(path), Path(figures) if figures else None)
+        self.check_output(path, force)
+        findings = self._findings if verbatim else self._shareable
+        write_report(findings, Path(path), Path(figures) if figures else None, force)
 
-    def write_figures(self, folder: Place) -> list[Path]:
+    def write_figures(
+        self, folder: Place, *, force: bool = False, verbatim: bool = False
+    ) -> list[Path]:
         """Write every figure as PDF and PNG."""
         from tuner.report.writers import write_figures
 
-        return write_figures(self._findings, Path(folder))
+        findings = self._findings if verbatim else self._shareable
+        inputs = self._inputs if os.path.exists(folder) else []  # noqa: PTH110
+        return write_figures(findings, Path(folder), force, inputs)
 
-    def export(self, path: Place, format: str = "csv") -> None:
+    def export(self, path: Place, format: str = "csv", *, force: bool = False) -> None:
         """Write the runs as a table ("csv") or logs ("ioh"), or refine's trials ("optuna")."""
         if format == "csv":
             from tuner.formats.export import write_table
 
-            write_table(self.runs, Path(path))
+            self.check_output(path, force)
+            write_table(self.runs, Path(path), force)
         elif format == "ioh":
             from tuner.formats.ioh import write_ioh
 
             for note in write_ioh(self.results, Path(path)):
                 say(note)
         elif format == "optuna":
-            self.optuna_study(path)
+            self.optuna_study(path, force=force)
         else:
             raise TunerError(f"There is no format '{format}'. Choose from: csv, ioh, optuna.")
+
+    def check_output(self, path: Place, force: bool = False) -> None:
+        """Raise the error that writing over this file would."""
+        if os.path.exists(path):  # noqa: PTH110, since pathlib's test raises on a bad name
+            check_replaceable(Path(path), force, self._inputs)
+
+    @cached_property
+    def _inputs(self) -> list[Path]:
+        return list(inputs_of(self.results, *self._origin))
+
+    @cached_property
+    def _shareable(self) -> Findings:
+        from tuner.report.writers.sharing import shareable
+
+        return Findings(shareable(self.results))
 
     def _text(self, short: bool) -> str:
         text = io.StringIO()

@@ -23,6 +23,9 @@ Search = Annotated[
     str | None,
     Option(metavar="grid|refine", help="Whose runs to take.  [default: the grid's, if any]"),
 ]
+Force = Annotated[
+    bool, Option("--force", help="Replace a file that tuner did not write, unless it is an input.")
+]
 
 
 def _table(name: str) -> Any:
@@ -42,6 +45,10 @@ def report(
     figures: Annotated[
         Path | None, Option(metavar="DIR", help="Write every figure as PDF and PNG.")
     ] = None,
+    force: Force = False,
+    verbatim: Annotated[
+        bool, Option("--verbatim", help="In files, keep the spec's comments, keys and full paths.")
+    ] = False,
     budget: Annotated[
         int | None, Option(metavar="N", help="Judge runs as if stopped after N evaluations.")
     ] = None,
@@ -76,26 +83,25 @@ def report(
 
     if maximize and minimize:
         raise TunerError("--maximize and --minimize contradict each other. Give one.")
-    _check_outputs(output or [], source)
-    table["goal"] = "maximize" if maximize else "minimize" if minimize else None
-    found = load(
-        source, store=store, search=search, rank_by=rank_by, budget=budget, cost=cost, **table
-    )
-    if figures:
-        say(f"Wrote {counted(len(found.write_figures(figures)), 'file')} to {figures}.")
     for path in output or []:
-        found.write(path, figures)
-        say(f"Wrote {path}.")
-    if as_json or not (output or figures):
-        print_report(found, as_json)
-
-
-def _check_outputs(paths: list[Path], source: Path | None) -> None:
-    for path in paths:
         from tuner.report.writers import check_suffix
 
         check_suffix(path)
         _refuse_overwriting(source, path)
+    table["goal"] = "maximize" if maximize else "minimize" if minimize else None
+    found = load(
+        source, store=store, search=search, rank_by=rank_by, budget=budget, cost=cost, **table
+    )
+    for path in output or []:
+        found.check_output(path, force)
+    if figures:
+        written = found.write_figures(figures, force=force, verbatim=verbatim)
+        say(f"Wrote {counted(len(written), 'file')} to {figures}.")
+    for path in output or []:
+        found.write(path, figures, force=force, verbatim=verbatim)
+        say(f"Wrote {path}.")
+    if as_json or not (output or figures):
+        print_report(found, as_json)
 
 
 class Format(StrEnum):
@@ -114,6 +120,7 @@ def export(
         Format,
         Option(help="A table (.csv, .tsv, .xlsx), IOHprofiler logs, or refine's Optuna study."),
     ] = Format.csv,
+    force: Force = False,
     store: StorePath = None,
     search: Search = None,
 ) -> None:
@@ -124,7 +131,7 @@ def export(
     path = output or Path({"csv": "runs.csv", "ioh": "ioh", "optuna": "optuna.db"}[format])
     _refuse_overwriting(source, path)
     found = load(source, store=store, search=search)
-    found.export(path, format)
+    found.export(path, format, force=force)
     for note in found.results.notes:
         say(note)
     say(f"Wrote {path}.")
@@ -132,4 +139,4 @@ def export(
 
 def _refuse_overwriting(source: Path | None, output: Path) -> None:
     if source and source.resolve() == output.resolve():
-        raise TunerError(f"Writing to {output} would destroy the source. Give -o another name.")
+        raise TunerError(f"Writing to {output} would destroy an input. Give -o another name.")

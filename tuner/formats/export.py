@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import csv
 import math
-import os
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tuner.core.errors import TunerError
+from tuner.core.output import replacing
 from tuner.formats.cells import protect
 
 if TYPE_CHECKING:
@@ -22,25 +22,31 @@ MAX_SHEET_COLUMNS = 16_384
 _ALWAYS_TEXT = ("problem", "heuristic")
 
 
-def write_table(frame: pd.DataFrame, path: Path) -> None:
-    """The suffix picks the format. An existing file is replaced only by a complete new one."""
+def write_table(frame: pd.DataFrame, path: Path, force: bool = False) -> None:
+    """The suffix picks the format."""
     suffix = path.suffix.lower()
     if suffix not in (*SEPARATORS, ".xlsx"):
         raise TunerError(f"Cannot write a table as '{path.name}'. End it in .csv, .tsv or .xlsx.")
     frame = _protected(frame, formulas=suffix in SEPARATORS)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
+    with replacing(path, force) as draft:
         if suffix in SEPARATORS:
-            with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-                frame.to_csv(file, sep=SEPARATORS[suffix], index=False, lineterminator="\n")
+            _write_text(frame, draft, SEPARATORS[suffix])
         else:
             _write_workbook(frame, draft)
-        draft.replace(path)
-    except OSError as error:
-        raise TunerError(f"Cannot write {path}: {error.strerror}.") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+
+
+def _write_text(frame: pd.DataFrame, path: Path, separator: str) -> None:
+    # The csv module quotes only its own line end, but readers also end a row at a bare "\r".
+    texts = [frame.columns, *(it.unique() for _, it in frame.items() if it.dtype.kind == "O")]
+    has_return = any("\r" in str(text) for column in texts for text in column)
+    frame.to_csv(
+        path,
+        sep=separator,
+        index=False,
+        lineterminator="\n",
+        errors="backslashreplace",
+        quoting=csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL,
+    )
 
 
 def _protected(frame: pd.DataFrame, formulas: bool) -> pd.DataFrame:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from tuner.core.results import Value
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,7 @@ class Number:
 
     text: str
     value: float | None
+    bold: bool = False
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,19 @@ class Sparkline:
     values: Sequence[float]
     low: float
     high: float
+
+
+class Label(str):
+    """A configuration's name. A page can give its heuristic and each parameter a column."""
+
+    heuristic: str
+    settings: Mapping[str, Value]
+
+    @classmethod
+    def of(cls, text: str, heuristic: str, settings: Mapping[str, Value]) -> Label:
+        label = cls(text)
+        label.heuristic, label.settings = heuristic, settings
+        return label
 
 
 Entry = str | Number | Bar | Sparkline
@@ -55,6 +71,8 @@ class Table:
     rows: Sequence[Sequence[Entry]]
     caption: str = ""
     top: int | None = None  # formats that cannot scroll show only this many rows
+    closing_rows: int = 0  # the last rows, such as a total, which stay last and are never left out
+    contenders: Sequence[bool] = ()  # for each row, where a page should offer to show only those
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,12 @@
 """The shipped templates and studies. Each is NAME.toml, perhaps with NAME.py and NAME/."""
 
+import os
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 from tuner.core.errors import TunerError, did_you_mean
+from tuner.core.output import replacing
 
 WAYS = ("builtin", "objective", "heuristic", "compiled", "call", "command")
 
@@ -36,15 +39,12 @@ def copy_out(name: str, destination: Path) -> list[Path]:
         for file in companions
         if file.is_file()
     }
-    try:
-        if taken := [path for path in copies if path.exists() or path.is_symlink()]:
-            raise TunerError(
-                f"{taken[0]} exists, so nothing was written. "
-                f"Move it, or name another folder: tuner init {name} FOLDER"
-            )
+    if taken := [path for path in copies if os.path.lexists(path)]:
+        raise TunerError(
+            f"{taken[0]} exists, so nothing was written. "
+            f"Move it, or name another folder: tuner init {name} FOLDER"
+        )
+    with ExitStack() as drafts:
         for path, original in copies.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(original, path)
-    except OSError as error:
-        raise TunerError(f"Cannot write {error.filename}: {error.strerror}.") from None
+            shutil.copyfile(original, drafts.enter_context(replacing(path)))
     return list(copies)

@@ -2,11 +2,12 @@
 
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from tuner.core.errors import TunerError
+from tuner.core.output import check_replaceable, replacing
 from tuner.formats.export import write_table
 from tuner.report.build import build_document
 from tuner.report.findings import Findings
@@ -28,25 +29,33 @@ def check_suffix(path: Path) -> None:
         )
 
 
-def write_report(findings: Findings, path: Path, figures: Path | None = None) -> None:
+def write_report(
+    findings: Findings, path: Path, figures: Path | None = None, force: bool = False
+) -> None:
     """Write the format that the suffix names. Markdown and LaTeX link to the `figures` folder."""
     check_suffix(path)
-    with _writing_to(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if path.suffix.lower() in TABLES:
-            write_table(findings.ranking, path)
-        else:
-            path.write_text(_text(findings, path, figures), encoding="utf-8")
+    if path.suffix.lower() in TABLES:
+        write_table(findings.ranking, path, force)
+    else:
+        with replacing(path, force) as draft:
+            draft.write_text(_text(findings, path, figures), "utf-8", "backslashreplace")
 
 
-def write_figures(findings: Findings, folder: Path) -> list[Path]:
-    """Write every figure as PDF and PNG, and return the files."""
+def write_figures(
+    findings: Findings, folder: Path, force: bool = False, inputs: Sequence[Path] = ()
+) -> list[Path]:
+    """Write every figure as PDF and PNG, or else none, and return the files."""
     from tuner.report.writers.drawing import save_figure
 
     plots = plots_in(build_document(findings, plots=True))
-    with _writing_to(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        return [path for plot in plots for path in save_figure(plot, folder)]
+    files = [[folder / f"{plot.name}.{kind}" for kind in ("pdf", "png")] for plot in plots]
+    for pair in files:
+        for path in pair:
+            check_replaceable(path, force, inputs)
+    with ExitStack() as drafts:
+        for plot, pair in zip(plots, files, strict=True):
+            save_figure(plot, *(drafts.enter_context(replacing(path, force)) for path in pair))
+    return [path for pair in files for path in pair]
 
 
 def _text(findings: Findings, path: Path, figures: Path | None) -> str:
@@ -60,13 +69,3 @@ def _text(findings: Findings, path: Path, figures: Path | None) -> str:
         return as_html(document)
     link = Path(os.path.relpath(figures, path.parent)).as_posix() if figures else None
     return as_markdown(document, link) if suffix == ".md" else as_latex(document, link)
-
-
-@contextmanager
-def _writing_to(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise TunerError(
-            f"Cannot write '{path}': {error.strerror}. Choose another place."
-        ) from None

@@ -85,10 +85,8 @@ def as_svg(plot: Plot) -> str:
     return re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])
 
 
-def save_figure(plot: Plot, folder: Path) -> list[Path]:
-    pdf, png = folder / f"{plot.name}.pdf", folder / f"{plot.name}.png"
+def save_figure(plot: Plot, pdf: Path, png: Path) -> None:
     with _drawn(plot) as figure:
         figure.savefig(png)
         figure.set_layout_engine("none")  # keep the layout that was just worked out
         figure.savefig(pdf, metadata={"CreationDate": None})
-    return [pdf, png]

@@ -14,7 +14,8 @@ def numeric_columns(table: Table) -> list[bool]:
 
 
 def shown_rows(table: Table) -> Sequence[Sequence[Entry]]:
-    return table.rows[: table.top]
+    end = len(table.rows) - table.closing_rows
+    return [*table.rows[:end][: table.top], *table.rows[end:]]
 
 
 def full_caption(table: Table) -> str:
