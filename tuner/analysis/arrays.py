@@ -9,7 +9,9 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
-ROUNDING = 1e-12  # values that differ by less, relatively, differ only in how they were summed
+# The relative error of summing some thousand terms in another order.
+ROUNDING = 64 * float(np.finfo(np.float64).eps)
+_EXACT_INTEGERS = 2.0**53  # below this, whole numbers carry no rounding error
 
 
 class Estimate(NamedTuple):
@@ -43,23 +45,49 @@ def max_by(group: Ints, values: Floats, groups: int) -> Floats:
     return largest
 
 
+def rounding_error(values: Floats) -> Floats:
+    """By how much another number may differ and still tie. Two whole numbers never do."""
+    size = np.abs(values)
+    return np.minimum(ROUNDING * size, np.where(size < _EXACT_INTEGERS, 0.5, np.finfo(float).max))
+
+
+def differs(a: Floats, b: Floats) -> Bools:
+    """Whether they differ by more than rounding error. NaN differs from nothing."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        different: Bools = np.abs(a - b) > rounding_error(np.maximum(np.abs(a), np.abs(b)))
+    return different
+
+
+def _unit_by(group: Ints, values: Floats, groups: int) -> Floats:
+    """A power of two near each group's values. In that unit, squares of 1e±200 stay in range."""
+    unit: Floats = np.ldexp(0.5, np.frexp(max_by(group, np.abs(values), groups))[1])
+    return unit
+
+
+def norm_by(group: Ints, values: Floats, groups: int) -> Floats:
+    """The root of each group's summed squares, at any scale."""
+    unit = _unit_by(group, values, groups)
+    return np.sqrt(sum_by(group, (values / unit[group]) ** 2, groups)) * unit
+
+
 def mean_by(group: Ints, values: Floats, groups: int) -> Estimate:
     """The mean of the known values of each group."""
-    known = ~np.isnan(values)
-    count = sum_by(group, known, groups)
-    # Working in a power of two near the values keeps penalties such as 1e308 from overflowing.
-    unit = np.ldexp(0.5, np.frexp(max_by(group, np.abs(values), groups))[1])
-    scaled = np.where(known, values, 0) / unit[group]
+    if np.isnan(values).any():
+        group, values = group[~np.isnan(values)], values[~np.isnan(values)]
+    count = np.bincount(group, minlength=groups).astype(np.float64)
+    unit = _unit_by(group, values, groups)
+    scaled = values / unit[group]
     mean = divide(sum_by(group, scaled, groups), count)
-    squares = sum_by(group, np.where(known, scaled - mean[group], 0) ** 2, groups)
-    se = np.sqrt(divide(squares, count * (count - 1)))
-    return Estimate(mean * unit, np.where(se < ROUNDING, 0, se) * unit, count - 1)
+    mean += divide(sum_by(group, scaled - mean[group], groups), count)  # what the sum rounded off
+    sd = np.sqrt(divide(sum_by(group, (scaled - mean[group]) ** 2, groups), count - 1))
+    sd[sd <= rounding_error(mean * unit) / unit / 2] = 0
+    return Estimate(mean * unit, divide(sd, np.sqrt(count)) * unit, count - 1)
 
 
 def places(values: Floats) -> Ints:
     """0 for the least value, 1 for the next, and so on. Ties share a place and NaN comes last."""
     distinct, index = np.unique(values, return_inverse=True)
-    steps = ~np.isclose(distinct[1:], distinct[:-1], rtol=ROUNDING, atol=0)
+    steps = differs(distinct[1:], distinct[:-1]) | np.isnan(distinct[1:])
     place: Ints = np.concatenate([[0], np.cumsum(steps)])[index]
     return place
 

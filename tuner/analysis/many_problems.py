@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtr
 
-from tuner.analysis.arrays import ROUNDING, Floats, midranks
+from tuner.analysis.arrays import Floats, differs, midranks
 
 # Up to these numbers of problems Wilcoxon's p-value is exact, as in scipy.
 EXACT_WITHOUT_TIES = 50
@@ -74,7 +74,7 @@ def cliques(mean_ranks: Floats, difference: float) -> list[tuple[int, int]]:
 
 def wilcoxon(first: Floats, second: Floats) -> Statistic:
     """The two-sided signed-rank test. Problems on which the two tie are left out."""
-    differ = ~np.isclose(first, second, rtol=ROUNDING, atol=0)
+    differ = differs(first, second)
     differences = first[differ] - second[differ]
     if not differ.any():
         return Statistic(0.0, 1.0)

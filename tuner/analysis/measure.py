@@ -1,14 +1,14 @@
 """What a measure is, and how failed runs count in it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from tuner.analysis.arrays import Estimate, Floats
+from tuner.analysis.arrays import Bools, Estimate, Floats
 from tuner.analysis.sample import Sample
-from tuner.core.results import Need
+from tuner.core.results import Average, Need
 
 
 @dataclass(frozen=True)
@@ -18,18 +18,19 @@ class Measure:
     name: str
     meaning: str
     better: Literal["lower", "higher", "goal"]  # "goal": whichever the problem seeks
-    # Over several problems: the mean, the geometric mean, or the mean rank of its runs.
-    overall: Literal["mean", "geometric", "rank"]
+    # Over several problems. Here "rank" is the fallback of a value in the problems' own units;
+    # `ranking_measure` settles it. "relative" is the mean after scaling each problem to size 1.
+    overall: Average | Literal["relative"]
     lacks: Callable[[Sample], str | None]  # why it cannot be computed, with the remedy
     per_run: Callable[[Sample], Floats] | None = None  # NaN for a run that has no value
     per_cell: Callable[[Sample], Estimate] | None = None  # these are the measures of a target
     needs: tuple[Need, ...] = ()  # the part of `lacks` that a spec shows before anything runs
     # For a measure that sees only successes: its form that charges for failures.
     charged: Callable[[Sample], Estimate] | None = None
-
-    def for_ranking(self) -> "Measure":
-        """The form in which nothing can be gained by failing."""
-        return replace(self, per_cell=self.charged) if self.charged else self
+    # For a cost: what each run counts as if it has no result, and whether that is the whole price
+    # of failing, as the user set it.
+    failure_cost: Callable[[Sample], Floats] | None = None
+    prices_failures: bool = False
 
     def signs(self, sample: Sample) -> Floats:
         """For each problem, the factor that makes lower better."""
@@ -38,19 +39,26 @@ class Measure:
         return np.full(len(sample.problems), 1.0 if self.better == "lower" else -1.0)
 
     def losses(self, sample: Sample) -> Floats:
-        """Each run's value, signed so that lower is better; NaN if it failed."""
+        """Each run's value, signed so that lower is better; NaN if it gave none."""
         assert self.per_run, f"{self.name} has no value for a single run"
         values = self.per_run(sample)
         usable = sample.ok & np.isfinite(values)
         return np.where(usable, values * self.signs(sample)[sample.problem], np.nan)
 
+    def failures(self, sample: Sample) -> Bools:
+        """The runs that gave no value. In a cost, so did those that missed their target."""
+        missed = (sample.success == 0) & bool(self.failure_cost)
+        failed: Bools = np.isnan(self.losses(sample)) | missed
+        return failed
+
     def charged_losses(self, sample: Sample) -> Floats:
-        """The same, but a run that failed counts as the worst seen on its problem."""
+        """The losses, in which a failed run has its `failure_cost` or the worst on its problem."""
         assert self.per_run, f"{self.name} has no value for a single run"
         losses = self.losses(sample)
+        charge = self.failure_cost(sample) if self.failure_cost else sample.largest(losses)
         # A cell that finished its runs and never gave this number simply does not have it.
         silent = sample.total(~sample.ok | ~np.isnan(self.per_run(sample))) == 0
-        return np.where(np.isnan(losses) & ~silent[sample.cell], sample.largest(losses), losses)
+        return np.where(np.isnan(losses) & ~silent[sample.cell], charge, losses)
 
     def values(self, sample: Sample) -> Floats:
         """The charged losses with the user's sign."""
@@ -58,8 +66,9 @@ class Measure:
 
     def estimate(self, sample: Sample) -> Estimate:
         """The value in each cell, with the user's sign."""
-        if self not in sample.memo:
+        key = self.per_cell, self.per_run, self.better, self.failure_cost
+        if key not in sample.memo:
             per_cell = self.per_cell
-            sample.memo[self] = per_cell(sample) if per_cell else sample.mean(self.values(sample))
-        estimate: Estimate = sample.memo[self]
+            sample.memo[key] = per_cell(sample) if per_cell else sample.mean(self.values(sample))
+        estimate: Estimate = sample.memo[key]
         return estimate

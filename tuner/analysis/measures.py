@@ -1,18 +1,22 @@
 """The registry of measures. A new one takes a function and a line in `MEASURES`."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
-from tuner.analysis import dynamic
+from tuner.analysis import costs, dynamic
 from tuner.analysis import time_to_target as target
 from tuner.analysis.arrays import Estimate, Floats, divide
 from tuner.analysis.attempts import Attempts, cost_name, has_target, solved
 from tuner.analysis.budget import best_within_budget, check_budget
 from tuner.analysis.measure import Measure
+from tuner.analysis.overall import natural_average, why_not
 from tuner.analysis.sample import STANDARD_NUMBERS, Sample, once
 from tuner.core.errors import TunerError, did_you_mean
+from tuner.core.problem import threshold
 from tuner.core.results import Need
 
 
@@ -25,8 +29,26 @@ def _lacks_target(sample: Sample) -> str | None:
     return None
 
 
+def _negative_cost(sample: Sample) -> str | None:
+    name = cost_name(sample)
+    cost = costs.spent(sample, name)
+    for run in np.flatnonzero(sample.ok & (cost < 0))[:1]:
+        return (
+            f"costs of 0 or more, and a run on '{sample.problems[sample.problem[run]].label}' "
+            f"gave {name} = {cost[run]:g}. Set `cost` to what a run spends"
+        )
+    return None
+
+
+def _lacks_PAR(sample: Sample) -> str | None:
+    name = cost_name(sample)
+    if problem := sample.problem_without(~np.isnan(costs.PAR(sample))):
+        return f"the {name} of each run, which those on '{problem.label}' lack. Set `cost`"
+    return _negative_cost(sample)
+
+
 def _lacks_cost(sample: Sample) -> str | None:
-    if lack := _lacks_target(sample):
+    if lack := _lacks_target(sample) or _negative_cost(sample):
         return lack
     cost = cost_name(sample)
     if cost != "evaluations" and any(problem.changes for problem in sample.problems):
@@ -74,9 +96,26 @@ def _untraced(sample: Sample) -> bool:
     return bool((sample.ok & lost).any())
 
 
-def _gap(sample: Sample) -> Floats:
-    optimum = np.array([it.optimum for it in sample.problems], np.float64)[sample.problem]
-    return divide(sample.signs[sample.problem] * (_best(sample) - optimum), np.abs(optimum))
+def _best_up_to_target(sample: Sample) -> Floats:
+    """A run stops at its target, so how far it overshoots is no merit."""
+    reached = np.full(len(sample.problems), -np.inf)
+    for number, problem in enumerate(sample.problems):
+        if problem.target is not None and not problem.changes:
+            reached[number] = threshold(problem.target, problem.goal, problem.optimum)
+    best = _best(sample)
+    beyond = np.isfinite(best) & (sample.signs[sample.problem] * best <= reached[sample.problem])
+    return np.where(beyond, sample.stated("target"), best)
+
+
+def _gap(sample: Sample, best: Callable[[Sample], Floats] = _best) -> Floats:
+    optimum = sample.stated("optimum")
+    return divide(sample.signs[sample.problem] * (best(sample) - optimum), np.abs(optimum))
+
+
+_UP_TO_TARGET: dict[object, Callable[[Sample], Floats]] = {
+    _best: _best_up_to_target,
+    _gap: partial(_gap, best=_best_up_to_target),
+}
 
 
 def _lacks_gap(sample: Sample) -> str | None:
@@ -90,14 +129,15 @@ def _lacks_gap(sample: Sample) -> str | None:
     return None
 
 
-def _effort(name: str) -> Callable[[Sample], Floats]:
-    """Giving up early is no saving: a run that missed its target counts as the costliest."""
+def _of_cost(name: str, meaning: str, column: str | None = None) -> Measure:
+    """Giving up early is no saving: a run without a result counts as the costliest."""
+    costliest = partial(costs.costliest, name=column or name)
 
     def per_run(sample: Sample) -> Floats:
-        used = sample.numbers[name]
-        return np.where(sample.success == 0, sample.largest(used), used)
+        return np.where(sample.success == 0, costliest(sample), costs.spent(sample, column or name))
 
-    return per_run
+    measure = _of_runs(name, meaning, "lower", per_run)
+    return replace(measure, overall="mean", failure_cost=costliest)
 
 
 _OF_HISTORY: dict[str, Callable[[dynamic.History], Floats]] = {}
@@ -168,8 +208,19 @@ MEASURES = {
             _gap,
             needs=("optimum",),
         ),
-        _of_runs("evaluations", "mean evaluations of a run", "lower", _effort("evaluations")),
-        _of_runs("seconds", "mean duration of a run", "lower", _effort("seconds")),
+        _of_cost("evaluations", "mean evaluations of a run"),
+        _of_cost("seconds", "mean duration of a run"),
+        _of_cost("cpu_seconds", "mean processor time of a run"),
+        Measure(
+            "PAR",
+            "penalised average runtime",
+            "lower",
+            "mean",
+            _lacks_PAR,
+            costs.PAR,
+            failure_cost=costs.penalty,
+            prices_failures=True,
+        ),
     )
 }
 DYNAMIC_MEASURES = tuple(_OF_HISTORY)
@@ -178,21 +229,29 @@ _DEFAULTS = ("offline", "best", "REL")  # where there is no F
 
 def reported_numbers(sample: Sample) -> list[str]:
     """The names of the further numbers that runs reported."""
-    ours = {*STANDARD_NUMBERS, *Attempts._fields}
+    ours = {*STANDARD_NUMBERS, *costs.COSTS, *Attempts._fields}
     return [name for name in sample.numbers if name not in ours]
 
 
 @once
 def measures_of(sample: Sample) -> dict[str, Measure]:
     """The registered measures, and one for each number that the runs reported."""
-    measures = dict(MEASURES)
+    measures, settings = dict(MEASURES), sample.settings
     for column in reported_numbers(sample):
-        larger = column in sample.settings.maximize
-        if column in DYNAMIC_MEASURES and not larger:
+        stated = column in settings.maximize or column in settings.minimize
+        if column in DYNAMIC_MEASURES and not stated:
             continue  # an exported table holds these as columns
-        name = f"reported.{column}" if column in MEASURES and MEASURES[column].per_cell else column
-        per_run = _effort(column) if column == sample.settings.cost else _column(column)
-        measures[name] = _of_runs(name, f"mean {column}", "higher" if larger else "lower", per_run)
+        ours = MEASURES.get(column)
+        name = f"reported.{column}" if ours and (ours.per_cell or ours.prices_failures) else column
+        if column in settings.maximize:
+            measures[name] = _of_runs(name, f"mean {column}", "higher", _column(column))
+        elif column == settings.cost:
+            measures[name] = _of_cost(name, f"mean {column}", column)
+        else:
+            lower = stated or name == "gap"
+            measures[name] = _of_runs(
+                name, f"mean {column}", "lower" if lower else "goal", _column(column)
+            )
     return measures
 
 
@@ -207,10 +266,29 @@ def can_compute(sample: Sample, name: str) -> bool:
 def ranking_measure(sample: Sample, value_name: str | None = None) -> Measure:
     """The measure that `rank_by` names, or the default for these runs. Checks the settings.
 
+    It is in the form in which neither failing nor overshooting pays, with its `overall` settled.
     `value_name` is another name for `best`, unless a measure of that name can be computed.
     """
     _check_settings(sample)
-    return _chosen(sample, value_name).for_ranking()
+    chosen, asked = _chosen(sample, value_name), sample.settings.overall
+    measure = replace(chosen, per_cell=chosen.charged) if chosen.charged else chosen
+    if chosen.per_run in _UP_TO_TARGET and any(it.target is not None for it in sample.problems):
+        measure = replace(chosen, per_run=_UP_TO_TARGET[chosen.per_run])
+    if asked is None or len(sample.problems) == 1:
+        return with_default_average(sample, measure)
+    if reason := why_not(sample, measure, asked):
+        raise TunerError(f'overall = "{asked}" does not suit {measure.name}: {reason}')
+    return replace(measure, overall=asked)
+
+
+def with_default_average(sample: Sample, measure: Measure) -> Measure:
+    """Settles how a number in the problems' own units is combined over them."""
+    if measure.overall != "rank" and (not measure.failure_cost or measure.prices_failures):
+        return measure
+    if len(sample.problems) == 1:
+        return replace(measure, overall="mean")
+    average = None if sample.from_elsewhere else natural_average(sample, measure)
+    return replace(measure, overall=average or "rank")
 
 
 def _chosen(sample: Sample, value_name: str | None) -> Measure:
@@ -219,6 +297,8 @@ def _chosen(sample: Sample, value_name: str | None) -> Measure:
         return measures.get(name or "", measures["F" if has_target(sample).any() else "best"])
     if name is None and can_compute(sample, "F"):
         return measures["F"]
+    if name is None and not _lacks_target(sample) and _negative_cost(sample):
+        name = "F"  # to say what is wrong with it
     if name in (None, "best") and _untraced(sample):
         raise TunerError(
             f"budget = {sample.settings.budget} needs the course of each run, and some give only "
@@ -248,15 +328,21 @@ def _check_settings(sample: Sample) -> None:
     if not sample.ok.any():
         return
     settings, reported = sample.settings, reported_numbers(sample)
-    costs = ["evaluations", "seconds", *reported]
-    if settings.cost not in costs:
+    known = [*costs.COSTS, *reported]
+    if settings.cost not in known:
         raise TunerError(
             f"cost = '{settings.cost}' is not a number that the runs report. "
-            + did_you_mean(settings.cost, costs)
+            + did_you_mean(settings.cost, known)
         )
-    for name in settings.maximize:
-        if name not in reported:
+    untimed = sample.ok & np.isnan(costs.spent(sample, "cpu_seconds"))
+    if "cpu_seconds" in (settings.cost, settings.rank_by) and untimed.any():
+        raise TunerError(
+            f"Cannot rank by 'cpu_seconds': it needs the processor time of each run, and "
+            f"{untimed.sum():,} lack it. Run those again, or go by seconds or best."
+        )
+    for key, names in (("maximize", settings.maximize), ("minimize", settings.minimize)):
+        for name in (name for name in names if name not in reported):
             raise TunerError(
-                f"`maximize` lists '{name}', which is not a further number that the runs report. "
+                f"`{key}` lists '{name}', which is not a further number that the runs report. "
                 + (did_you_mean(name, reported) or "For `best`, set `goal` instead.")
             )

@@ -1,53 +1,139 @@
-"""One score for each configuration over all problems, which no problem's scale dominates."""
+"""One score for each configuration over all problems."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
-from tuner.analysis.arrays import Estimate, Floats, Ints, divide, max_by, mean_by, midranks, sum_by
+from tuner.analysis.arrays import (
+    Estimate,
+    Floats,
+    Ints,
+    differs,
+    divide,
+    max_by,
+    mean_by,
+    midranks,
+    norm_by,
+    sum_by,
+)
 from tuner.analysis.measure import Measure
 from tuner.analysis.sample import Sample
+from tuner.analysis.time_to_target import REL
+from tuner.core.results import Average
 
-_TINY = 1e-300  # stands in for 0 under a logarithm
-_HUGE = 1e140  # the largest standard error, so that sums of squares stay finite
+_TINY = 1e-300  # stands in for a deviation of 0 under a logarithm
+
+Kind = Average | Literal["relative", "value"]  # "value" if there is a single problem
 
 
 @dataclass(frozen=True)
 class Overall:
     """Arrays have an entry a configuration, unless noted."""
 
-    kind: Literal["value", "mean", "geometric", "rank"]  # "value" if there is a single problem
-    score: Floats  # as shown
+    kind: Kind
+    score: Floats  # as shown; a rank is Friedman's
     se: Floats
-    loss: Estimate  # as tested: lower is better, and logarithmic for geometric measures
+    # As tested: lower is better, a geometric mean is its logarithm, and ranks are those of runs.
+    loss: Estimate
     cell_loss: Estimate  # for each cell: the terms of which `loss` is the mean
     absent: Floats  # for each problem: the loss of a configuration that was not run on it
-    paired: bool  # cells have a single run, so the problems serve as the replicates
+    paired: bool  # the problems serve as the replicates, as when cells have a single run
+
+    @property
+    def standing(self) -> Floats:
+        """What puts them in the order of their scores, lower being better."""
+        return self.score if self.kind == "rank" else self.loss.value
+
+
+def natural_average(sample: Sample, measure: Measure) -> Average | None:
+    """The mean of costs, and the geometric mean of positive values. Other values have none."""
+    if measure.failure_cost:
+        return "mean"
+    return None if why_not(sample, measure, "geometric") else "geometric"
+
+
+def why_not(sample: Sample, measure: Measure, average: Average) -> str | None:
+    """Why the measure cannot be averaged that way, with the remedy."""
+    if average != "rank" and len(set(measure.signs(sample))) > 1:
+        return "some problems are minimised and others maximised. Use rank."
+    if average != "geometric" or (measure.per_cell and measure.overall == "geometric"):
+        return None
+    of_runs = measure.per_run and not measure.failure_cost  # a single run may cost nothing
+    values = measure.values(sample) if of_runs else measure.estimate(sample).value
+    for at in np.flatnonzero(values <= 0)[:1]:
+        label = sample.problems[(sample.problem if of_runs else sample.cell_problem)[at]].label
+        return f"it needs values above 0, and '{label}' has {values[at]:g}. Use mean or rank."
+    return None
 
 
 def overall(sample: Sample, measure: Measure) -> Overall:
-    problems = len(sample.started)
-    kind: Literal["value", "mean", "geometric", "rank"] = (
-        measure.overall if problems > 1 else "value"
-    )
-    cell_loss, absent = (
-        _rank_losses(sample, measure) if kind == "rank" else cell_losses(sample, measure)
-    )
-    paired = problems > 1 and bool(np.median(sample.runs) == 1)
-    loss = _mean_over_problems(sample, _borrow_errors(sample, cell_loss), absent)
-    if paired:
-        loss = _errors_from_problems(sample, cell_loss.value, loss.value)
+    several = len(sample.started) > 1
+    single_runs = several and bool(np.median(sample.runs) == 1)
+    average = measure.overall
+    if average == "geometric" and measure.per_run and (measure.estimate(sample).value <= 0).any():
+        average = "rank"  # it was settled on other runs than these
+    if average == "rank" and several:
+        return _by_rank(sample, measure, paired=single_runs or bool(measure.per_cell))
 
-    score, se = loss.value, loss.se
-    if measure.overall == "geometric":
+    cells, sign = cell_losses(sample, measure), measure.signs(sample)
+    if average == "geometric":
+        cells = _logarithms(cells, sign[sample.cell_problem])
+    elif average == "relative":
+        size = max_by(sample.cell_problem, np.abs(cells.value), len(sample.problems))
+        size = np.where(size > 0, size, 1)[sample.cell_problem]
+        cells = Estimate(cells.value / size, cells.se / size, cells.df)
+    worst = max_by(sample.cell_problem, cells.value, len(sample.problems))
+    absent = np.full_like(worst, np.nan) if measure.per_cell else worst
+    loss = _mean_over_problems(sample, cells, absent, single_runs, not measure.per_cell)
+
+    score, se = loss.value * sign[sample.started[:1]].sum(), loss.se
+    if average == "geometric":
         score, se = np.exp(score), np.exp(score) * se
-    elif kind != "rank" and problems:
-        score = score * measure.signs(sample)[sample.started[0]]
-    if kind == "value":  # the very number of the cell, without a trip through logarithms
-        score = score.copy()
+    if not several:  # the very number of the cell, without a trip through logarithms
         score[sample.cell_configuration] = measure.estimate(sample).value
-    return Overall(kind, score, se, loss, cell_loss, absent, paired)
+    return Overall(average if several else "value", score, se, loss, cells, absent, single_runs)
+
+
+def cell_losses(sample: Sample, measure: Measure) -> Estimate:
+    """Each cell's value, lower being better. Those that tie on a problem become equal."""
+    value, se, df = measure.estimate(sample)
+    loss = value * measure.signs(sample)[sample.cell_problem]
+    order = np.lexsort((loss, sample.cell_problem))
+    ascending = loss[order]
+    starts = np.diff(sample.cell_problem[order], prepend=-1) > 0
+    starts |= differs(ascending, np.roll(ascending, 1)) | np.isnan(ascending)
+    loss[order] = ascending[starts][np.cumsum(starts) - 1]
+    return Estimate(loss, se, df)
+
+
+def _logarithms(cells: Estimate, sign: Floats) -> Estimate:
+    value = sign * cells.value
+    value = np.where(value == 0, _TINY, value)
+    return Estimate(sign * np.log(value), cells.se / value, cells.df)
+
+
+def cell_ranks(sample: Sample, measure: Measure) -> Floats:
+    """Friedman's ranks: each cell's among those on its problem.
+
+    One that has no score, or is unreliable, comes last. Of equal values, the one that fails less
+    often is better.
+    """
+    loss, share = cell_losses(sample, measure).value, cell_reliability(sample, measure)
+    if not measure.prices_failures:
+        loss = np.where(share > sample.settings.reliability_above, loss, np.nan)
+    ranks = _ranks_by_problem(sample.cell_problem, loss)
+    if measure.per_cell or (share == 1).all():
+        return ranks
+    return _ranks_by_problem(sample.cell_problem, ranks - share / 4)  # too little to pass another
+
+
+def cell_reliability(sample: Sample, measure: Measure) -> Floats:
+    """The share of each cell's runs that reached the target or, by value, gave one."""
+    if measure.per_cell:
+        return REL(sample).value
+    return sample.total(~np.isnan(measure.losses(sample))) / sample.runs
 
 
 def run_ranks(sample: Sample, losses: Floats) -> Floats:
@@ -56,72 +142,85 @@ def run_ranks(sample: Sample, losses: Floats) -> Floats:
     Every cell takes up one rank, however many runs it has, so cells whose runs do not overlap
     average exactly 1, 2, 3 and so on. Failed runs (NaN) come last.
     """
-    ranks, weights = np.empty(len(losses)), 1 / sample.runs[sample.cell]
-    ends = np.searchsorted(sample.problem, np.arange(len(sample.problems) + 1))
-    for problem in sample.started:
-        rows = slice(ends[problem], ends[problem + 1])
-        ranks[rows] = midranks(losses[rows], weights[rows])
+    return _ranks_by_problem(sample.problem, losses, 1 / sample.runs[sample.cell])
+
+
+def _ranks_by_problem(problem: Ints, losses: Floats, weights: Floats | None = None) -> Floats:
+    ranks = np.empty(len(losses))
+    for start, end in pairwise([*np.flatnonzero(np.diff(problem, prepend=-1)), len(problem)]):
+        rows = slice(start, end)
+        ranks[rows] = midranks(losses[rows], None if weights is None else weights[rows])
     return ranks
 
 
-def _rank_losses(sample: Sample, measure: Measure) -> tuple[Estimate, Floats]:
+def _by_rank(sample: Sample, measure: Measure, paired: bool) -> Overall:
+    """Repeated runs are tested by their own ranks, since a few problems alone show little."""
     present = np.bincount(sample.cell_problem, minlength=len(sample.problems))
     last_places = (present + 1 + len(np.unique(sample.cell_configuration))) / 2
-    return sample.mean(run_ranks(sample, measure.losses(sample))), last_places
+    unknown = np.full(sample.cells, np.nan)
+    cells = Estimate(cell_ranks(sample, measure), unknown, sample.runs.astype(np.float64) - 1)
+    friedman = loss = _mean_over_problems(sample, cells, last_places, paired=True)
+    if not paired:
+        cells = sample.mean(run_ranks(sample, measure.losses(sample)))
+        loss = _mean_over_problems(sample, cells, last_places, paired=False)
+    return Overall("rank", friedman.value, friedman.se, loss, cells, last_places, paired)
 
 
-def cell_losses(sample: Sample, measure: Measure) -> tuple[Estimate, Floats]:
-    """Each cell's value as it is tested, and each problem's for a cell that is missing."""
-    value, se, df = measure.estimate(sample)
-    if measure.overall == "geometric":
-        value, se = np.log(np.maximum(value, _TINY)), divide(se, np.maximum(value, _TINY))
-    loss = value * measure.signs(sample)[sample.cell_problem]
-    worst = max_by(sample.cell_problem, loss, len(sample.problems))
-    absent = np.full_like(worst, np.nan) if measure.per_cell else worst
-    return Estimate(loss, np.minimum(se, _HUGE), df), absent
+def _mean_over_problems(
+    sample: Sample, cells: Estimate, absent: Floats, paired: bool, skip_blank: bool = False
+) -> Estimate:
+    """`skip_blank` leaves out the problems on which no configuration has a value."""
+    counts = np.isin(np.arange(len(absent)), sample.started) & ~(skip_blank & np.isnan(absent))
+    problems, used = max(int(counts.sum()), 1), counts[sample.cell_problem]
+
+    def total(per_cell: Floats) -> Floats:
+        return sample.over_problems(np.where(used, per_cell, 0))
+
+    present = total(np.ones(sample.cells))
+    mean = np.where(present > 0, total(cells.value / problems), np.nan)
+    for lacking in np.flatnonzero((present > 0) & (present < problems)):
+        gaps = counts.copy()
+        gaps[sample.cell_problem[sample.cell_configuration == lacking]] = False
+        mean[lacking] += (absent[gaps] / problems).sum()
+
+    if paired:
+        difficulty = mean_by(sample.cell_problem, cells.value, len(sample.problems)).value
+        residual = cells.value - difficulty[sample.cell_problem]
+        _, se, df = mean_by(sample.cell_configuration, residual, sample.configurations)
+    else:
+        _, cell_se, cell_df = _borrow_errors(sample, cells)
+        cell_se = np.where(used, cell_se / problems, 0)
+        se = norm_by(sample.cell_configuration, cell_se, sample.configurations)
+        share = divide(cell_se, se[sample.cell_configuration], otherwise=0) ** 2
+        # Satterthwaite's degrees of freedom; without any scatter, those of all cells together.
+        df = divide(1, total(divide(share**2, cell_df)))
+        df = np.floor(np.where(se == 0, total(cell_df), df) + 1e-6)
+    return Estimate(mean, np.where(np.isnan(mean), np.nan, se), df)
 
 
 def _borrow_errors(sample: Sample, loss: Estimate) -> Estimate:
     """A cell with a single run takes the scatter of the other cells on its problem."""
-    variance = mean_by(sample.cell_problem, loss.se**2 * sample.runs, len(sample.problems))
-    df = sum_by(sample.cell_problem, np.maximum(loss.df, 0), len(sample.problems))
     alone = (sample.runs == 1) & ~np.isnan(loss.value)
+    if not alone.any():
+        return loss
+    lends, problems = ~np.isnan(loss.se), len(sample.problems)
+    sd = norm_by(sample.cell_problem[lends], (loss.se * np.sqrt(sample.runs))[lends], problems)
+    sd = divide(sd, np.sqrt(sum_by(sample.cell_problem, lends, problems)))
+    df = sum_by(sample.cell_problem, np.maximum(loss.df, 0), problems)
     return Estimate(
         loss.value,
-        np.where(alone, np.sqrt(variance.value)[sample.cell_problem], loss.se),
+        np.where(alone, sd[sample.cell_problem], loss.se),
         np.where(alone, df[sample.cell_problem], loss.df),
     )
 
 
-def _mean_over_problems(sample: Sample, cells: Estimate, absent: Floats) -> Estimate:
-    problems = len(sample.started)
-    present = sample.over_problems(np.ones(sample.cells))
-    charged = absent[sample.started].sum() - sample.over_problems(absent[sample.cell_problem])
-    total = sample.over_problems(cells.value) + np.where(present < problems, charged, 0)
-    mean = np.where(present > 0, divide(total, problems), np.nan)
-
-    variance = sample.over_problems(cells.se**2)
-    share = divide(cells.se**2, variance[sample.cell_configuration], otherwise=0)
-    # Satterthwaite's degrees of freedom; without any scatter, those of all cells together.
-    df = divide(1, sample.over_problems(divide(share**2, cells.df)))
-    df = np.where(variance == 0, sample.over_problems(cells.df), df)
-    se = np.where(np.isnan(mean), np.nan, divide(np.sqrt(variance), problems))
-    return Estimate(mean, se, np.floor(df + 1e-6))
-
-
-def _errors_from_problems(sample: Sample, cell_loss: Floats, mean: Floats) -> Estimate:
-    difficulty = mean_by(sample.cell_problem, cell_loss, len(sample.problems)).value
-    residual = cell_loss - difficulty[sample.cell_problem]
-    _, se, df = mean_by(sample.cell_configuration, residual, sample.configurations)
-    return Estimate(mean, np.where(np.isnan(mean), np.nan, se), df)
-
-
 def loss_table(sample: Sample, scores: Overall, configurations: Ints) -> Floats:
-    """The losses of some configurations (rows) on every problem that has runs (columns)."""
+    """The losses of some configurations (rows) on every problem that has any (columns)."""
     row = np.full(sample.configurations, -1)
     row[configurations] = np.arange(len(configurations))
     table = np.tile(scores.absent, (len(configurations), 1))
     cells = np.flatnonzero(row[sample.cell_configuration] >= 0)
     rows, columns = row[sample.cell_configuration[cells]], sample.cell_problem[cells]
     table[rows, columns] = scores.cell_loss.value[cells]
-    return table[:, sample.started]
+    table = table[:, sample.started]
+    return table[:, ~np.isnan(table).all(axis=0)]

@@ -1,15 +1,23 @@
 """Configurations in order, and which of them are reliable, effective and contenders."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from tuner.analysis import selection, time_to_target
 from tuner.analysis.arrays import Bools, Estimate, Floats, Ints, divide, places
+from tuner.analysis.failures import fails_more_often
 from tuner.analysis.measure import Measure
 from tuner.analysis.measures import MEASURES
-from tuner.analysis.overall import Overall, cell_losses, loss_table, overall
+from tuner.analysis.overall import (
+    Overall,
+    cell_losses,
+    cell_reliability,
+    loss_table,
+    natural_average,
+    overall,
+)
 from tuner.analysis.sample import Sample
 from tuner.analysis.skew import capped_means
 
@@ -29,13 +37,15 @@ class Ranking:
     @cached_property
     def cell_reliable(self) -> Bools:
         """For each cell: enough of its runs reached the target or, by value, gave one."""
-        return self._cell_reliability > self.sample.settings.reliability_above
+        return self._cell_reliability > self._least_reliability
+
+    @property
+    def _least_reliability(self) -> float:
+        return 0 if self.measure.prices_failures else self.sample.settings.reliability_above
 
     @cached_property
     def _cell_reliability(self) -> Floats:
-        if self.measure.per_cell:
-            return MEASURES["REL"].estimate(self.sample).value
-        return self.sample.total(~np.isnan(self.measure.losses(self.sample))) / self.sample.runs
+        return cell_reliability(self.sample, self.measure)
 
     @cached_property
     def reliability(self) -> Floats:
@@ -46,21 +56,56 @@ class Ranking:
 
     @cached_property
     def reliable_on(self) -> Floats:
-        """On how many problems it is reliable and has a score."""
-        defined = ~np.isnan(self.scores.cell_loss.value)
-        return self.sample.over_problems(self.cell_reliable & defined)
+        """On how many problems it is reliable."""
+        return self.sample.over_problems(self.cell_reliable)
+
+    @cached_property
+    def judged_by_problem(self) -> bool:
+        """Whether it takes being reliable on each problem, and not just over all of them.
+
+        A score by value charges for failures itself, and a single attempt shows no share.
+        """
+        if not self.measure.per_cell or not self.sample.cells:
+            return False
+        return bool(np.median(time_to_target.attempts(self.sample)) > 1)
 
     @cached_property
     def reliable(self) -> Bools:
-        if not self.measure.per_cell:  # failures are charged in the score, problem by problem
-            return self.reliability > self.sample.settings.reliability_above
-        reliable: Bools = self.sample.over_problems(self.cell_reliable) == len(self.sample.started)
-        return reliable & (self.reliability > 0)
+        if self.judged_by_problem:
+            return np.asarray(self.reliable_on == len(self.sample.started))
+        return self.reliability > self._least_reliability
+
+    @cached_property
+    def _cell_failures(self) -> Floats:
+        if self.measure.per_cell:  # the periods of a run are not independent, so it counts once
+            return np.round((1 - self._cell_reliability) * self.sample.runs)
+        return self.sample.total(self.measure.failures(self.sample))
+
+    @cached_property
+    def failures(self) -> Floats:
+        """How many of its runs have no result that the measure could use."""
+        return self.sample.over_problems(self._cell_failures)
+
+    @property
+    def _failing_could_pay(self) -> bool:
+        """A failure has no value, and the worst one seen may be a mild charge."""
+        return not (self.measure.per_cell or self.measure.prices_failures)
+
+    @cached_property
+    def fails_more(self) -> Bools:
+        """In a ranking by value, those that fail clearly more often than a reliable rival."""
+        judged = self._has_score & self._failing_could_pay
+        significance = self.sample.settings.significance
+        return fails_more_often(self.failures * judged, self.runs * judged, significance)
+
+    @cached_property
+    def _has_score(self) -> Bools:
+        return self.reliable & ~np.isnan(self.scores.loss.value)
 
     @cached_property
     def eligible(self) -> Bools:
-        """Reliable and with a score: only these can win."""
-        return self.reliable & ~np.isnan(self.scores.loss.value)
+        """Reliable, with a score, and failing no more than the rest: only these can win."""
+        return self._has_score & ~self.fails_more
 
     @cached_property
     def _in_the_running(self) -> Bools:
@@ -71,15 +116,42 @@ class Ranking:
     def order(self) -> Ints:
         """Configurations, best first: the reliable, the unreliable, then those without a score."""
         sample, failed = self.sample, divide(self.failed, self.runs, otherwise=2)
-        keys = [~self.eligible, places(self.scores.loss.value), -self.reliability, failed]
-        if self.measure.per_cell:
-            keys.insert(1, -self.reliable_on)
-            if np.isnan(self.scores.loss.value).any():  # let whatever is known order these
-                keys += [places(overall(sample, MEASURES[n]).loss.value) for n in ("ERT", "best")]
+        place = places(self.scores.standing)
+        keys: list[Bools | Ints | Floats] = [
+            ~self.eligible,
+            ~self._has_score,
+            place,
+            -self.reliability,
+            failed,
+        ]
+        if self.judged_by_problem:
+            keys.insert(2, -self.reliable_on)
+        if self.measure.per_cell and np.isnan(self.scores.loss.value).any():
+            # Let whatever is known order those without a score.
+            keys += [places(overall(sample, MEASURES[n]).standing) for n in ("ERT", "best")]
+        elif self.measure.per_run and place.max(initial=0) + 1 < len(failed):
+            keys += self._tie_breakers()
         order = np.lexsort(keys[::-1])
         first = int(self._in_the_running[order].argmax()) if self.dropped else 0
         order[: first + 1] = np.roll(order[: first + 1], 1)  # a few lucky runs win nothing
         return order
+
+    def _tie_breakers(self) -> list[Ints]:
+        """Of equal scores, the one that wins more often, and then the quicker to its target."""
+        keys = [places(self.other_view.scores.standing)] if self.other_view else []
+        if (self.sample.success == 1).any():
+            keys.append(places(overall(self.sample, MEASURES["PAR"]).standing))
+        return keys
+
+    @cached_property
+    def other_view(self) -> "Ranking | None":
+        """Over several problems: by ranks if this one goes by magnitudes, and the reverse."""
+        if self.scores.kind == "value":
+            return None
+        if self.scores.kind != "rank":
+            return replace(self, measure=replace(self.measure, overall="rank"))
+        average = natural_average(self.sample, self.measure)
+        return replace(self, measure=replace(self.measure, overall=average or "relative"))
 
     @cached_property
     def tried(self) -> Ints:
@@ -88,7 +160,7 @@ class Ranking:
 
     @cached_property
     def failed(self) -> Floats:
-        """How many runs crashed or timed out."""
+        """How many runs did not finish."""
         return self.sample.over_problems(self.sample.total(~self.sample.ok))
 
     @cached_property
@@ -111,22 +183,48 @@ class Ranking:
         """Those that cannot be told from the best of a group, as if it were alone."""
         members = np.flatnonzero(group & self._in_the_running)
         # Those that a race dropped were rivals too, so they keep their share of the error rate.
-        share = (len(members) - 1) / max(int((group & self.eligible).sum()) - 1, 1)
+        share = len(members) / max(int((group & self.eligible).sum()), 1)
         significance = self.sample.settings.significance * share
         kept = np.zeros(len(group), bool)
         kept[members] = self._unbeaten(members, significance)
+        if not kept[members].all():
+            kept[self._challengers(members)] = True
         return kept
+
+    def _challengers(self, members: Ints) -> list[int]:
+        """Those that lose by the score, but have a claim that the score does not see."""
+        leader, found = self._first_of(members), []
+        if self.other_view:
+            rival = self.other_view._first_of(members)
+            if self.other_view._scores_better(rival, leader, self.sample.settings.significance):
+                found.append(rival)
+        lost = self._lost_problems[members]
+        return [*found, self._first_of(members[lost == lost.min()])]
+
+    def _first_of(self, members: Ints) -> int:
+        return int(self.order[np.isin(self.order, members)][0])
+
+    @cached_property
+    def _lost_problems(self) -> Floats:
+        """On how many problems all its runs failed, so that a mean has a guess in their place."""
+        guessed = self._failing_could_pay and self.scores.kind != "rank"
+        return self.sample.over_problems((self._cell_reliability == 0) & guessed)
 
     def _unbeaten(self, members: Ints, significance: float) -> Bools:
         """The contender rule among some configurations, over all problems."""
         if self.scores.paired:
             table = loss_table(self.sample, self.scores, members)
             return selection.paired_contenders(table, significance)
-        floors = []
+        loss, floors = self.scores.loss.take(members), []
         if self.scores.kind == "value":  # a configuration has one cell
             cells = np.searchsorted(self.sample.cell_configuration, members)
             floors = [floor.take(cells) for floor in self._floors]
-        return selection.contenders(self.scores.loss.take(members), significance, floors)
+        kept = selection.contenders(loss, significance, floors)
+        if self.scores.kind == "rank" and len(members):
+            # The ranks of the runs may only bear out the order of the scores.
+            place = places(self.scores.score[members])
+            kept |= place <= place[loss.value.argmin()]
+        return kept
 
     def _unbeaten_cells(self, cells: Ints, significance: float) -> Bools:
         """The same among some cells of one problem."""
@@ -135,8 +233,10 @@ class Ranking:
 
     @cached_property
     def _cell_loss(self) -> Estimate:
-        """In the measure's own units, also where the overall score is a rank."""
-        return cell_losses(self.sample, self.measure)[0]
+        """In the measure's own units, or the logarithms of those that are costs of a success."""
+        if self.measure.per_cell and self.scores.kind != "rank":
+            return self.scores.cell_loss
+        return cell_losses(self.sample, self.measure)
 
     @cached_property
     def _floors(self) -> list[Estimate]:
@@ -153,7 +253,7 @@ class Ranking:
 
     @property
     def has_bound(self) -> bool:
-        return self.measure is MEASURES["F"] and self._weight_of_MLN > 0
+        return self.measure == MEASURES["F"] and self._weight_of_MLN > 0
 
     @property
     def _weight_of_MLN(self) -> float:
@@ -191,12 +291,26 @@ class Ranking:
         )
 
     def beats(self, first: int, second: int, comparisons: int = 1) -> bool:
-        """Whether one is significantly better than another, in one of several such tests."""
-        pair = np.array([first, second])
-        significance = self.sample.settings.significance / comparisons
-        if not self.eligible[pair].all():
-            return bool(self.eligible[first])
-        return not self._unbeaten(pair, significance)[1]
+        """Whether one is significantly better than another, in one of several two-sided tests.
+
+        It is not if ranks and magnitudes clearly disagree about the two.
+        """
+        pair, level = np.array([first, second]), self.sample.settings.significance
+        if not self.eligible[first]:
+            return False
+        if not self.eligible[second]:
+            if fails_more_often(self.failures[pair], self.runs[pair], level / comparisons)[1]:
+                return True
+            if np.isnan(self.scores.loss.value[second]):
+                return False
+        return (
+            self._scores_better(first, second, level / comparisons)
+            and bool(self._lost_problems[first] <= self._lost_problems[second])
+            and not (self.other_view and self.other_view._scores_better(second, first, level))
+        )
+
+    def _scores_better(self, first: int, second: int, significance: float) -> bool:
+        return first != second and not self._unbeaten(np.array([first, second]), significance)[1]
 
     def problems_without_lead(self, first: int, second: int, comparisons: int = 1) -> list[int]:
         """The problems with repeated runs of both on which `first` is not significantly better."""
@@ -221,6 +335,9 @@ class Ranking:
         for problem in sample.started.tolist():
             cells = np.arange(ends[problem], ends[problem + 1])
             cells = cells[eligible[cells]]
+            if self._failing_could_pay:
+                failures, level = self._cell_failures[cells], sample.settings.significance
+                cells = cells[~fails_more_often(failures, sample.runs[cells], level)]
             cells = cells[np.argsort(position[sample.cell_configuration[cells]])]  # settles ties
             best = int(cells[places(loss.value[cells]).argmin()]) if len(cells) else None
             kept = self._unbeaten_cells(cells, sample.settings.significance)

@@ -16,6 +16,7 @@ from tuner.core.problem import sign_of
 from tuner.core.results import ProblemInfo, ReportSettings, Results
 
 STANDARD_NUMBERS = ("evaluations", "best", "seconds")
+_OUTCOME_NUMBERS = [name for name in (*STANDARD_NUMBERS, "cpu_seconds") if name in Outcome._fields]
 _NOT_NUMBERS = ("problem", "configuration", "repetition", "seed", "status", "success")
 
 T = TypeVar("T")
@@ -37,6 +38,8 @@ class Sample:
     numbers: Mapping[str, Floats]  # the standard ones, and whatever else the runs reported
     details: Callable[[int, int], Sequence[Details]] | None
     settings: ReportSettings
+    timed_out: Bools | np.bool_ = np.False_
+    from_elsewhere: bool = False  # so that nothing is known about the scales of its problems
     memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -56,6 +59,8 @@ class Sample:
             },
             results.details,
             results.settings,
+            (runs["status"] == "timeout").to_numpy(bool),
+            results.from_elsewhere,
         )
 
     @classmethod
@@ -70,7 +75,7 @@ class Sample:
         runs = [run for key in keys for run in cells[key]]
         pairs = np.array(keys, np.int64).reshape(-1, 2)
         problem, configuration = np.repeat(pairs, [len(cells[key]) for key in keys], axis=0).T
-        numbers = {name: [getattr(run, name) for run in runs] for name in STANDARD_NUMBERS}
+        numbers = {name: [getattr(run, name) for run in runs] for name in _OUTCOME_NUMBERS}
         for name in dict.fromkeys(name for run in runs for name in run.extras or ()):
             numbers[name] = [(run.extras or {}).get(name) for run in runs]
         return cls(
@@ -83,6 +88,7 @@ class Sample:
             {name: np.array(values, np.float64) for name, values in numbers.items()},
             lambda *cell: [run.details for run in cells[cell[0], cell[1]]],
             settings,
+            np.array([run.status == "timeout" for run in runs], bool),
         )
 
     @cached_property
@@ -147,6 +153,10 @@ class Sample:
     def largest(self, per_run: Floats) -> Floats:
         """For each run, the largest known value on its problem."""
         return max_by(self.problem, per_run, len(self.problems))[self.problem]
+
+    def stated(self, fact: str) -> Floats:
+        """For each run, a number of its `ProblemInfo`; NaN where that is not given."""
+        return np.array([getattr(it, fact) for it in self.problems], np.float64)[self.problem]
 
     def over_problems(self, per_cell: NDArray[Any]) -> Floats:
         """The sum over each configuration's cells."""

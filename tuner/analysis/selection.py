@@ -9,39 +9,55 @@ import numpy as np
 from scipy.special import binom, ndtri, stdtrit
 
 from tuner.analysis.arrays import Bools, Estimate, Floats, Ints, divide
+from tuner.analysis.arrays import differs as differs
 
-TIE = 1e-9  # a relative difference below this is none
 _PAIRED_RIVALS = 50
 
 
 def contenders(loss: Estimate, significance: float, floors: Sequence[Estimate] = ()) -> Bools:
-    """Those that no other beats in a one-sided t-test at `significance` / (K - 1).
+    """Those that no other beats in a one-sided t-test at `significance` / K.
 
-    A truly best configuration is therefore dropped in at most that share of studies. One
-    without a standard error can neither beat another nor be beaten. `floors` are estimates that
-    understate the losses, so one that is beaten on any of them is dropped too.
+    So a truly best configuration is dropped in less than that share of studies, and among equal
+    ones, no more often does one beat all others. One without a standard error can neither beat
+    another nor be beaten. `floors` are estimates that understate the losses, so one that is
+    beaten on any of them is dropped too.
     """
     configurations = len(loss.value)
     kept = np.ones(configurations, bool)
     if configurations < 2:
         return kept
-    t = critical_t(loss.df, significance, configurations)
+    t, level = critical_t(loss.df, significance, configurations), significance / configurations
+    runs = np.nan_to_num(loss.df) + 1
+    # Two that draw from the same two values show only the good one, and only the bad one, so often.
+    few = 0.25**runs > level
     # A floor may show no scatter, so there must be too many runs for all to lose by chance:
     # to a rival that is constant, or to one whose runs are like its own.
-    runs = loss.df + 1
-    enough = (0.5**runs <= significance) & (
-        (configurations - 1) / binom(2 * runs, runs) <= significance
-    )
+    enough = (0.5**runs <= significance) & (1 / binom(2 * runs, runs) <= level)
     for rival in _strongest(loss):
-        quantile = np.maximum(t, t[rival])
-        kept &= ~_beaten(loss, loss.value[rival], loss.se[rival], quantile)
+        quantile, se = np.maximum(t, t[rival]), np.hypot(loss.se, loss.se[rival])
+        if (doubtful := few | few[rival]).any():
+            se = np.where(doubtful, np.maximum(se, np.sqrt(2) * _error_between(loss, rival)), se)
+        kept &= ~_beaten(loss.value, loss.value[rival], se, quantile)
         for floor in floors if enough[rival] else ():
-            kept &= ~(enough & _beaten(floor, loss.value[rival], loss.se[rival], quantile))
+            se = np.hypot(floor.se, loss.se[rival])
+            kept &= ~(enough & _beaten(floor.value, loss.value[rival], se, quantile))
     return kept
 
 
-def _beaten(loss: Estimate, value: Floats, se: Floats, t: Floats) -> Bools:
-    return (loss.value - value > t * np.hypot(loss.se, se)) & differs(loss.value, value)
+def _beaten(loss: Floats, rival: Floats, se: Floats, t: Floats) -> Bools:
+    return ((loss / 2 - rival / 2) / t > se / 2) & differs(loss, rival)  # halves cannot overflow
+
+
+def _error_between(loss: Estimate, rival: int) -> Floats:
+    """For each, the pooled standard error of all whose losses lie from the rival's to its own.
+
+    A few runs may agree by luck, which the scatter of their neighbours then gives away.
+    """
+    behind = np.flatnonzero((loss.value >= loss.value[rival]) & np.isfinite(loss.se))
+    behind = behind[np.lexsort((-loss.se[behind], loss.value[behind]))]
+    pooled = np.zeros(len(loss.value))
+    pooled[behind] = np.hypot.accumulate(loss.se[behind]) / np.sqrt(np.arange(len(behind)) + 1)
+    return pooled
 
 
 def paired_contenders(table: Floats, significance: float) -> Bools:
@@ -51,27 +67,24 @@ def paired_contenders(table: Floats, significance: float) -> Bools:
     """
     configurations, problems = table.shape
     kept = np.ones(configurations, bool)
-    if configurations < 2:
+    if configurations < 2 or problems < 2:
         return kept
     t = critical_t(np.array(problems - 1.0), significance, configurations)
-    for rival in np.argsort(table.mean(axis=1))[:_PAIRED_RIVALS]:
+    for rival in np.argsort((table / problems).sum(axis=1))[:_PAIRED_RIVALS]:
         rows = np.flatnonzero(kept)
-        differences = np.where(differs(table[rows], table[rival]), table[rows] - table[rival], 0)
-        se = differences.std(axis=1, ddof=1) / np.sqrt(problems)
+        gaps = np.where(differs(table[rows], table[rival]), table[rows] / 2 - table[rival] / 2, 0)
+        gaps = divide(gaps, np.abs(gaps).max(axis=1, keepdims=True), otherwise=0)  # of any scale
+        se = gaps.std(axis=1, ddof=1) / np.sqrt(problems)
         # Losing a few times in a row shows no scatter, yet may well be chance.
-        enough = 0.5 ** np.count_nonzero(differences, axis=1) <= significance
-        kept[rows] = ~(enough & (differences.mean(axis=1) > t * se))
+        sweep = 0.5 ** np.count_nonzero(gaps, axis=1)
+        enough = (sweep <= significance / 2) & (sweep**2 <= significance / configurations)
+        kept[rows] = ~(enough & (gaps.mean(axis=1) > t * se))
     return kept
 
 
 def critical_t(df: Floats, significance: float, configurations: int) -> Floats:
     distinct, index = np.unique(df, return_inverse=True)
-    return np.asarray(-stdtrit(distinct, significance / (configurations - 1))[index], np.float64)
-
-
-def differs(a: Floats, b: Floats) -> Bools:
-    different: Bools = np.abs(a - b) > TIE * np.maximum(np.abs(a), np.abs(b))
-    return different
+    return np.asarray(-stdtrit(distinct, significance / configurations)[index], np.float64)
 
 
 def _strongest(loss: Estimate) -> Ints:

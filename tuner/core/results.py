@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 Value = bool | int | float | str
 Params = Mapping[str, Value]
 Need = Literal["target", "dynamic", "optimum"]  # what a measure may ask of every problem
+Average = Literal["mean", "geometric", "rank"]  # how scores are combined over problems
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,12 @@ class ReportSettings:
     reliability_above: float = 0.2
     significance: float = 0.05
     weights: tuple[float, float, float] | None = None  # of MLN, SLN and LNR; None: the paper's
-    cost: str = "evaluations"  # what F and ERT count: also "seconds" or a reported number
+    cost: str = "evaluations"  # what F, ERT and PAR count: also seconds or a reported number
     budget: int | None = None  # judge runs as if they had stopped after this many evaluations
-    maximize: tuple[str, ...] = ()  # reported numbers of which more is better
+    maximize: tuple[str, ...] = ()  # reported numbers of which more is better, whatever the goal
+    minimize: tuple[str, ...] = ()  # and those of which less is
+    overall: Average | None = None  # None: the mean of costs, else geometric if positive, else rank
+    penalty: float = 10.0  # in PAR, a run without a result costs so many times its limit
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,7 @@ class ProblemInfo:
     size: int | None = None
     changes: Xor | None = None
     coordinates: Sequence[Sequence[float]] | None = None  # if so, solutions are tours of these
+    max_seconds: float | None = None  # the longest that any heuristic's run may take
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,7 @@ class Results:
 
         problem, configuration   int64 positions in `problems` and `configurations`
         repetition, seed         int64; the seed is 0 where unknown
-        status                   "ok", "crashed" or "timeout" (categorical)
+        status                   "ok", or how the run failed (categorical)
         success                  pandas "boolean"; NA where there is no target
         evaluations, best, seconds   float64; NaN where unknown
         further columns          float64; the other numbers that runs reported
@@ -83,3 +88,4 @@ class Results:
     # JSON left by a search, under "race" or "refine".
     searches: Mapping[str, Any] = field(default_factory=dict)
     value_name: str | None = None  # what a table from elsewhere calls `best`, such as "HV"
+    from_elsewhere: bool = False  # neither a study's store nor its export

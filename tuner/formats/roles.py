@@ -13,7 +13,7 @@ from tuner.formats.options import TableOptions
 _EXPORT_START = ["problem", "heuristic"]
 _EXPORT_AFTER_PARAMETERS = ["repetition", "seed", "status", "success", "evaluations", "best"]
 _EXPORT_ROLES = [*_EXPORT_AFTER_PARAMETERS[:-1], "seconds", "goal", "target"]
-_EXPORT_ROLES += ["optimum", "max_evaluations"]
+_EXPORT_ROLES += ["optimum", "max_evaluations", "max_seconds"]
 
 # These names have other meanings too, which a column's content rules out.
 _NUMERIC = {"seconds": True, "target": True, "optimum": True, "metric": False}

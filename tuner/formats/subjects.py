@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tuner.core.errors import did_you_mean
 from tuner.core.numerals import is_number, mark_shown_by, to_float
 from tuner.core.problem import Goal, sign_of
-from tuner.core.results import Configuration, ProblemInfo, ReportSettings, Value
+from tuner.core.results import Average, Configuration, ProblemInfo, ReportSettings, Value
 from tuner.core.tables import key_of
 from tuner.core.text import quoted
 from tuner.formats.cells import ABSENT, parameter_value, restore
@@ -21,7 +21,7 @@ from tuner.formats.options import TableOptions
 from tuner.formats.roles import PARAMETER_PREFIXES, SETTING_PREFIX, Roles
 from tuner.formats.vocabulary import GOALS, NO, PROBLEM, YES
 
-_FACTS = ("goal", "target", "optimum", "max_evaluations")
+_FACTS = ("goal", "target", "optimum", "max_evaluations", "max_seconds")
 _GOAL_OF_SIGN: dict[float | None, Goal] = {1.0: "minimize", -1.0: "maximize"}
 
 
@@ -171,6 +171,12 @@ def _weights(text: str) -> tuple[float, float, float]:
     return MLN, SLN, LNR
 
 
+def _average(text: str) -> str:
+    if text not in get_args(Average):
+        raise ValueError(text)
+    return text
+
+
 _SETTINGS: dict[str, Callable[[str], Any]] = {
     "rank_by": str,
     "reliability_above": _share,
@@ -179,6 +185,9 @@ _SETTINGS: dict[str, Callable[[str], Any]] = {
     "cost": str,
     "budget": lambda text: int(_number(text)),
     "maximize": lambda text: tuple(text.split("|")),
+    "minimize": lambda text: tuple(text.split("|")),
+    "overall": _average,
+    "penalty": _number,
 }
 
 

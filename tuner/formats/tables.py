@@ -49,6 +49,7 @@ def read_results(path: Path, options: TableOptions) -> Results:
         settings = replace(settings, rank_by="REL")
     named = _value_name(roles)
     results = Results(path.name, problems, configurations, runs, settings, value_name=named)
+    results = replace(results, from_elsewhere=not roles.exported)
     notes = [*_how_it_was_read(roles, results), *notes, *_similar_names(results)]
     return replace(results, notes=[*notes, *notes_on_gaps(results)])
 

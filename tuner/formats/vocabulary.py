@@ -31,6 +31,7 @@ NAMES = {
     "target": _words("target"),
     "optimum": _words("optimum optimal opt bestknown bks"),
     "max_evaluations": _words("maxevaluations"),
+    "max_seconds": _words("maxseconds"),
 }
 VALUE = _words(
     "best bestvalue bestfitness besty bestf bestcost value metricvalue indicatorvalue result score "

@@ -14,7 +14,13 @@ from tuner.analysis.comparison import Comparison, compare_configurations
 from tuner.analysis.impact import Impact, impact_of
 from tuner.analysis.influence import Influence, influences
 from tuner.analysis.interactions import Interactions, interactions_of
-from tuner.analysis.measures import MEASURES, can_compute, measures_of, ranking_measure
+from tuner.analysis.measures import (
+    MEASURES,
+    can_compute,
+    measures_of,
+    ranking_measure,
+    with_default_average,
+)
 from tuner.analysis.parameters import Parameter, heuristics_of, parameters_of
 from tuner.analysis.ranking import Ranking
 from tuner.analysis.sample import Sample
@@ -55,9 +61,12 @@ class Findings:
 
     def ranked_by(self, name: str) -> Ranking:
         """Scores, order and marks by any measure, as arrays with an entry a configuration."""
-        if (measure := measures_of(self.sample)[name]) is self.measure:
+        if name == self.rank_by and not self.measure.charged:
             return self.ranked
-        return self._rankings.setdefault(name, Ranking(self.sample, measure))
+        if name not in self._rankings:
+            measure = with_default_average(self.sample, measures_of(self.sample)[name])
+            self._rankings[name] = Ranking(self.sample, measure)
+        return self._rankings[name]
 
     @cached_property
     def is_charged(self) -> bool:

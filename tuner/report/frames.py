@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from tuner.report.findings import Findings
 
 Columns = dict[str, Any]
+
+_FACTS = ("target", "optimum", "max_evaluations", "max_seconds")  # of a problem
 
 
 def ranking(findings: Findings) -> pd.DataFrame:
@@ -77,15 +79,17 @@ def runs(findings: Findings) -> pd.DataFrame:
     }
     columns["evaluations"] = _whole_if_possible(sample.numbers["evaluations"])
     columns["goal"] = _of_problems(findings, "goal", sample.problem)
-    for name in ("target", "optimum", "max_evaluations"):
-        known = np.array([getattr(problem, name) for problem in sample.problems], np.float64)
-        if name == "target" or not np.isnan(known).all():
-            columns[name] = known[sample.problem]
+    for name in _FACTS:
+        if name == "target" or not np.isnan(sample.stated(name)).all():
+            columns[name] = sample.stated(name)
     columns |= _derived_columns(findings)
     for name, numbers in sample.numbers.items():
-        taken = name in ("goal", "target", "optimum", "max_evaluations", "heuristic")
+        taken = name in ("goal", *_FACTS, "heuristic")
         columns.setdefault(f"reported.{name}" if taken else name, numbers)
-    columns |= _settings_columns(findings.settings)
+    settings = findings.settings
+    if sample.from_elsewhere and findings.ranked.scores.kind == "rank":
+        settings = replace(settings, overall="rank")  # which an export would not get by default
+    columns |= _settings_columns(settings)
     problem = _of_problems(findings, "label", sample.problem)
     return _frame(findings, {"problem": problem}, sample.configuration, columns)
 

@@ -87,9 +87,12 @@ def check_report(
     rank_by = report.rank_by and spellings.get(report.rank_by.lower(), report.rank_by)
     names = {
         "rank_by": ([rank_by] if rank_by else [], [*measures, *reported]),
-        "cost": ([report.cost], ["evaluations", "seconds", *reported]),
+        "cost": ([report.cost], ["evaluations", "seconds", "cpu_seconds", *reported]),
         "maximize": (list(report.maximize), reported),
+        "minimize": (list(report.minimize), reported),
     }
+    for name in set(report.maximize) & set(report.minimize):
+        mistakes.add("report.minimize", f"'{name}' is also in `maximize`. Remove it from one.")
     for key, (given, known) in names.items():
         for name in given:
             if name not in known and not is_open:

@@ -23,7 +23,8 @@ def runs(make):
 
     def run(level, noise, trend, hits, seconds):
         curve = level + np.linspace(0, trend, 320) + rng.uniform(0, noise, 320)
-        return make.dynamic(curve, 40, hits)._replace(seconds=seconds, evaluations=seconds * 320)
+        costs = {"seconds": seconds, "evaluations": seconds * 320}
+        return make.dynamic(curve, 40, hits)._replace(**costs, extras={"cpu_seconds": seconds})
 
     return {
         "bad": [run(3, 2, -1, rng.integers(0, 5, 8) ** 2 * 2, 2) for _ in range(12)],
@@ -56,10 +57,14 @@ class TestContract:
             assert loss(runs["good"][:run] + runs["good"][run + 1 :]) >= whole
 
     def test_it_declares_what_it_needs(self, make, runs, name):
-        aimless = [make.dynamic(np.arange(320) / 40, 40)._replace(seconds=1.0)] * 2
+        timed = {"seconds": 1.0, "extras": {"cpu_seconds": 1.0}}
+        aimless = [make.dynamic(np.arange(320) / 40, 40)._replace(**timed)] * 2
         without = {
             "target": (aimless, replace(PROBLEM, target=None)),
-            "dynamic": (make.hits([3, 4]), replace(PROBLEM, changes=None)),
+            "dynamic": (
+                [it._replace(**timed) for it in make.hits([3, 4])],
+                replace(PROBLEM, changes=None),
+            ),
             "optimum": (runs["good"], replace(PROBLEM, optimum=None)),
         }
         measure = MEASURES[name]
@@ -75,7 +80,7 @@ class TestContract:
     def test_it_is_defined_or_says_what_it_needs(self, make, name):
         sample = make.sample(best=[[[1, 2], [3, 4]]], rank_by=name)
         if name == "best":
-            assert ranking_measure(sample) is MEASURES[name]
+            assert ranking_measure(sample).name == name
         else:
             with pytest.raises(TunerError, match=f"Cannot rank by '{name}': it needs .* best"):
                 ranking_measure(sample)

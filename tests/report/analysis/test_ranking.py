@@ -52,7 +52,7 @@ def test_over_several_problems_F_is_the_mean_and_reliability_is_counted(make):
 def test_no_problems_scale_dominates(make):
     small = {"b": make.values([2, 2.1]), "a": make.values([1, 1.1])}
     huge = {"b": make.values([1e9, 1e9 + 1]), "a": make.values([2e9, 2e9 + 1])}
-    findings = make.findings([small, huge, small])
+    findings = make.findings([small, huge, small], overall="rank")
     assert order(findings) == "ab"
     assert findings.ranking["score"].tolist() == pytest.approx([4 / 3, 5 / 3])
     winners = [cell for _, cell, _ in findings.ranked.problem_winners()]
@@ -102,7 +102,9 @@ def test_unequal_numbers_of_runs_do_not_shift_the_ranks(make):
         "b": make.values([2, 3]),
         "c": make.values([4]),
     }
-    assert make.findings([cells, cells]).ranking["score"].tolist() == pytest.approx([1, 2, 3])
+    assert make.findings([cells, cells]).ranked.scores.loss.value.tolist() == pytest.approx(
+        [1, 2, 3]
+    )
 
 
 def test_a_single_run_among_repeated_ones_can_be_dropped(make, rng):
@@ -121,7 +123,7 @@ def test_without_Fs_bound_the_contenders_are_the_effective_set(make, rng):
 def test_the_ranking_ignores_the_order_of_configurations_and_the_units(make, seed, problems, runs):
     rng = np.random.default_rng(seed)
     values, shuffle = rng.normal(size=(problems, 5, runs)), rng.permutation(5)
-    rescaled = np.exp(values[:, shuffle]) * rng.lognormal(0, 5, (problems, 1, 1))
+    rescaled = values[:, shuffle] * rng.lognormal(0, 5, (problems, 1, 1))
     plain, other = (Ranking(make.sample(best=it), MEASURES["best"]) for it in (values, rescaled))
     assert other.scores.score == pytest.approx(plain.scores.score[shuffle])
     assert (other.contender == plain.contender[shuffle]).all()

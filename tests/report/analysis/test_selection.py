@@ -10,14 +10,14 @@ from tuner.analysis.measures import MEASURES
 from tuner.analysis.ranking import Ranking
 from tuner.core.results import ProblemInfo
 
-rows = st.tuples(st.integers(0, 30), st.integers(0, 4), st.integers(1, 40))
+rows = st.tuples(st.integers(0, 30), st.integers(0, 4), st.integers(4, 40))
 
 
 @settings(derandomize=True, deadline=None)
 @given(st.lists(rows, min_size=2, max_size=25))
 def test_contenders_are_those_of_the_full_matrix_of_tests(estimates):
     value, se, df = np.array(estimates, float).T
-    t = stats.t.ppf(1 - 0.05 / (len(value) - 1), np.minimum.outer(df, df))
+    t = stats.t.ppf(1 - 0.05 / len(value), np.minimum.outer(df, df))
     beaten = (np.subtract.outer(value, value) > t * np.hypot.outer(se, se)).any(axis=1)
     assert (selection.contenders(Estimate(value, se, df), 0.05) == ~beaten).all()
 

@@ -170,6 +170,7 @@ def _results(title: str, runs: list[Run]) -> Results:
         [runs[row].configuration for row in first_rows(configuration)],
         runs_frame(columns),
         details=lambda *cell: details[cell],
+        from_elsewhere=True,
     )
 
 

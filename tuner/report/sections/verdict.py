@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from tuner.analysis.arrays import places
-from tuner.analysis.selection import differs
+from tuner.analysis.arrays import differs, places
 from tuner.analysis.time_to_target import successes
 from tuner.core.words import counted
 from tuner.report.document import Paragraph, Section
