@@ -79,7 +79,7 @@ class Make:
         ]
         types = dict.fromkeys(("problem", "configuration", "repetition", "seed"), "int64")
         types |= {"status": "category", "success": "boolean"}
-        types |= dict.fromkeys(("evaluations", "best", "seconds"), "float64")
+        types |= dict.fromkeys(("evaluations", "best", "seconds", "cpu_seconds"), "float64")
         runs = pd.DataFrame(rows, columns=None if rows else list(types)).astype(types)
         results = Results(
             "A study",

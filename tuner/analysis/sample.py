@@ -16,7 +16,7 @@ from tuner.core.problem import sign_of
 from tuner.core.results import ProblemInfo, ReportSettings, Results
 
 STANDARD_NUMBERS = ("evaluations", "best", "seconds")
-_OUTCOME_NUMBERS = [name for name in (*STANDARD_NUMBERS, "cpu_seconds") if name in Outcome._fields]
+_OUTCOME_NUMBERS = (*STANDARD_NUMBERS, "cpu_seconds")
 _NOT_NUMBERS = ("problem", "configuration", "repetition", "seed", "status", "success")
 
 T = TypeVar("T")

@@ -23,8 +23,8 @@ def runs(make):
 
     def run(level, noise, trend, hits, seconds):
         curve = level + np.linspace(0, trend, 320) + rng.uniform(0, noise, 320)
-        costs = {"seconds": seconds, "evaluations": seconds * 320}
-        return make.dynamic(curve, 40, hits)._replace(**costs, extras={"cpu_seconds": seconds})
+        costs = {"seconds": seconds, "cpu_seconds": seconds, "evaluations": seconds * 320}
+        return make.dynamic(curve, 40, hits)._replace(**costs)
 
     return {
         "bad": [run(3, 2, -1, rng.integers(0, 5, 8) ** 2 * 2, 2) for _ in range(12)],
@@ -57,7 +57,7 @@ class TestContract:
             assert loss(runs["good"][:run] + runs["good"][run + 1 :]) >= whole
 
     def test_it_declares_what_it_needs(self, make, runs, name):
-        timed = {"seconds": 1.0, "extras": {"cpu_seconds": 1.0}}
+        timed = {"seconds": 1.0, "cpu_seconds": 1.0}
         aimless = [make.dynamic(np.arange(320) / 40, 40)._replace(**timed)] * 2
         without = {
             "target": (aimless, replace(PROBLEM, target=None)),
