@@ -44,7 +44,9 @@ def load(
         _refuse({"store": store, "search": search}, path, "it is neither a spec nor a store")
         origin, results = None, _from_elsewhere(path, options, table)
     chosen: dict[str, Any] = _given({"rank_by": rank_by, "budget": budget, "cost": cost})
-    return Report(replace(results, settings=replace(results.settings, **chosen)), origin)
+    return Report(
+        replace(results, settings=replace(results.settings, **chosen)), origin, source=path
+    )
 
 
 def _newest() -> Path:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from tuner.analysis.parameters import Parameter
 from tuner.core.results import Configuration, Value
-from tuner.report.document import Number
+from tuner.report.document import Label, Number
 
 UNDEFINED = Number("-", None)
 _MOST_DECIMALS = 6
@@ -100,19 +100,21 @@ class Labels:
             (it.heuristic, it.name) for it in parameters if it.varies or (it.index < 0).any()
         }
 
+    def _telling_params(self, configuration: int) -> dict[str, Value]:
+        chosen = self._configurations[configuration]
+        params = chosen.params.items()
+        return {name: it for name, it in params if (chosen.heuristic, name) in self._telling}
+
     def settings(self, configuration: int) -> str:
         """'T0=0.1 n0=10'."""
-        heuristic = self._configurations[configuration].heuristic
-        return " ".join(
-            f"{name}={value_text(value)}"
-            for name, value in self._configurations[configuration].params.items()
-            if (heuristic, name) in self._telling
-        )
+        params = self._telling_params(configuration).items()
+        return " ".join(f"{name}={value_text(value)}" for name, value in params)
 
-    def __getitem__(self, configuration: int) -> str:
+    def __getitem__(self, configuration: int) -> Label:
         """'fsa T0=0.1 n0=10'."""
         heuristic = self._configurations[configuration].heuristic
-        return f"{heuristic} {self.settings(configuration)}".rstrip()
+        text = f"{heuristic} {self.settings(configuration)}".rstrip()
+        return Label.of(text, heuristic, self._telling_params(configuration))
 
     def in_prose(self, configuration: int) -> str:
         """'fsa (T0=0.1 n0=10)'."""

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from tuner.core.results import ReportSettings
+from tuner.core.results import Average, ReportSettings
 from tuner.study.mistakes import Mistakes
 from tuner.study.tables import MaybeWhole, Names, Table, count, key, read_table
 
@@ -16,9 +16,12 @@ class ReportTable(Table):
     weights: list[Annotated[float, Field(ge=0)]] | None = key(
         "three numbers, none negative: those of MLN, SLN and LNR", min_length=3, max_length=3
     )
-    cost: str = key('"evaluations", "seconds" or the name of a reported number', "evaluations")
+    cost: str = key('"evaluations", "seconds", "cpu_seconds" or a reported number', "evaluations")
     budget: MaybeWhole = count()
     maximize: Names = key("a list of the names of reported numbers", [])
+    minimize: Names = key("a list of the names of reported numbers", [])
+    overall: Average | None = key('"mean", "geometric" or "rank"')
+    penalty: float = key("a factor from 1 to a million", 10.0, ge=1, le=1e6)
 
 
 def read_report(data: object, mistakes: Mistakes) -> ReportSettings:

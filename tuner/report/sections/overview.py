@@ -37,7 +37,8 @@ def _counts(findings: Findings) -> Table:
     ]
     if len(rows) > 1:
         rows.append(["Total", *(whole(mark.sum()) for mark in marks.values())])
-    return Table(["Heuristic", *marks], rows, _definitions(findings), _TOP)
+    totals = int(len(rows) > 1)
+    return Table(["Heuristic", *marks], rows, _definitions(findings), _TOP, closing_rows=totals)
 
 
 def _definitions(findings: Findings) -> str:

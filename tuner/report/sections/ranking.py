@@ -43,7 +43,8 @@ def _table(findings: Findings, order: Ints, top: int | None) -> Table:
     used = [f"{letter} {meaning}" for letter, (has, meaning) in marks.items() if any(has)]
     legend = f" Marks: {', '.join(used)}." * bool(used)
     rows = list(zip(*columns.values(), strict=True))
-    return Table(list(columns), rows, _explanation(findings) + legend, top)
+    caption = _explanation(findings) + legend
+    return Table(list(columns), rows, caption, top, contenders=ranked.contender[order].tolist())
 
 
 def _beside(findings: Findings, order: Ints) -> dict[str, Sequence[Entry]]:
