@@ -6,7 +6,7 @@ Never edit that folder. keys.json has each cell's key, and the seeds of its thir
 import json
 import shutil
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -90,10 +90,3 @@ def test_trials_survive_merging_and_pruning(released):
     for command in "merge call.db -o both.db", "prune both.db --unused":
         assert released.tuner(command)[0] == 0
         assert released.query(trials, "both.db") == expected != []
-
-
-def test_rivals_of_any_kind_share_the_problem_seed():
-    first, second, other_problem, _ = load_study(RELEASED / "call.toml").cells()
-    inside = replace(second, heuristic=replace(second.heuristic, way="use"))
-    assert first.problem_seed(0) == second.problem_seed(0) == inside.problem_seed(0) < 2**31
-    assert len({first.problem_seed(0), first.problem_seed(1), other_problem.problem_seed(0)}) == 3

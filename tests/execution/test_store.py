@@ -23,7 +23,7 @@ FIXTURES = Path(__file__).parent / "format_1"
 def test_an_outcome_survives_packing(solution):
     trace = np.array([(1, 3.0), (7, -np.inf)], IMPROVEMENT)
     outcome = Outcome("ok", np.True_, np.int64(7), np.float32(2), 0.5, Details(solution, trace))
-    values, details = records.pack(outcome)
+    values, details, _ = records.pack(outcome)
     assert {type(value) for value in values} <= {str, int, float, type(None)}
     back = records.unpack(values, details)
     assert back[:5] == outcome[:5]

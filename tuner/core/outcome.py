@@ -34,6 +34,16 @@ class Details(NamedTuple):
     optima: NDArray[np.float64] | None = None  # of each period, where the optimum moves
 
 
+class Use(NamedTuple):
+    """A file that a worker was seen to use for a heuristic on a problem, given by their labels."""
+
+    heuristic: str
+    problem: str
+    file: str  # relative to the study's folder
+    how: Literal["read", "imported", "written"]
+    modified: int = 0  # the file's mtime then, in nanoseconds
+
+
 class Outcome(NamedTuple):
     """One run. A field is None where the run did not report it."""
 
@@ -46,3 +56,4 @@ class Outcome(NamedTuple):
     extras: dict[str, float] | None = None  # further numbers from a `call` or `command`
     message: str | None = None  # why it crashed
     cpu_seconds: float | None = None  # of the run and the processes that it started
+    uses: tuple[Use, ...] = ()  # those that are new; they are not stored with the run

@@ -6,17 +6,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from tuner.core.outcome import IMPROVEMENT, PERIOD, Details, Outcome
+from tuner.core.outcome import IMPROVEMENT, PERIOD, Details, Outcome, Use
 
 OUTCOME_COLUMNS = "status, success, evaluations, best, seconds, extras, message, cpu_seconds"
 DETAIL_COLUMNS = "solution_type, solution, trace, periods, curve, optima"
 
 Values = tuple[Any, ...]
-Record = tuple[Values, Values | None]  # of the outcome's columns, and of the details' if any
+# The outcome's columns, those of its details if it has any, and its uses of files.
+Record = tuple[Values, Values | None, tuple[Use, ...]]
 
 
 def pack(outcome: Outcome) -> Record:
-    status, success, evaluations, best, seconds, details, extras, message, cpu_seconds = outcome
+    status, success, evaluations, best, seconds, details, extras, message, cpu_seconds, uses = (
+        outcome
+    )
     # SQLite would take a numpy scalar for a blob.
     values = (
         status,
@@ -28,7 +31,7 @@ def pack(outcome: Outcome) -> Record:
         message and message.encode(errors="backslashreplace").decode(),
         None if cpu_seconds is None else float(cpu_seconds),
     )
-    return values, _pack_details(details)
+    return values, _pack_details(details), uses
 
 
 def _pack_details(details: Details) -> Values | None:
@@ -47,7 +50,7 @@ def _pack_details(details: Details) -> Values | None:
     )
 
 
-def unpack(values: Values, details: Values | None = None) -> Outcome:
+def unpack(values: Values, details: Values | None = None, uses: tuple[Use, ...] = ()) -> Outcome:
     status, success, evaluations, best, seconds, extras, message, cpu_seconds = values
     return Outcome(
         status,
@@ -59,6 +62,7 @@ def unpack(values: Values, details: Values | None = None) -> Outcome:
         extras and json.loads(extras),
         message,
         cpu_seconds,
+        uses,
     )
 
 

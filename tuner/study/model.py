@@ -131,10 +131,6 @@ class Cell:
         """The seed of a dynamic problem's changes, which all configurations share."""
         return seed_of(self._change_stream, repetition, SEED_BITS)
 
-    def problem_seed(self, repetition: Repetition) -> Repetition:
-        """A seed for users' code that all rivals share on this problem and repetition."""
-        return seed_of(self._change_stream, repetition, OUTSIDE_SEED_BITS)
-
 
 @dataclass(frozen=True)
 class RefineSettings:

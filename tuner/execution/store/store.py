@@ -100,11 +100,11 @@ class Store:
         # Details first: an interrupt between the two must not leave a run without its arrays.
         self.database.insert(
             "INSERT OR REPLACE INTO details",
-            [(*place, *details) for place, _, (_, details) in runs if details],
+            [(*place, *details) for place, _, (_, details, _) in runs if details],
         )
         self.database.insert(
             "INSERT OR IGNORE INTO runs",
-            [(*place, seed, *values) for place, seed, (values, _) in runs],
+            [(*place, seed, *values) for place, seed, (values, _, _) in runs],
         )
 
     def missing(self, request: Request) -> Sequence[int]:

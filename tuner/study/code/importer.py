@@ -53,6 +53,11 @@ class ModuleCode:
         return cast(Callable[..., Any], found)
 
 
+def sources_of(code: object) -> Sources:
+    """The local modules behind a handle on a function, if it names a file."""
+    return code.sources if isinstance(code, ModuleCode) else {}
+
+
 class _Importer:
     """The finder and loader of one set of sources, which it shows only to themselves."""
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tuner.core.errors import TunerError
 
-_OWN_PACKAGES = ("tuner", "tuner_heuristics", "tuner_problems")
+OWN_PACKAGES = ("tuner", "tuner_heuristics", "tuner_problems")
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def top_of(name: str) -> str:
 
 def is_reserved(name: str) -> bool:
     """Whether the name belongs to Python or to tuner, so that no local file may shadow it."""
-    return top_of(name) in sys.stdlib_module_names or top_of(name) in _OWN_PACKAGES
+    return top_of(name) in sys.stdlib_module_names or top_of(name) in OWN_PACKAGES
 
 
 @cache

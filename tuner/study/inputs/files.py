@@ -1,0 +1,55 @@
+"""Which files are the user's own, and what they are called in a store."""
+
+import os
+import re
+import sys
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from tuner.study.code.sources import OWN_PACKAGES
+
+_SYSTEM = "/bin /dev /etc /lib /lib64 /proc /sbin /sys /usr /var/cache /var/lib /Library /System"
+_SELF_BUILT = Path("/usr/local/bin")  # where `make install` puts a solver
+# Installed libraries, what Python and numba derive from sources, and stores.
+_NEVER_INPUTS = re.compile(r"(site|dist)-packages|__pycache__|\.nb[ic]\b|\.tuner\.db")
+
+
+@cache
+def _not_the_users() -> list[Path]:
+    packages = [spec.origin for spec in map(find_spec, OWN_PACKAGES) if spec and spec.origin]
+    folders = [*_SYSTEM.split(), sys.prefix, sys.base_prefix, os.environ.get("SYSTEMROOT")]
+    caches = [Path(name).expanduser() for name in ("~/.cache", "~/Library/Caches")]
+    return [*map(Path, filter(None, folders)), *caches, *(Path(it).parent for it in packages)]
+
+
+def is_users(path: Path, folder: Path) -> bool:
+    """Whether an absolute path belongs to neither the system nor a library."""
+    if _NEVER_INPUTS.search(str(path)):
+        return False
+    if path.is_relative_to(_SELF_BUILT) and Path(sys.base_prefix) != _SELF_BUILT.parent:
+        return True
+    # A study may itself lie in such a place, as in /usr/src/app.
+    is_inside = path.is_relative_to(folder)
+    return not any(
+        path.is_relative_to(place) and not (is_inside and folder.is_relative_to(place))
+        for place in _not_the_users()
+    )
+
+
+def name_of(path: Path, folder: Path) -> str:
+    """Relative even outside the folder, so that a copy of a whole project watches its own files."""
+    return Path(os.path.relpath(path, folder) if path.anchor == folder.anchor else path).as_posix()
+
+
+def path_of(name: str, folder: Path) -> Path:
+    return Path(os.path.normpath(folder / name))
+
+
+def stamp_of(path: Path) -> str:
+    """What any write to a file changes, and is quicker to get than a digest. Empty if absent."""
+    try:
+        facts = path.stat()
+    except OSError:
+        return ""
+    return f"{facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns} {facts.st_ino}"
