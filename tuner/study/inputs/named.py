@@ -34,7 +34,7 @@ def is_program(path: Path) -> bool:
     return path.suffix.lower() in _PROGRAMS or (not path.suffix and os.access(path, os.X_OK))
 
 
-def named_files(words: Iterable[str], folder: Path, known: Container[Path] = ()) -> set[Path]:
+def named_files(words: Iterable[str], folder: Path, known: Container[object] = ()) -> set[Path]:
     """The user's files that exist now, for a command that runs in `folder`, but for the `known`."""
     words = list(words)
     spaced = [path_of(word.rpartition("=")[2], folder) for word in words if " " in word]
