@@ -2,8 +2,9 @@
 
     python -m benchmarks.solvers.busy [--parts refine race irace] [--workers 32 256] [--seeds N]
 
-The runs are sleeping stand-ins for a milder variant of the task `sparse`, with heavy-tailed times.
-They are longer with more workers, so that the search has as many to ask for in a second. Scores are
+The runs are sleeping stand-ins with heavy-tailed times, on a milder form of the landscape of
+`tangled` or of `sparse`. On the latter irace rarely beats the defaults, so its score is no goal.
+Runs are longer with more workers, so that the search has as many to ask for in a second. Scores are
 held-out PAR10 as a share of the defaults'. irace's wall clock is not measured but computed from its
 batches and their run times, as if it took no time itself.
 """
@@ -22,13 +23,32 @@ import numpy as np
 from .ours import raced, recommended, refine, refined
 from .peers import irace_batches
 from .run import summary
-from .sparse import MEAN_SECONDS, Sparse
+from .sparse import Sparse
 from .stand_in import sleeping
+from .tangled import Tangled
+from .timed import INSTANCES, MEAN_SECONDS, Timed, random_hardness
 
 STRENGTH = 0.4  # tuned runs are then a few times shorter than the defaults', not thirty times
 SEARCH_SHARE = 0.75  # the search is taken to last until this share of the run time is spent
 BUDGET_SHARES = 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1  # tried in turn, until irace's score is reached
 RACE = {"switches": 5, "instances": 12, "runs": 8}
+
+
+class TimedTangled(Timed):
+    """The landscape of `tangled` as a run time: the smaller the gap, the faster the run."""
+
+    def __init__(self, seed, strength, unit):
+        self.tangled, self.strength, self.unit = Tangled(seed, INSTANCES), strength, unit
+        self.space, self.hardness = self.tangled.space, random_hardness(np.random.default_rng(seed))
+
+    def law(self, setting, instances):
+        ratio = self.tangled.gap(setting, instances) / self.tangled.gap(
+            self.tangled.home, instances
+        )
+        return self.unit * np.exp(self.hardness[instances]) * ratio**self.strength, 2
+
+
+SOLVERS = {"tangled": TimedTangled, "sparse": Sparse}
 
 
 class Sitting(NamedTuple):
@@ -147,6 +167,7 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--solver", choices=SOLVERS, default="tangled")
     parser.add_argument("--workers", nargs="+", type=int, default=[32, 256])
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument(
@@ -158,7 +179,7 @@ def main():
     options = parser.parse_args()
     for workers in options.workers:
         seconds = workers / options.rate
-        solver = Sparse(seed=1, strength=STRENGTH, unit=seconds / MEAN_SECONDS)
+        solver = SOLVERS[options.solver](seed=1, strength=STRENGTH, unit=seconds / MEAN_SECONDS)
         task = solver.task("stand-in", runs=options.rounds * workers)
         print(f"\n{workers} workers; a run of the defaults takes {seconds:.1f} s on average")
         for part in options.parts:

@@ -20,7 +20,7 @@ def irace_batches(task, budget, seed, **options):
         return [cost, cost] if task.cost else [cost]  # irace adds the penalty itself
 
     if task.cost:
-        options |= {"maxTime": budget, "boundMax": task.cap, "boundPar": PENALTY}
+        options |= {"maxTime": round(budget), "boundMax": task.cap, "boundPar": PENALTY}
         options |= {"capping": 1, "testType": "t-test"}
     else:
         options |= {"maxExperiments": budget}

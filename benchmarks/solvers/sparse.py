@@ -1,18 +1,14 @@
 """A simulated exact solver: 80 parameters with fair defaults, of which few are worth changing.
 
-A run's time is log-logistic, so its tail is a power law. The log of its median is the instance's
-hardness plus the parameters' effects, which are zero at the defaults and vary between instances.
+The log of a run's median time is the instance's hardness plus the parameters' effects, which are
+zero at the defaults and vary between instances.
 """
 
 import numpy as np
-from scipy.special import hyp2f1
 
-from .simulation import noise_of, positions, random_parameter
-from .task import PENALTY, Task
+from .simulation import positions, random_parameter
+from .timed import INSTANCES, Timed, random_hardness
 
-INSTANCES = 100
-CAP = 30_000.0  # long enough that a limit is never reached on the real clock
-MEAN_SECONDS = 2000  # about what a run of the defaults takes, with seed 1
 KINDS = ["switch"] * 22 + ["choice"] * 12 + ["real", "log"] * 11 + ["integer", "count"] * 12
 ROLES = ["idle"] * 40 + ["harmful"] * 27 + ["ruinous"] * 4 + ["useful"] * 9
 FREE = 20  # the first parameters have no condition
@@ -53,12 +49,12 @@ def random_effect(rng, table, home, role):
     return knots, gain * (distance ** rng.uniform(1, 2) - 1)
 
 
-class Sparse:
+class Sparse(Timed):
     """`strength` multiplies all effects, and `unit` all times."""
 
     def __init__(self, seed, strength=1.0, unit=1.0):
         rng = np.random.default_rng(seed)
-        self.strength, self.unit, self.cap = strength, unit, unit * CAP
+        self.strength, self.unit = strength, unit
         self.space = random_space(rng)
         self.home = positions(self.space, {})
         roles = rng.permutation(ROLES)
@@ -71,12 +67,11 @@ class Sparse:
         self.pairs = np.array([rng.choice(mattering, 2, replace=False) for _ in range(PAIRS)]).T
         self.synergy = rng.normal(0, 0.4, PAIRS)
         self.tail = rng.normal(0, 0.1, len(roles)) * (roles != "idle")
-        self.hardness = rng.normal(np.log(600), 1.7, 2 * INSTANCES)
+        self.hardness = random_hardness(rng)
         self.sensitivity = rng.lognormal(-0.08, 0.4, (2 * INSTANCES, len(roles)))
         self.quirks = rng.normal(0, 0.04, (2 * INSTANCES, len(roles)))
 
     def law(self, setting, instances):
-        """The median time on each instance, and the exponent of the tail."""
         effects = [np.interp(at, *it) for at, it in zip(setting, self.effects, strict=True)]
         moved = np.where(self.is_choice, setting != self.home, setting - self.home)
         change = (
@@ -86,26 +81,6 @@ class Sparse:
         )
         median = self.unit * np.exp(self.hardness[instances] + self.strength * change)
         return median, 2 * np.exp(self.strength * self.tail @ moved)
-
-    def solve(self, params, instance, seed, limit):
-        setting = positions(self.space, params)
-        median, exponent = self.law(setting, instance)
-        seconds = float(median * np.exp(noise_of(setting, instance, seed).logistic() / exponent))
-        return {"seconds": min(seconds, limit), "success": seconds <= limit}
-
-    def expected(self, params, instances):
-        """PAR10: the integral of the survival function up to the cap, plus the penalty's rest."""
-        median, exponent = self.law(positions(self.space, params), instances)
-        odds = (self.cap / median) ** exponent
-        capped = self.cap * hyp2f1(1, 1 / exponent, 1 + 1 / exponent, -odds)
-        return capped + (PENALTY - 1) * self.cap / (1 + odds)
-
-    def task(self, name, runs):
-        """The task whose budget pays for about that many runs of the defaults."""
-        budget = runs * MEAN_SECONDS * self.unit
-        return Task(
-            name, self.space, self.solve, budget, INSTANCES, "seconds", self.cap, self.expected
-        )
 
 
 SPARSE = Sparse(seed=1).task("sparse", runs=1000)

@@ -21,7 +21,7 @@ NOISE = 0.3  # the standard deviation of a gap's log
 
 
 class Tangled:
-    def __init__(self, seed):
+    def __init__(self, seed, instances=INSTANCES):
         rng = np.random.default_rng(seed)
         kinds = ["choice"] * GROUPS + ["switch"] * 2 * PAIRS
         kinds += list(rng.choice(NUMBERS, 3 * GROUPS + IDLE))
@@ -36,11 +36,11 @@ class Tangled:
         self.weights = rng.permutation(np.geomspace(1.2, 0.4, GROUPS))
         self.axes = np.linalg.qr(rng.normal(size=(GROUPS, 3, 3))).Q * NARROWNESS
         self.centres = rng.uniform(0.3, 0.7, (GROUPS, 1, 3)) + rng.normal(0, 0.15, (GROUPS, 6, 3))
-        family = (rng.random(2 * INSTANCES) < 0.4).astype(int)
+        family = (rng.random(2 * instances) < 0.4).astype(int)
         self.floors = rng.uniform(0, 0.4, (2, GROUPS, 6))[family]
         self.shifts = rng.normal(0, 0.12, (2, GROUPS, 3))[family]
         self.shifts += rng.normal(0, 0.03, self.shifts.shape)
-        self.optima = 1000 * rng.lognormal(0, 0.3, 2 * INSTANCES)
+        self.optima = 1000 * rng.lognormal(0, 0.3, 2 * instances)
         self.hardness = 0.005 * rng.lognormal(0.4 * family, 0.3)
 
     def gap(self, setting, instances):
