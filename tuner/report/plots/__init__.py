@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from tuner.report.document import Plot
 from tuner.report.findings import Findings
 from tuner.report.plots import (
+    convergence,
     critical_difference,
     dynamic,
     heatmaps,
@@ -22,7 +23,7 @@ TOPICS: dict[str, Sequence[Callable[[Findings], Iterator[Plot]]]] = {
     "interactions": (heatmaps.plots,),
     "comparison": (critical_difference.plots,),
     "dynamic": (dynamic.plots,),
-    "runs": (runs.plots, spread.plots, tours.plots),
+    "runs": (runs.plots, convergence.plots, spread.plots, tours.plots),
 }
 
 

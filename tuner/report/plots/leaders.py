@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from tuner.report.findings import Findings
 from tuner.report.plots.parts import (
@@ -56,11 +56,12 @@ def names(
 def problem_panels(
     figure: Figure, findings: Findings, problems: Sequence[int], **options: Any
 ) -> list[Axes]:
-    all_axes = panels(figure, len(problems), across=3 if len(problems) == 3 else 2, **options)
+    across = 3 if len(problems) == 3 or len(problems) > MOST_PANELS else 2
+    all_axes = panels(figure, len(problems), across=across, **options)
     if len(findings.results.problems) > 1:
         for problem, axes in zip(problems, all_axes, strict=True):
             axes.set_title(
-                wrapped(findings.results.problems[problem].label, 26 if len(problems) == 3 else 36)
+                wrapped(findings.results.problems[problem].label, 26 if across == 3 else 36)
             )
     return all_axes
 
@@ -104,7 +105,10 @@ class Leaders:
         else:
             figure.supxlabel(x)
             figure.supylabel(y)
-        labels = names(self.findings, self.configurations, 100, 1)
-        keys = [all_axes[0].plot([], [], **line_style(series))[0] for series in range(len(labels))]
-        legend(figure, zip(keys, labels, strict=True))
+        self.add_legend(all_axes[0])
         return dict(zip(self.problems, all_axes, strict=True))
+
+    def add_legend(self, axes: Axes) -> None:
+        labels = names(self.findings, self.configurations, 100, 1)
+        keys = [axes.plot([], [], **line_style(series))[0] for series in range(len(labels))]
+        legend(cast("Figure", axes.figure), zip(keys, labels, strict=True))

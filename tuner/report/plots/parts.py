@@ -48,7 +48,7 @@ def panels(
     """Size the figure and fill it with axes, in rows that are as even as they can be."""
     rows = math.ceil(count / across)
     columns = math.ceil(count / rows)
-    figure.set_size_inches(WIDTH, height * (1 if rows == 1 else 0.8 * rows))
+    figure.set_size_inches(WIDTH, height * (1 if rows == 1 else min(0.8 * rows, 2.8)))
     axes = list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
     for spare in axes[count:]:
         spare.remove()

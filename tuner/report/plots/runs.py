@@ -1,4 +1,4 @@
-"""How single runs go: their lengths and their convergence."""
+"""How single runs go: the distribution of their lengths."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from tuner.analysis.sample import Sample
 from tuner.report.document import Plot
 from tuner.report.findings import Findings
 from tuner.report.plots.leaders import Leaders
-from tuner.report.plots.parts import GREY, band, log_scale
+from tuner.report.plots.parts import band, log_scale
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,13 +35,6 @@ def plots(findings: Findings) -> Iterator[Plot]:
             + leaders.note
         )
         yield Plot("run-lengths", caption, partial(_draw_run_lengths, leaders))
-    leaders = Leaders.on(findings, [it for it in started if not sample.problems[it].changes])
-    if any(_traces(sample, cell) for it in leaders.problems for _, cell in leaders.cells(it)):
-        caption = (
-            "Convergence: the median of the best value so far, with a band from the lower to the "
-            f"upper quartile. A dotted line marks the target or optimum.{leaders.note}"
-        )
-        yield Plot("convergence", caption, partial(_draw_convergence, leaders))
 
 
 def _successful_costs(sample: Sample, cell: int) -> Floats:
@@ -72,36 +65,3 @@ def _draw_run_lengths(leaders: Leaders, figure: Figure) -> None:
     for axes in leaders.draw(figure, draw_cell, leaders.findings.cost, "share solved").values():
         log_scale(axes, "x")
         axes.set_ylim(-0.02, 1.02)
-
-
-def _traces(sample: Sample, cell: int) -> list[Any]:
-    return [
-        run.trace for run in sample.details_of(cell) if run.trace is not None and len(run.trace)
-    ]
-
-
-def _draw_convergence(leaders: Leaders, figure: Figure) -> None:
-    sample = leaders.findings.sample
-    longest = sample.largest(sample.numbers["evaluations"])
-
-    def draw_cell(axes: Axes, cell: int, style: dict[str, Any]) -> None:
-        if not (traces := _traces(sample, cell)):
-            return
-        start = max(trace["evaluation"][0] for trace in traces)
-        end = sample.settings.budget or longest[sample.first_run[cell]]
-        x = np.unique(np.geomspace(start, np.fmax(start, end), POINTS).round())
-        best = [it["value"][it["evaluation"].searchsorted(x, side="right") - 1] for it in traces]
-        low, median, high = np.quantile(best, [0.25, 0.5, 0.75], axis=0, method="nearest")
-        band(axes, x, low, high, style)
-        axes.plot(x, median, **style)
-
-    for problem, axes in leaders.draw(
-        figure, draw_cell, "evaluations", "best value so far"
-    ).items():
-        info = sample.problems[problem]
-        goal = info.optimum if info.target is None else info.target
-        log_scale(axes, "x")
-        if info.goal == "minimize":
-            log_scale(axes, "y", from_ratio=5)
-        if goal is not None and (goal > 0 or axes.get_yscale() == "linear"):
-            axes.axhline(goal, color=GREY, linestyle=":", linewidth=1)
