@@ -87,7 +87,6 @@ def report(
         from tuner.report.writers import check_suffix
 
         check_suffix(path)
-        _refuse_overwriting(source, path)
     table["goal"] = "maximize" if maximize else "minimize" if minimize else None
     found = load(
         source, store=store, search=search, rank_by=rank_by, budget=budget, cost=cost, **table
@@ -129,14 +128,8 @@ def export(
     from tuner.execution.progress import say
 
     path = output or Path({"csv": "runs.csv", "ioh": "ioh", "optuna": "optuna.db"}[format])
-    _refuse_overwriting(source, path)
     found = load(source, store=store, search=search)
     found.export(path, format, force=force)
     for note in found.results.notes:
         say(note)
     say(f"Wrote {path}.")
-
-
-def _refuse_overwriting(source: Path | None, output: Path) -> None:
-    if source and source.resolve() == output.resolve():
-        raise TunerError(f"Writing to {output} would destroy an input. Give -o another name.")

@@ -64,8 +64,9 @@ def _text(findings: Findings, path: Path, figures: Path | None) -> str:
         return json.dumps(as_json(findings), allow_nan=False) + "\n"
     document = build_document(findings, plots=True)
     if suffix == ".html":
+        from tuner.report.writers.glossary import terms_of
         from tuner.report.writers.html import as_html
 
-        return as_html(document)
+        return as_html(document, terms_of(findings))
     link = Path(os.path.relpath(figures, path.parent)).as_posix() if figures else None
     return as_markdown(document, link) if suffix == ".md" else as_latex(document, link)

@@ -19,6 +19,7 @@ from tuner.report.writers.latex_text import escape, stand_ins
 from tuner.report.writers.layout import full_caption, numeric_columns, shown_rows, sparkline_points
 
 ROWS_A_PAGE = 45
+MOST_WAITING_FLOATS = 15  # LaTeX stops with an error if too many await their place
 LONGEST_UNWRAPPED = 60  # characters in a table entry
 
 PREAMBLE = r"""\documentclass[a4paper]{article}
@@ -55,7 +56,7 @@ def _block(block: Block, title: str, figures: str | None) -> str:
             lines = (rf"\mbox{{}}{escape(line)}".replace(" ", "\\ ") for line in text.splitlines())
             return _environment("flushleft", r"\small\ttfamily", "\\\\\n".join(lines))
         case Table():
-            return _table(block, title)
+            return table_as_latex(block, title)
         case Plot(name, caption) if figures is not None:
             image = rf"{SHRINK_TO_FIT}{{\includegraphics{{\detokenize{{{figures}/{name}.pdf}}}}}}"
             return _environment("figure", r"\centering", image, rf"\caption{{{escape(caption)}}}")
@@ -66,31 +67,40 @@ def _environment(name: str, *lines: str) -> str:
     return "\n".join([rf"\begin{{{name}}}", *filter(None, lines), rf"\end{{{name}}}"])
 
 
-def _table(table: Table, title: str) -> str:
+def table_as_latex(table: Table, title: str) -> str:
     """One float, or several if the rows do not fit a page. It must read well in another paper."""
     rows, caption = shown_rows(table), f"{title}. {full_caption(table)}".strip()
+    alignment = "".join("r" if numeric else "l" for numeric in numeric_columns(table))
     floats = []
     for start in range(0, len(rows) or 1, ROWS_A_PAGE):
         heading = "" if start else rf"\caption{{{escape(caption)}}}\smallskip"
-        tabular = _tabular(table, rows[start : start + ROWS_A_PAGE])
+        closing_rows = table.closing_rows if start + ROWS_A_PAGE >= len(rows) else 0
+        tabular = _tabular(table, alignment, rows[start : start + ROWS_A_PAGE], closing_rows)
         fitted = f"{SHRINK_TO_FIT}{{%\n{tabular}}}"
         floats.append(_environment("table", r"\centering\small", heading, fitted))
+        if len(floats) % MOST_WAITING_FLOATS == 0:
+            floats[-1] += r"\clearpage"
     return "\n\n".join(floats)
 
 
-def _tabular(table: Table, rows: Sequence[Sequence[Entry]]) -> str:
+def _tabular(
+    table: Table, alignment: str, rows: Sequence[Sequence[Entry]], closing_rows: int
+) -> str:
     def line(entries: Iterable[Entry]) -> str:
         return " & ".join(map(_entry, entries)) + r" \\"
 
-    alignment = "".join("r" if numeric else "l" for numeric in numeric_columns(table))
     lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", line(table.columns), r"\midrule"]
-    return "\n".join([*lines, *map(line, rows), r"\bottomrule", r"\end{tabular}"])
+    lines += map(line, rows)
+    if 0 < closing_rows < len(rows):
+        lines.insert(-closing_rows, r"\midrule")
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
 
 
 def _entry(entry: Entry) -> str:
     match entry:
-        case Number(text):
-            return re.sub(r"-(?=\d)", "$-$", escape(text))
+        case Number(text, _, bold):
+            number = re.sub(r"-(?=\d)", "$-$", escape(text))
+            return rf"\textbf{{\boldmath {number}}}" if bold else number
         case Bar(share):
             return rf"\rule{{{5 * share:.2f}em}}{{1.1ex}}"
         case Sparkline():

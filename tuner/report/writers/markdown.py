@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote
 
-from tuner.report.document import Block, Code, Document, Paragraph, Plot, Table
+from tuner.report.document import Block, Code, Document, Entry, Number, Paragraph, Plot, Table
 from tuner.report.glyphs import entry_text
 from tuner.report.writers.layout import full_caption, numeric_columns, shown_rows
 
@@ -50,5 +50,10 @@ def _table(table: Table) -> str:
         return f"| {' | '.join(cells)} |"
 
     rule = ("--:" if numeric else ":--" for numeric in numeric_columns(table))
-    rows = (line(_escape(entry_text(entry)) for entry in row) for row in shown_rows(table))
+    rows = (line(map(_entry, row)) for row in shown_rows(table))
     return "\n".join([line(map(_escape, table.columns)), line(rule), *rows])
+
+
+def _entry(entry: Entry) -> str:
+    text = _escape(entry_text(entry))
+    return f"**{text}**" if isinstance(entry, Number) and entry.bold else text

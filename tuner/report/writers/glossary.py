@@ -1,0 +1,66 @@
+"""Abbreviations and terms of art, which the page spells out where each first appears."""
+
+import re
+from collections.abc import Iterator
+
+from tuner.analysis.measures import MEASURES
+from tuner.report.document import Block, Label, Paragraph, Plot, Table
+from tuner.report.findings import Findings
+
+# Each stands by itself. A measure in capitals that is missing here gets its `meaning`.
+_MEASURES = {
+    "F": "the F criterion, which adds up how slow, how erratic and how unreliable runs are in "
+    "reaching the target, on a logarithmic scale; lower is better",
+    "REL": "reliability, the share of attempts that reach the target",
+    "LNR": "minus the logarithm of the reliability",
+    "ERT": "expected running time, the cost of a success if failed runs are restarted",
+    "FEO": "Feoktistov's criterion, the mean cost of a success divided by the reliability",
+    "MNE": "mean number of evaluations (or other cost) of the successes",
+    "SNE": "standard deviation of the number of evaluations (or other cost) of the successes",
+    "MLN": "mean logarithm of the cost of the successes",
+    "SLN": "standard deviation of the logarithm of the cost of the successes",
+    "bog": "best of generation, averaged over a run",
+    "offline": "offline performance, the best value of each period, averaged over the periods",
+}
+_STATISTICS = {
+    "±": "is followed by one standard error, unless a caption says otherwise",
+    "s.e.": "standard error",
+    "sd": "standard deviation",
+    "p": "p-value, the chance of a difference this large if there were none",
+    "Contenders": "the configurations that no other beats significantly, the best one included",
+    "Holm": "Holm's adjustment raises p-values to allow for the number of tests",
+    "ANOVA": "analysis of variance",
+    "ECDF": "empirical cumulative distribution function",
+    "CD": "critical difference between mean ranks",
+    "A12": "Vargha and Delaney's effect size",
+    "W/T/L": "wins, ties and losses",
+    "ABC": "area between curves",
+}
+
+
+def terms_of(findings: Findings) -> dict[str, str]:
+    """Without the measures that these runs lack, since F may as well be a user's parameter."""
+    measures = {
+        name: _MEASURES.get(name, measure.meaning)
+        for name, measure in MEASURES.items()
+        if (name in _MEASURES or name.isupper()) and findings.has(name)
+    }
+    return measures | _STATISTICS
+
+
+def take_terms(unexplained: dict[str, str], block: Block) -> dict[str, str]:
+    """Remove and return those that the block uses."""
+    text = "\n".join(_texts(block))
+    used = [it for it in unexplained if re.search(rf"(?<![\w=]){re.escape(it)}(?![\w=])", text)]
+    return {term: unexplained.pop(term) for term in used}
+
+
+def _texts(block: Block) -> Iterator[str]:
+    match block:
+        case Paragraph(text) | Plot(caption=text):
+            yield text
+        case Table(columns, rows, caption):
+            yield from (*columns, caption)
+            if columns[0] in ("Measure", "Test") or "Test" in columns:
+                cells = (entry for row in rows for entry in row)
+                yield from (it for it in cells if isinstance(it, str) and not isinstance(it, Label))
