@@ -1,6 +1,7 @@
 import numpy as np
 
 from tuner.search.coding import Coding, Setting
+from tuner.study.expressions import condition_of
 from tuner.study.model import Heuristic
 from tuner.study.space import Parameter, Range, Space
 
@@ -8,10 +9,10 @@ FIRST = Space(
     (
         Parameter("op", ("swap", "insert")),
         Parameter("n", range=Range(2, 50, log=True, integer=True)),
-        Parameter("rate", range=Range(1e-6, 1.0, log=True), when={"op": ("swap",)}),
+        Parameter("rate", range=Range(1e-6, 1.0, log=True), when=condition_of({"op": ("swap",)})),
         Parameter("fixed", (7,)),
     ),
-    exclude=({"op": ("insert",), "n": (2, 3)},),
+    exclude=(condition_of({"op": ("insert",), "n": (2, 3)}),),
 )
 SECOND = Space((Parameter("size", (100, 5, 20)),), cases=({"a": 1, "b": 2}, {"a": 3, "b": 4}))
 HEURISTICS = [Heuristic(name, "call", name, it) for name, it in (("one", FIRST), ("two", SECOND))]

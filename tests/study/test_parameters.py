@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tuner.core.errors import TunerError
+from tuner.study.expressions import condition_of
 from tuner.study.keys import canonical
 from tuner.study.space import Parameter, Range, Space
 from tuner.study.spec import load_study
@@ -111,22 +112,27 @@ def test_a_space_without_a_usable_grid_loads_for_refine(table, message):
 
 @st.composite
 def spaces(draw):
-    parameters = []
+    parameters, conditions = [], {}
     for name in "abcde"[: draw(st.integers(1, 5))]:
         parents = draw(st.lists(st.sampled_from(parameters), max_size=2)) if parameters else []
         when = {each.name: each.values[: draw(st.integers(1, 3))] for each in parents}
-        parameters.append(Parameter(name, tuple(range(draw(st.integers(1, 3)))), when=when))
-    return Space(tuple(parameters))
+        conditions[name] = when
+        parameters.append(
+            Parameter(name, tuple(range(draw(st.integers(1, 3)))), when=condition_of(when))
+        )
+    return Space(tuple(parameters)), conditions
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)
 @given(spaces())
-def test_count_and_grid_agree_with_brute_force(space):
-    expected = set()
+def test_count_and_grid_agree_with_brute_force(drawn):
+    (space, conditions), expected = drawn, set()
     for chosen in itertools.product(*(each.values for each in space.parameters)):
         point = {}
         for parameter, value in zip(space.parameters, chosen, strict=True):
-            if all(point.get(name) in allowed for name, allowed in parameter.when.items()):
+            if all(
+                point.get(name) in allowed for name, allowed in conditions[parameter.name].items()
+            ):
                 point[parameter.name] = value
         expected.add(canonical(point))
     assert sorted(map(canonical, space.grid())) == sorted(expected)

@@ -104,25 +104,7 @@ def account(outcome: Outcome, choice: Choice) -> Iterator[str]:
 
 
 def first_point(space: Space, given: Params | None = None) -> Params:
-    """A point that is not excluded, with first values and the middles of bare ranges."""
-
-    def points(params: Params, depth: int) -> Iterator[Params]:
-        if depth == len(space.parameters):
-            yield params
-        elif not space.is_active(parameter := space.parameters[depth], params):
-            yield from points(params, depth + 1)
-        else:
-            middle = [parameter.range.at(0.5)] if parameter.range else []
-            for value in parameter.values or middle:
-                extended = {**params, parameter.name: value}
-                if given or not space.is_excluded(extended):
-                    yield from points(extended, depth + 1)
-
-    for case in space.cases:
-        for point in points({**case, **(given or {})}, 0):
-            if given or not space.is_excluded(point):
-                return point
-    raise TunerError(f"{space.place}: `exclude` drops every combination. Remove an exclusion.")
+    return space.first(given)
 
 
 def summary(outcome: Outcome) -> str:

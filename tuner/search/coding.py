@@ -1,256 +1,175 @@
-"""Configurations as points: a coordinate for each thing that can be chosen, NaN if inactive."""
+"""The spaces of a study's heuristics, side by side as one.
 
-import itertools
-import math
+A point has a coordinate from 0 to 1 on each axis, and NaN on those that are inactive. If there are
+several heuristics, the first axis chooses among them. Each one's `Space` interprets the rest.
+"""
+
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tuner.core.errors import TunerError
 from tuner.core.results import Params, Value
+from tuner.study.axes import Axis, Floats
 from tuner.study.keys import canonical
 from tuner.study.model import Heuristic
-from tuner.study.space import Parameter, Range, Space, same
+from tuner.study.space import Parameter
+from tuner.study.start import complete
 
-Floats = NDArray[np.float64]
+__all__ = ["Axis", "Coding", "Floats", "Setting", "distinct"]
+
+LISTED = 64  # a space with no more settings is listed to see whether exclusions leave two
 
 
-class Setting(NamedTuple):
-    """A heuristic with a value for each of its active parameters."""
-
+class _Pair(NamedTuple):
     heuristic: Heuristic
     params: Params
 
-    @property
+
+class Setting(_Pair):
+    """A heuristic with a value for each of its active parameters."""
+
+    @cached_property
     def key(self) -> str:
         return f"{self.heuristic.label} {canonical(self.params)}"
 
 
-@dataclass(frozen=True)
-class Axis:
-    """One thing to choose. Every coordinate lies in 0..1; choices share that interval equally."""
-
-    name: str  # unique in the study; Optuna's name for it
-    choices: tuple[Value, ...] = ()
-    range: Range | None = None
-    ordered: bool = True  # whether neighbouring values are alike
-
-    def value(self, coordinate: float) -> Value:
-        if self.range:
-            return _tidy(float(_at(self.range, np.array(coordinate))), self.range)
-        return self.choices[min(int(coordinate * len(self.choices)), len(self.choices) - 1)]
-
-    def coordinate(self, value: Value) -> float:
-        """NaN for a value that the axis does not offer."""
-        if not self.range:
-            matches = (index for index, choice in enumerate(self.choices) if same(choice, value))
-            return (next(matches, math.nan) + 0.5) / len(self.choices)
-        if isinstance(value, str) or not self.range.low <= value <= self.range.high:
-            return math.nan
-        return float(_share(self.range, np.array(float(value))))
-
-    def snap(self, coordinates: Floats) -> Floats:
-        """The nearest coordinates that stand for values."""
-        if not self.range:
-            count = len(self.choices)
-            return (np.minimum(np.floor(coordinates * count), count - 1) + 0.5) / count
-        if not self.range.integer:
-            return coordinates
-        return _share(self.range, np.round(_at(self.range, coordinates)))
-
-
-def _tidy(value: float, interval: Range) -> float:
-    """Rounded to a hundred-thousandth of the range, or so: further digits would only be noise."""
-    if interval.integer:
-        return int(min(max(round(value), interval.low), interval.high))
-    width = interval.high - interval.low
-    if interval.log:
-        width = value * min(math.log(interval.high / interval.low), 9)
-    return float(
-        min(max(round(value, 4 - math.floor(math.log10(width))) + 0.0, interval.low), interval.high)
-    )
-
-
-def _scale(interval: Range) -> tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]:
-    """The scale on which a range is searched, and its inverse."""
-    if interval.log:
-        return np.log, np.exp
-    # Over a positive range of a decade or more, a step usually matters most at the low end.
-    if 0 < 10 * interval.low <= interval.high:
-        return np.sqrt, np.square
-    return np.positive, np.positive
-
-
-def _share(interval: Range, values: Floats) -> Floats:
-    scale, _ = _scale(interval)
-    low, high = scale(np.array([interval.low, interval.high], float))
-    return np.asarray((scale(values) - low) / (high - low))
-
-
-def _at(interval: Range, shares: Floats) -> Floats:
-    scale, inverse = _scale(interval)
-    low, high = scale(np.array([interval.low, interval.high], float))
-    return inverse((1 - shares) * low + shares * high)
-
-
-def is_tuned(parameter: Parameter) -> bool:
-    interval = parameter.range
-    return interval.low < interval.high if interval else len(parameter.values) > 1
-
-
-def _axis_of(name: str, parameter: Parameter) -> Axis:
-    if parameter.range:
-        return Axis(name, range=parameter.range)
-    if all(type(value) in (int, float) for value in parameter.values):
-        return Axis(name, tuple(sorted(parameter.values)))
-    return Axis(name, parameter.values, ordered=False)
-
-
 class Coding:
-    """The joint space of a study's heuristics."""
-
     def __init__(self, heuristics: Sequence[Heuristic]) -> None:
         self.heuristics = {heuristic.label: heuristic for heuristic in heuristics}
-        self.axes: list[Axis] = []
-        # Positions in `axes`, by heuristic and parameter; "" stands for the heuristic's cases.
-        self._positions: dict[tuple[str, str], int] = {}
-        if len(heuristics) > 1:
-            self._add(("", ""), Axis("(heuristic)", tuple(self.heuristics), ordered=False))
+        self._choice = Axis("(heuristic)", tuple(self.heuristics), ordered=False)
+        self._several = len(heuristics) > 1
+        self.axes: list[Axis] = [self._choice] if self._several else []  # with unique names
+        self._columns: dict[str, slice] = {}
         for label, heuristic in self.heuristics.items():
-            prefix = f"{label}." if len(heuristics) > 1 else ""
-            if len(heuristic.space.cases) > 1:
-                cases = tuple(map(canonical, heuristic.space.cases))
-                self._add((label, ""), Axis(f"{prefix}(case)", cases, ordered=False))
-            for parameter in heuristic.space.parameters:
-                if is_tuned(parameter):
-                    self._add((label, parameter.name), _axis_of(prefix + parameter.name, parameter))
-        # Only these axes decide which others are active, and whether a point is excluded.
-        self._deciding = [
-            position
-            for (label, name), position in self._positions.items()
-            if not name or _is_asked_about(name, self.heuristics[label].space)
-        ]
-        self._masks: dict[bytes, Floats] = {}
+            start = len(self.axes)
+            self.axes += [
+                replace(it, name=self._name(label, it.name)) for it in heuristic.space.encoding.axes
+            ]
+            self._columns[label] = slice(start, len(self.axes))
 
-    def _add(self, owner: tuple[str, str], axis: Axis) -> None:
-        self._positions[owner] = len(self.axes)
-        self.axes.append(axis)
+    def _name(self, label: str, name: str) -> str:
+        return f"{label}.{name}" if self._several else name
+
+    def _blank(self, label: str, count: int) -> Floats:
+        points = np.full((count, len(self.axes)), np.nan)
+        if self._several:
+            points[:, 0] = self._choice.coordinate(label)
+        return points
 
     def build(self, choose: Callable[[int], Value]) -> Setting:
         """The setting that results when `choose` gives the value of each active axis."""
-        label = str(choose(0)) if len(self.heuristics) > 1 else next(iter(self.heuristics))
-        space = self.heuristics[label].space
-        params = dict(space.cases[0])
-        if (position := self._positions.get((label, ""))) is not None:
-            params = dict(space.cases[self.axes[position].choices.index(choose(position))])
-        for parameter in space.parameters:
-            if parameter.name in params or (
-                parameter.when and not space.is_active(parameter, params)
-            ):
-                continue
-            position = self._positions.get((label, parameter.name))
-            params[parameter.name] = (
-                values_of(parameter)[0] if position is None else choose(position)
-            )
-        return Setting(self.heuristics[label], params)
+        label = str(choose(0) if self._several else self._choice.choices[0])
+        heuristic, start = self.heuristics[label], self._columns[label].start
+        return Setting(
+            heuristic, heuristic.space.encoding.build(lambda position: choose(start + position))
+        )
 
     def setting(self, point: Floats) -> Setting:
-        return self.build(lambda position: self.axes[position].value(float(point[position])))
-
-    def _mask(self, coordinates: Floats) -> Floats:
-        """0 for each active axis and NaN for the others; all NaN if the point is excluded."""
-        key = coordinates[self._deciding].tobytes()
-        if key not in self._masks:
-            mask = self._masks[key] = np.full(len(self.axes), np.nan)
-
-            def choose(position: int) -> Value:
-                mask[position] = 0
-                return self.axes[position].value(float(coordinates[position]))
-
-            setting = self.build(choose)
-            if setting.heuristic.space.is_excluded(setting.params):
-                mask[:] = np.nan
-        return self._masks[key]
-
-    def _snap(self, rows: Floats) -> Floats:
-        return np.column_stack([axis.snap(rows[:, at]) for at, axis in enumerate(self.axes)])
-
-    def valid(self, coordinates: Floats) -> Floats:
-        """The distinct points nearest to rows of coordinates, less those that are excluded."""
-        points = self._snap(coordinates)
-        points += np.reshape([self._mask(point) for point in points], points.shape)
-        return distinct(points[~np.isnan(points).all(1)])
-
-    def named(self, setting: Setting) -> dict[str, Value]:
-        """A setting's values under the names of its axes."""
-        label = setting.heuristic.label
-        values = {(label, name): value for name, value in setting.params.items()}
-        values["", ""] = label
-        for case in sorted(setting.heuristic.space.cases, key=len):
-            if all(same(setting.params.get(name), value) for name, value in case.items()):
-                values[label, ""] = canonical(case)
-        return {
-            self.axes[at].name: values[it] for it, at in self._positions.items() if it in values
-        }
+        label = str(self._choice.value(point[0] if self._several else 0))
+        heuristic = self.heuristics[label]
+        return Setting(heuristic, heuristic.space.encoding.decode(point[self._columns[label]]))
 
     def encode(self, setting: Setting) -> Floats | None:
         """The point of a setting, or None if it lies outside the space."""
-        values = self.named(setting)
-        point = np.array(
-            [
-                axis.coordinate(values[axis.name]) if axis.name in values else np.nan
-                for axis in self.axes
-            ]
-        )
-        is_active = ~np.isnan(self._mask(self._snap(np.nan_to_num(point, nan=0.5)[None])[0]))
-        if not is_active.any() or np.isnan(point[is_active]).any():
+        label = setting.heuristic.label
+        if (own := self.heuristics[label].space.encoding.encode(setting.params)) is None:
             return None
-        rebuilt = self.build(lambda position: values[self.axes[position].name])
-        return np.where(is_active, point, np.nan) if rebuilt.key == setting.key else None
+        point: Floats = self._blank(label, 1)[0]
+        point[self._columns[label]] = own
+        return point
+
+    def named(self, setting: Setting) -> dict[str, Value]:
+        """A setting's values under the names of its axes."""
+        label, values = (
+            setting.heuristic.label,
+            setting.heuristic.space.encoding.named(setting.params),
+        )
+        choice = {self._choice.name: label} if self._several else {}
+        return {**choice, **{self._name(label, name): value for name, value in values.items()}}
+
+    def legal(self, rows: Floats) -> Floats:
+        """The point nearest to each row of coordinates; all NaN where that is forbidden.
+
+        A NaN on an axis that turns out to be active stands for its default, or else its middle.
+        """
+        points = np.empty(rows.shape)
+        chosen = self._choice.positions(np.nan_to_num(rows[:, 0]).clip(0, 1))
+        for position, (label, heuristic) in enumerate(self.heuristics.items()):
+            own, columns = np.flatnonzero(chosen == position), self._columns[label]
+            points[own] = self._blank(label, 1)
+            points[own, columns], broken = heuristic.space.encoding.snap(rows[own, columns])
+            points[own[broken.any(axis=1)]] = np.nan
+        return points
+
+    def valid(self, rows: Floats) -> Floats:
+        """The distinct `legal` points, less those that are forbidden."""
+        points = self.legal(rows)
+        return distinct(points[~np.isnan(points).all(axis=1)])
+
+    def sample(self, rng: np.random.Generator, count: int) -> Floats:
+        """Exactly `count` random points that are allowed. In a small space, some are the same."""
+        points = np.empty((count, len(self.axes)))
+        chosen = rng.permutation(len(self.heuristics))[np.arange(count) % len(self.heuristics)]
+        for position, (label, heuristic) in enumerate(self.heuristics.items()):
+            own = chosen == position
+            points[own] = self._blank(label, 1)
+            points[own, self._columns[label]] = heuristic.space.sample(rng, int(own.sum()))
+        return points
+
+    @cached_property
+    def origin(self) -> Floats:
+        """Each axis's default; NaN where it has none, or that lies outside its range."""
+        return np.array([axis.origin for axis in self.axes])
+
+    def defaults(self) -> list[Setting]:
+        """The default setting of each heuristic that has one. It may lie outside the space."""
+        settings = [(it, it.space.default_setting) for it in self.heuristics.values()]
+        return [Setting(it, params) for it, params in settings if params is not None]
+
+    @property
+    def without_default(self) -> list[str]:
+        """The tuned parameters that have none."""
+        return [
+            self._name(label, name)
+            for label, heuristic in self.heuristics.items()
+            for name in heuristic.space.without_default
+        ]
+
+    def completed(self, params: Params) -> Setting:
+        """The setting that an entry of `[refine] start` stands for."""
+        return Setting(*complete(params, list(self.heuristics.values())))
+
+    @cached_property
+    def size(self) -> float:
+        """How many settings there are at most; infinite with any wide range."""
+        return sum(heuristic.space.size for heuristic in self.heuristics.values())
+
+    def settings(self) -> Iterator[Setting]:
+        """Every setting of a small space."""
+        for heuristic in self.heuristics.values():
+            yield from (Setting(heuristic, params) for params in heuristic.space.settings())
 
     def refuse_if_trivial(self) -> None:
-        if not self.axes or (self.size <= 64 and len(list(self.settings())) < 2):
+        """Also refuses, with the reason, a space in which nothing is allowed."""
+        self.sample(np.random.default_rng(0), len(self.heuristics))
+        if not self.axes or (self.size <= LISTED and len(list(self.settings())) < 2):
             raise TunerError(
                 "There is nothing to tune: the spec allows a single setting. Give a parameter a "
                 "range, such as `x = { range = [0, 1] }`, or a list of values."
             )
-
-    @cached_property
-    def size(self) -> float:
-        """How many settings there are before exclusions; infinite with any wide range."""
-        ranges = [axis.range for axis in self.axes if axis.range]
-        if any(not each.integer or each.high - each.low > 1000 for each in ranges):
-            return math.inf
-        return sum(_listed(heuristic.space).count() for heuristic in self.heuristics.values())
-
-    def settings(self) -> Iterator[Setting]:
-        """Every setting of a finite space."""
-        for heuristic in self.heuristics.values():
-            yield from map(Setting, itertools.repeat(heuristic), _listed(heuristic.space).grid())
 
 
 def distinct(points: Floats) -> Floats:
     return points[list({point.tobytes(): row for row, point in enumerate(points)}.values())]
 
 
-def _is_asked_about(name: str, space: Space) -> bool:
-    conditions = [*space.exclude, *(parameter.when for parameter in space.parameters)]
-    return any(name in condition for condition in conditions)
+def is_tuned(parameter: Parameter) -> bool:
+    return parameter.is_tuned
 
 
 def values_of(parameter: Parameter) -> tuple[Value, ...]:
-    """All the values of a parameter that has finitely many."""
-    if not (interval := parameter.range):
-        return parameter.values
-    if interval.integer:
-        return tuple(range(int(interval.low), int(interval.high) + 1))
-    return (interval.low,)
-
-
-def _listed(space: Space) -> Space:
-    listed = tuple(replace(each, values=values_of(each)) for each in space.parameters)
-    return replace(space, parameters=listed)
+    return parameter.range.values() if parameter.range else parameter.values

@@ -3,16 +3,23 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from tuner.study.keys import normal
 
 # `{{name}}` is a literal `{name}`. Other braces, as in JSON or a shell's ${HOME}, are left alone.
-PLACEHOLDER = re.compile(r"\{(\{[^\W\d][\w.-]*\})\}|(?<!\$)\{([^\W\d][\w.-]*)\}")
+# Any other name is written as in an expression: {p['@1:restarts']}.
+_NAME = r"""(?:[^\W\d][\w.-]*|p\['[^']+'\]|p\["[^"]+"\])"""
+PLACEHOLDER = re.compile(rf"\{{(\{{{_NAME}\}})\}}|(?<!\$)\{{({_NAME})\}}")
 
 
 def placeholders(word: str) -> list[str]:
-    return [name for _, name in PLACEHOLDER.findall(word) if name]
+    return [_unquoted(name) for _, name in PLACEHOLDER.findall(word) if name]
+
+
+def _unquoted(name: str) -> str:
+    return name[3:-2] if name.startswith("p[") else name
 
 
 @dataclass(frozen=True)
@@ -24,7 +31,7 @@ class Command:
     exit_codes: tuple[int, ...] = (0,)  # those that are no crash
     success: str | None = None  # a pattern that the output of a successful run contains
 
-    @property
+    @cached_property
     def placeholders(self) -> list[str]:
         return [name for group in self.groups for word in group for name in placeholders(word)]
 
@@ -34,7 +41,7 @@ class Command:
         def fill(match: re.Match[str]) -> str:
             if match[1]:
                 return match[1]
-            value = normal(values[match[2]])
+            value = normal(values[_unquoted(match[2])])
             return str(value).lower() if isinstance(value, bool) else str(value)
 
         return [

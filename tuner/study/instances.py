@@ -1,23 +1,26 @@
 """The files of a problem: its instances, their blocks, and what is known of their optima."""
 
-from collections.abc import Iterator, Mapping
+import posixpath
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PureWindowsPath  # the latter splits at both kinds of slash
 from typing import Any
 
 from tuner.core.errors import TunerError
 from tuner.core.results import Params
-from tuner.study.folder import Folder
+from tuner.core.text import error_at, read_text
+from tuner.study.folder import MAX_FILES, Folder
 from tuner.study.problem_tables import ProblemTable
 
 _FILE_KEYS = ("file", "tour")
+_TEXT_KEYS = ("instance_text", "instance_info")  # another tuner's runner gets these as they are
 
 
 def is_file_value(name: str, value: object, table: ProblemTable, folder: Folder) -> bool:
-    """Under `file` or from a `glob`; other text if it looks like a path and the file exists."""
-    if not isinstance(value, str):
+    """Under `file`, or from a `glob` or `list`; other text if it is the path of a file."""
+    if not isinstance(value, str) or name in _TEXT_KEYS:
         return False
     entry = table.parameters.get(name)
-    if name in _FILE_KEYS or (isinstance(entry, dict) and "glob" in entry):
+    if name in _FILE_KEYS or (isinstance(entry, dict) and {"glob", "list"} & entry.keys()):
         return True
     return ("." in value or "/" in value) and folder.has_file(value)
 
@@ -36,8 +39,36 @@ def _values(entry: Any, folder: Folder) -> list[Any]:
         return entry
     if not isinstance(entry, dict):
         return [entry]
-    globbed = [folder.glob(str(pattern)) for pattern in _values(entry.get("glob", []), folder)]
-    return [*_values(entry.get("values", []), folder), *(name for each in globbed for name in each)]
+    patterns, lists = ([*map(str, _values(entry.get(it, []), folder))] for it in ("glob", "list"))
+    return [*_values(entry.get("values", []), folder), *lists, *files_of(patterns, lists, folder)]
+
+
+def files_of(patterns: Iterable[str], lists: Iterable[str], folder: Folder) -> list[str]:
+    """The files that patterns match and that lists name, spelt as a spec would."""
+    matched = [name for pattern in patterns for name in folder.glob(pattern)]
+    return matched + [name for each in lists for name in _listed(each, folder)]
+
+
+def _listed(name: str, folder: Folder) -> list[str]:
+    """A list has a path on each line, relative to itself. A line that starts with # is a remark."""
+    lines = [line.strip() for line in read_text(folder.file(name)).split("\n")]
+    paths = {at: line for at, line in enumerate(lines, 1) if line and not line.startswith("#")}
+    if not 0 < len(paths) <= MAX_FILES:
+        raise TunerError(f'"{name}" lists {len(paths):,} files. List from 1 to {MAX_FILES:,}.')
+    beside, files = posixpath.dirname(folder.spelling(name)), []
+    for number, line in paths.items():
+        path = line.strip('"').replace("\\", "/")
+        is_anchored = path.startswith("~") or PureWindowsPath(path).drive
+        file = path if is_anchored else posixpath.join(beside, path)
+        if not folder.has_file(file):
+            raise error_at(
+                name,
+                number,
+                f'There is no file "{path}" (looked for {folder.locate(file)}). '
+                "Write one path on a line and nothing else, relative to the list.",
+            )
+        files.append(folder.spelling(file))
+    return files
 
 
 def stem_of(file: str) -> str:

@@ -1,58 +1,39 @@
-"""The values that parameters may take: choices, ranges, conditions, cases and exclusions."""
+"""The values that parameters may take: choices, ranges, conditions, cases and exclusions.
 
+A setting, or `Params`, has a value for each active parameter. A search sees it as a point, which
+the space's `encoding` gives.
+"""
+
+import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from tuner.core.errors import TunerError
 from tuner.core.results import Params, Value
+from tuner.study import counting
+from tuner.study.axes import Axis, Bounds, Floats, Numbers, Range, is_number, same
+from tuner.study.encoding import Encoding
+from tuner.study.expressions import ALWAYS, Expression, Values, is_active
 from tuner.study.keys import canonical, normal
+from tuner.study.mistakes import shown
+from tuner.study.sampling import Sampler
+
+__all__ = ["Parameter", "Range", "Space", "refuse_beyond_limit", "same"]
 
 MAX_CELLS = 1_000_000
-MAX_BRANCHES = 20_000
-
-# Holds where every named parameter has one of its listed values.
-Condition = Mapping[str, tuple[Value, ...]]
+FIRST_POINTS = 2_000  # of the grid that are tried for an example, before one is drawn
 
 
-def same(a: object, b: object) -> bool:
-    """Equality as a spec means it: 1 is 1.0, but not true."""
-    return isinstance(a, bool) == isinstance(b, bool) and bool(a == b or normal(a) == normal(b))
+class Rule(NamedTuple):
+    """An exclusion, or the bounds of a range that depends on other parameters."""
 
-
-@dataclass(frozen=True)
-class Range:
-    """An interval with both ends included."""
-
-    low: float
-    high: float
-    log: bool = False
-    integer: bool = False
-
-    def __contains__(self, value: object) -> bool:
-        if isinstance(value, bool) or not isinstance(value, int | float):
-            return False
-        return self.low <= value <= self.high and not (self.integer and value % 1)
-
-    def at(self, share: float) -> float:
-        """The value that lies `share` of the way from the low end to the high one."""
-        if self.log:
-            value = math.exp((1 - share) * math.log(self.low) + share * math.log(self.high))
-        else:
-            value = (1 - share) * self.low + share * self.high
-            if abs(value) < 1e-14 * min(-self.low, self.high):  # zero, but for rounding
-                value = 0.0
-        if share in (0, 1):
-            return self.high if share else self.low
-        tidy = round(value) if self.integer else float(f"{value:.12g}")
-        return min(max(tidy, self.low), self.high)
-
-    def points(self, count: int) -> tuple[float, ...]:
-        """Evenly spaced values; fewer than `count` if some round to the same integer."""
-        shares = [index / (count - 1) for index in range(count)] if count > 1 else [0.5]
-        return tuple(dict.fromkeys(map(self.at, shares)))
+    text: str
+    names: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -60,101 +41,301 @@ class Parameter:
     """`grid` takes the `values`. `refine` searches the `range`, or without one the `values`."""
 
     name: str
-    values: tuple[Value, ...] = ()  # empty for a bare range; one value if it is fixed
-    range: Range | None = None
-    when: Condition = field(default_factory=dict)
+    values: tuple[Value, ...] = ()  # empty for a range without `points`; one value if it is fixed
+    range: Range | None = None  # as wide as its `bounds` can make it
+    when: Expression = ALWAYS
+    bounds: tuple[Expression, Expression] | None = None  # if the ends depend on other parameters
+    points: int | None = None
+    ordered: bool | None = None  # None: numbers are, by size, and text is not
+    default: Value | None = None  # the spec's, which only says what to compare with
+
+    @cached_property
+    def needs(self) -> tuple[str, ...]:
+        """The parameters that have to be chosen before this one."""
+        return tuple(dict.fromkeys([*self.when.names, *self._in_bounds]))
+
+    @cached_property
+    def _in_bounds(self) -> tuple[str, ...]:
+        return tuple(name for end in self.bounds or () for name in end.names)
+
+    @property
+    def is_tuned(self) -> bool:
+        return (self.range.size if self.range else len(self.values)) > 1
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it is a range that gives a grid no values."""
+        return not self.values and not (self.range and self.range.step)
+
+    @property
+    def allowed(self) -> str:
+        """Its range or its values, for a message."""
+        if not (span := self.range):
+            return shown(self.values)
+        ends = [it.text for it in self.bounds or ()] or map(shown, normal([span.low, span.high]))
+        steps = f" in steps of {span.spacing:g}" if span.spacing and not self.bounds else ""
+        return f"[{', '.join(ends)}]{steps}"
+
+    def is_active(self, values: Values) -> Numbers:
+        """Its condition holds, and whatever its bounds name is active."""
+        holds = self.when.evaluate(values)
+        for name in self._in_bounds:
+            holds = holds & is_active(name, values)
+        return holds
+
+    def ends(self, values: Values) -> Bounds | None:
+        """Its least and greatest value, if they depend on others. They cross if there is none."""
+        if not (self.bounds and self.range):
+            return None
+        return self.range.narrowed(*(end.evaluate(values) for end in self.bounds))
+
+    def count(self, searched: bool) -> float:
+        """How many values a search or a grid has for it, at most."""
+        if self.range and (searched or not self.values):
+            return self.range.size
+        return self.points or 0 if self.bounds and self.points else len(self.values)
+
+    def options(self, values: Values, searched: bool = False) -> Iterable[Value]:
+        """All that a search of finitely many, or a grid, may choose after these `values`."""
+        listed = self._every_value if searched or not self.values else self.values
+        if not (self.range and (ends := self.ends(values))):
+            return listed
+        if self.points and not searched and ends[0] <= ends[1]:
+            return self.range.points(self.points, ends)
+        return [value for value in listed if ends[0] <= value <= ends[1]]
+
+    @cached_property
+    def _every_value(self) -> tuple[Value, ...]:
+        return self.range.values() if self.range else self.values
+
+    def axis(self, default: Any = None) -> Axis:
+        default = default if isinstance(default, Value) else None
+        if self.range and self.ordered is not False:
+            return Axis(self.name, range=self.range, default=default)
+        choices = self._every_value
+        if self.ordered is None and all(map(is_number, choices)):
+            return Axis(self.name, tuple(sorted(choices)), default=default)
+        return Axis(self.name, choices, ordered=bool(self.ordered), default=default)
 
 
 @dataclass(frozen=True)
 class Space:
-    """A point is one of the `cases` plus a value for each parameter that is then active."""
+    """A setting is one of the `cases` plus a value for each parameter that is then active."""
 
-    parameters: tuple[Parameter, ...] = ()  # each after those that its `when` names
+    parameters: tuple[Parameter, ...] = ()  # each after those that it `needs`
     cases: tuple[Params, ...] = ({},)
-    exclude: tuple[Condition, ...] = ()
+    exclude: tuple[Expression, ...] = ()
     defaults: Mapping[str, Any] = field(default_factory=dict)  # the function's own
     place: str = ""  # the spec's table, for messages
-
-    def holds(self, condition: Condition, params: Params) -> bool:
-        """A parameter that the spec never sets counts with its default; an inactive one fails."""
-        return all(
-            any(same(params.get(name, self._unset.get(name)), value) for value in values)
-            for name, values in condition.items()
-        )
-
-    def is_active(self, parameter: Parameter, params: Params) -> bool:
-        """Whether `parameter` needs a value, given the case and the parameters before it."""
-        return parameter.name not in params and self.holds(parameter.when, params)
-
-    def is_excluded(self, params: Params) -> bool:
-        return any(self.holds(condition, params) for condition in self.exclude)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
         """Every parameter that the spec sets."""
         in_cases = [name for case in self.cases for name in case]
-        return tuple(dict.fromkeys([*in_cases, *(each.name for each in self.parameters)]))
+        return tuple(dict.fromkeys([*in_cases, *self.by_name]))
 
     @cached_property
-    def _unset(self) -> Mapping[str, Any]:
-        listed = {parameter.name for parameter in self.parameters}
-        return {name: value for name, value in self.defaults.items() if name not in listed}
+    def needed(self) -> frozenset[str]:
+        """The parameters on which the conditions or bounds of others depend."""
+        return frozenset(name for parameter in self.parameters for name in parameter.needs)
+
+    @cached_property
+    def by_name(self) -> dict[str, Parameter]:
+        return {parameter.name: parameter for parameter in self.parameters}
+
+    @cached_property
+    def asked_about(self) -> frozenset[str]:
+        return self.needed.union(*(rule.names for rule in self.exclude))
+
+    @cached_property
+    def _unset(self) -> dict[str, Any]:
+        """In an expression, a parameter that the spec does not set counts with its default."""
+        names = self.asked_about - self.by_name.keys()
+        return {name: value for name, value in self.defaults.items() if name in names}
+
+    def seen(self, params: Params) -> Values:
+        """A setting as expressions see it."""
+        return {**self._unset, **params} if self._unset else params
+
+    # One setting.
+
+    def is_active(self, parameter: Parameter, params: Params) -> bool:
+        """Whether `parameter` needs a value, given the case and the parameters before it."""
+        return parameter.name not in params and bool(parameter.is_active(self.seen(params)))
+
+    def broken_by(self, params: Params) -> Iterator[Rule]:
+        """The dependent bounds and the exclusions that forbid a setting."""
+        values, rules = self.seen(params), iter(self.rules)
+        for each, rule in zip(self.bounded, rules, strict=False):
+            if each.name in params and each.name not in self.case_of(params):
+                low, high = each.ends(values)  # type: ignore[misc]
+                if not low <= params[each.name] <= high:
+                    yield rule
+        yield from (
+            rule for it, rule in zip(self.exclude, rules, strict=True) if it.evaluate(values)
+        )
+
+    def is_excluded(self, params: Params) -> bool:
+        return next(self.broken_by(params), None) is not None
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        bounds = [
+            Rule(f"{it.name} has to be in {it.allowed}", (it.name, *it.needs))
+            for it in self.bounded
+        ]
+        return bounds + [Rule(f"`exclude` has {it.text}", it.names) for it in self.exclude]
+
+    @cached_property
+    def bounded(self) -> list[Parameter]:
+        """The parameters whose bounds depend on others."""
+        return [parameter for parameter in self.parameters if parameter.bounds]
+
+    def case_of(self, params: Params) -> Params:
+        """The fullest of the cases that a setting agrees with."""
+        fitting = (it for it in self.cases if all(same(params.get(k), v) for k, v in it.items()))
+        return max(fitting, key=len, default={})
+
+    def filled(self, case: Params, choose: Callable[[Parameter, Bounds | None], Any]) -> Params:
+        """The case, with the chosen value of each parameter that turns out to be active."""
+        values = {**self._unset, **case}
+        for each in self.parameters:
+            if each.name in case or not each.is_active(values):
+                continue
+            ends = each.ends(values) if each.bounds else None
+            fixed = self.fixed.get(each.name)
+            values[each.name] = choose(each, ends) if fixed is None else fixed
+        if not self._unset:
+            return values
+        return {k: values[k] for k in [*case, *values] if k in case or k not in self._unset}
+
+    @cached_property
+    def fixed(self) -> dict[str, Value]:
+        return {
+            each.name: each.range.at(0) if each.range else each.values[0]
+            for each in self.parameters
+            if not each.is_tuned and (each.range or each.values)
+        }
+
+    # Defaults.
+
+    @cached_property
+    def baseline(self) -> dict[str, Any]:
+        """Each parameter's default: the one value that it has, the spec's, or the function's."""
+        given = {it.name: it.default for it in self.parameters if it.default is not None}
+        only_case = self.cases[0] if len(self.cases) == 1 else {}
+        return {**self.defaults, **given, **self.fixed, **only_case}
+
+    @cached_property
+    def without_default(self) -> tuple[str, ...]:
+        """The tuned parameters that have none."""
+        return tuple(name for name in self.names if name not in self.baseline)
+
+    @cached_property
+    def default_setting(self) -> Params | None:
+        """None if an active parameter has no default. A function's may lie outside the space."""
+        try:
+            case = {name: self.baseline[name] for each in self.cases for name in each}
+            params = self.filled(case, lambda each, _: self.baseline[each.name])
+        except KeyError:
+            return None
+        # A default such as None is no value of a spec; leaving it out has the same effect.
+        return {name: value for name, value in params.items() if isinstance(value, Value)}
+
+    def changed(self, params: Params) -> dict[str, Value]:
+        """The values that are not their parameters' defaults."""
+        return {k: v for k, v in params.items() if not same(v, self.baseline.get(k))}
+
+    # Every setting.
 
     def count(self) -> int:
         """The size of the grid before exclusions, found without listing it."""
-        if bare := [parameter.name for parameter in self.parameters if not parameter.values]:
+        if bare := [parameter.name for parameter in self.parameters if parameter.is_bare]:
+            listed = ", ".join(bare[:5]) + f" and {len(bare) - 5} more" * (len(bare) > 5)
             raise TunerError(
                 f"{self.place}: a grid needs `points` or `values` for the range of "
-                f"{', '.join(bare)}. Add `points = 5`, or search the range with `tuner refine`."
+                f"{listed}. Add `points = 5`, or search the range with `tuner refine`."
             )
-        return sum(self._count_from(case) for case in self.cases)
-
-    def _count_from(self, case: Params) -> int:
-        # Partial points are merged as soon as no later condition can tell them apart.
-        last_asked = {name: at for at, each in enumerate(self.parameters) for name in each.when}
-        groups: list[tuple[Params, int]] = [(case, 1)]
-        for index, parameter in enumerate(self.parameters):
-            merged: dict[str, tuple[Params, int]] = {}
-            for params, count in groups:
-                points = [params]
-                if parameter.name in last_asked:
-                    points = list(self._extended(params, parameter))
-                elif self.is_active(parameter, params):
-                    count *= len(parameter.values)
-                for point in points:
-                    asked = [name for name in point if last_asked.get(name, 0) > index]
-                    kept = {**case, **{name: point[name] for name in asked}}
-                    key = canonical(kept)
-                    merged[key] = kept, count + merged.get(key, (kept, 0))[1]
-                if len(merged) > MAX_BRANCHES:
-                    raise TunerError(
-                        f"{self.place}: the parameters that `when` names have more than "
-                        f"{MAX_BRANCHES:,} combinations, the limit. Use fewer, or `tuner refine`."
-                    )
-            groups = list(merged.values())
-        return sum(count for _, count in groups)
-
-    def _extended(self, params: Params, parameter: Parameter) -> Iterator[Params]:
-        if self.is_active(parameter, params):
-            yield from ({**params, parameter.name: value} for value in parameter.values)
-        else:
-            yield params
+        return counting.grid_size(self)
 
     def grid(self) -> list[Params]:
-        """Every point, once, with the last parameter changing fastest."""
+        """Every setting of the grid, once, with the last parameter changing fastest."""
         refuse_beyond_limit(self.count(), f"{self.place} expands to", "combinations")
-        points = list(self.cases)
-        for parameter in self.parameters:
-            points = [point for params in points for point in self._extended(params, parameter)]
+        if settings := self._distinct(Parameter.options):
+            return settings
+        cause = "`exclude` drops" if self.exclude else "the bounds of the ranges drop"
+        raise TunerError(
+            f"{self.place}: the grid is empty, since {cause} every combination. "
+            "Loosen that, or add values."
+        )
+
+    @cached_property
+    def size(self) -> float:
+        """How many settings a search has at most. It is exact for most small spaces."""
+        return counting.search_size(self)
+
+    def settings(self) -> list[Params]:
+        """Every setting that a search may try, if the `size` is small."""
+        return self._distinct(lambda parameter, values: parameter.options(values, searched=True))
+
+    def first(self, given: Params | None = None) -> Params:
+        """An example: the grid's first setting, with the defaults or middles of bare ranges.
+
+        Values that are `given` are taken as they are, whether the space allows them or not.
+        """
+
+        def options(parameter: Parameter, values: Values) -> Iterable[Value]:
+            if parameter.values or not (span := parameter.range):
+                return parameter.options(values)
+            ends = parameter.ends(values) or (span.low, span.high)
+            if ends[0] > ends[1]:
+                return []
+            default: Any = self.baseline.get(parameter.name)
+            is_usable = default in span and ends[0] <= default <= ends[1]
+            return [span.typed(default) if is_usable else span.at(0.5, ends)]
+
+        cases = [{**case, **(given or {})} for case in self.cases]
+        for params in itertools.islice(self._combinations(cases, options), FIRST_POINTS):
+            if given or not self.is_excluded(params):
+                return params
+        return {
+            **self.encoding.decode(self.sample(np.random.default_rng(0), 1)[0]),
+            **(given or {}),
+        }
+
+    def _distinct(self, options: Callable[[Parameter, Values], Iterable[Value]]) -> list[Params]:
+        settings: Iterable[Params] = self._combinations(self.cases, options)
         if len(self.cases) > 1:
-            points = list({canonical(point): point for point in points}.values())
-        points = [point for point in points if not self.is_excluded(point)]
-        if not points:
-            raise TunerError(
-                f"{self.place}: the grid is empty, since `exclude` drops every combination. "
-                "Remove an exclusion or add values."
-            )
-        return points
+            settings = {canonical(params): params for params in settings}.values()
+        return [it for it in settings if not (self.exclude and self.is_excluded(it))]
+
+    def _combinations(
+        self, cases: Iterable[Params], options: Callable[[Parameter, Values], Iterable[Value]]
+    ) -> Iterator[Params]:
+        pending = [(0, case) for case in cases][::-1]
+        while pending:
+            depth, params = pending.pop()
+            if depth == len(self.parameters):
+                yield params
+            elif self.is_active(each := self.parameters[depth], params):
+                values = [*options(each, self.seen(params))][::-1]
+                pending += [(depth + 1, {**params, each.name: value}) for value in values]
+            else:
+                pending.append((depth + 1, params))
+
+    # Settings as points.
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        return Encoding(self)
+
+    def sample(self, rng: np.random.Generator, count: int) -> Floats:
+        """Random points that are allowed. In a small space, some will be the same."""
+        return self._sampler.draw(rng, count)
+
+    @cached_property
+    def _sampler(self) -> Sampler:
+        return Sampler(self)
 
 
 def refuse_beyond_limit(count: int, subject: str, unit: str) -> None:

@@ -13,11 +13,12 @@ from tuner.study.instances import named_files
 from tuner.study.keys import digest, normal
 from tuner.study.labels import distinct
 from tuner.study.mistakes import Mistakes
-from tuner.study.model import Components, ProblemCase, RefineSettings, Study
+from tuner.study.model import Components, Heuristic, ProblemCase, RefineSettings, Study
 from tuner.study.problem_tables import ProblemTable
 from tuner.study.problems import ProblemReader, locate_problem
 from tuner.study.report_table import read_report
 from tuner.study.source import Source, Spec, read_source
+from tuner.study.start import complete
 from tuner.study.tables import (
     HeuristicTable,
     RefineTable,
@@ -52,8 +53,9 @@ def load_study(spec: Spec, runs: int | None = None, measures: Measures | None = 
         for label, entry in top.heuristics.items()
         if (heuristic := read_heuristic(label, entry, sound_problems, source.folder, mistakes))
     ]
+    problems = [_with_time_limit(case, heuristics) for case in problems]
     report = read_report(top.report, mistakes)
-    refine = read_table(RefineTable, top.refine, "refine", mistakes)
+    refine = _read_refine(top, heuristics, mistakes)
     if top.problems or "problem" not in data:
         check_pairs(heuristics, problems, mistakes)
     unread = top.heuristics.keys() - {heuristic.label for heuristic in heuristics}
@@ -61,7 +63,6 @@ def load_study(spec: Spec, runs: int | None = None, measures: Measures | None = 
         judged = [] if mistakes.within("stop") else problems
         check_report(report, measures, heuristics, judged, mistakes)
     mistakes.refuse(source.name)
-    test = tuple(refine.test) if isinstance(refine.test, list) else refine.test
     return Study(
         top.title or (source.path.stem if source.path else "study"),
         top.runs,
@@ -69,7 +70,7 @@ def load_study(spec: Spec, runs: int | None = None, measures: Measures | None = 
         tuple(problems),
         tuple(heuristics),
         report,
-        RefineSettings(**{**refine.model_dump(), "test": test}),
+        refine,
         source.text or toml.document(source.data),
         source.path,
         source.folder.path,
@@ -109,6 +110,23 @@ def _read_problems(top: TopTable, source: Source, mistakes: Mistakes) -> list[Pr
         replace(case, info=replace(case.info, label=label))
         for case, label in zip(cases, labels, strict=True)
     ]
+
+
+def _with_time_limit(case: ProblemCase, heuristics: list[Heuristic]) -> ProblemCase:
+    """Notes the longest that a run may take, by which PAR charges one without a result."""
+    limits = (min(filter(None, (it.timeout, case.stop.seconds)), default=0) for it in heuristics)
+    return replace(case, info=replace(case.info, max_seconds=max(limits, default=0) or None))
+
+
+def _read_refine(top: TopTable, heuristics: list[Heuristic], mistakes: Mistakes) -> RefineSettings:
+    table = read_table(RefineTable, top.refine, "refine", mistakes)
+    for number, entry in enumerate([] if mistakes.within("heuristics") else table.start, 1):
+        with mistakes.at("refine.start" + f", entry {number}" * (len(table.start) > 1)):
+            complete(entry, heuristics)
+    fields: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in table
+    }
+    return RefineSettings(**fields)
 
 
 def _fingerprints(top: TopTable, source: Source) -> Components:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ByteSize, ConfigDict, Field, ValidationError
 
 from tuner.core.errors import did_you_mean
 from tuner.core.problem import Goal
@@ -43,8 +43,12 @@ MaybeWhole = Annotated[int | None, WHOLE]
 Names = Annotated[list[str], LISTED]
 Function = str | Callable[..., Any]
 Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
+Ends = Annotated[list[float | str], Field(min_length=2, max_length=2)]
+Anything = list[Any]
+Condition = str | dict[str, Any]
 Gap = Annotated[dict[Literal["gap"], Annotated[float, Field(ge=0)]], Field(min_length=1)]
 GOAL = '"minimize" or "maximize"'
+CONDITION = """an expression or a table, such as "size > 10" or { op = "swap" }"""
 FLAG = "true or false"
 FUNCTION = '"file.py:function" or "package.module:function"'
 
@@ -68,7 +72,7 @@ class TopTable(Table):
     elsewhere = {
         **dict.fromkeys(["evaluations", "seconds", "target"], "stop = { ... }"),
         "rank_by": "[report]",
-        "timeout": "a heuristic's table",
+        **dict.fromkeys(["timeout", "memory_limit"], "a heuristic's table"),
     }
 
 
@@ -85,6 +89,11 @@ class RefineTable(Table):
     runs: MaybeWhole = count(MAX_RUNS)
     evaluations: MaybeWhole = count()
     seconds: float | None = duration()
+    run_seconds: float | None = key("a number of seconds above 0", gt=0)
+    start: Annotated[list[dict[str, bool | int | float | str]], LISTED] = key(
+        "a list of tables with one value for each name, such as [{ ants = 60 }]", []
+    )
+    repeatable: bool = key(FLAG, False)
     sampler: Sampler = key('"tuner", "tpe", "cmaes" or "random"', "tuner")
     cutoff: bool = key(FLAG, True)
     confirm: MaybeWhole = count(MAX_RUNS, least=2)
@@ -94,13 +103,18 @@ class RefineTable(Table):
 
 
 class ParameterTable(Table):
-    range: Pair | None = key("two numbers, [low, high]")
+    range: Ends | None = key('two numbers or expressions, as in [0, 1] or [1, "ants"]')
     points: MaybeWhole = count(MAX_POINTS)
-    values: Annotated[list[Any] | None, LISTED] = key("a list of at least one", min_length=1)
+    values: Annotated[Anything | None, LISTED] = key("a list of at least one", min_length=1)
     log: bool = key(FLAG, False)
     integer: bool = key(FLAG, False)
-    when: dict[str, Any] = key('a table, such as { op = "swap" }', {})
+    step: float | None = key("a number above 0", gt=0)
+    digits: MaybeWhole = count(15, least=0)
+    ordered: bool | None = key(FLAG)
+    default: bool | int | float | str | None = key("one number, text, true or false")
+    when: Condition = key(CONDITION, {})
     glob: Names = key('a pattern, such as "instances/*.tsp"', [])
+    list: Names = key('a file with a path on each line, such as "train.txt"', [])
     elsewhere = dict.fromkeys(["min", "max", "low", "high"], "range = [low, high]")
 
 
@@ -112,11 +126,19 @@ class ExpandingTable(Table):
     depends_on: Names = key("a list of files, folders or patterns", [])
     params: dict[str, Any] = key("a table of parameters", {})
     cases: Annotated[list[dict[str, Any]], LISTED] = key("a list of tables", [{}], min_length=1)
-    exclude: Annotated[list[dict[str, Any]], LISTED] = key("a list of tables", [])
+    exclude: Annotated[list[Condition], LISTED] = key(f"a list, each entry {CONDITION}", [])
 
     @property
     def parameters(self) -> dict[str, Any]:
         return {**(self.model_extra or {}), **self.params}
+
+    def mistakable(self) -> list[str]:
+        """The spec's own keys that are set here, and whose values could be meant as parameters."""
+        return []
+
+    def words(self) -> str:
+        """Text in which {name} shows that a name is meant as a parameter."""
+        return ""
 
 
 class HeuristicTable(ExpandingTable):
@@ -128,6 +150,14 @@ class HeuristicTable(ExpandingTable):
     success: str | None = key("a pattern that the output of a successful run contains")
     exit_codes: Annotated[list[int], LISTED] = key("a list of whole numbers", [0], min_length=1)
     timeout: float | None = duration()
+    memory_limit: ByteSize | None = key('at least "1 MB", with its unit, such as "2 GB"', ge=10**6)
+    convention: dict[str, Any] | None = key('a table, such as { name = "irace" }')
+
+    def mistakable(self) -> list[str]:
+        return ["memory_limit"] if self.memory_limit else []
+
+    def words(self) -> str:
+        return str(self.command)
 
 
 T = TypeVar("T", bound=Table)
