@@ -1,84 +1,172 @@
-"""The process in which users' Python runs. It reads batches and streams their outcomes back."""
+"""The process in which users' Python runs. It takes orders and streams outcomes back.
+
+On Linux it can also serve as a template: asked to, it forks a copy of itself that takes orders over
+a socket of its own. A copy is ready in milliseconds, and shares its template's memory.
+"""
 
 import faulthandler
 import gc
+import importlib
+import math
 import os
 import pickle
 import signal
+import socket
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from io import BufferedReader
+import time
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from time import perf_counter
-from typing import IO, Any
+from typing import Any, NamedTuple
 
 from tuner.core.compiled import on_compile
-from tuner.execution.jobs import Job, Kit
+from tuner.core.outcome import Outcome
+from tuner.execution import usage, watchdog
+from tuner.execution.jobs import Job, Kit, Run
+from tuner.execution.limits import UNLIMITED, Allowance, killed
 from tuner.execution.performer import Performer, Prepared
-from tuner.execution.processes import Supervisor
 from tuner.execution.records import pack
+from tuner.execution.watcher import Watcher
 
+CAN_FORK = sys.platform == "linux"  # the system libraries of macOS do not survive a fork
+
+# Orders, each with its arguments in a tuple.
+RUN, PRELOAD, FORK, WAIT = "run", "preload", "fork", "wait"
 # Messages other than records.
-READY, DONE, COMPILING, PAUSE, RESUME = "ready", "done", "compiling", "pause", "resume"
+START, PAUSE, DONE, COMPILING = "start", "pause", "done", "compiling"
+
+
+class Clock(NamedTuple):
+    """The message that the time of a run with limits has begun to count, or has ceased to."""
+
+    event: str  # START or PAUSE
+    time: float
+    cpu_seconds: float
 
 
 class _Child(Performer):
-    """Loading and compiling stop the clock, for a run's timeout and for its seconds."""
+    """Loading and compiling stop the clock, for a run's limits and for its seconds."""
 
-    def __init__(self, kit: Kit, channel: IO[bytes]) -> None:
-        super().__init__(kit, Supervisor())
-        self._channel = channel
-        self._timed = any(heuristic.timeout for heuristic in kit.heuristics.values())
+    def __init__(self, kit: Kit) -> None:
+        super().__init__(kit, None)
+        self._watcher = Watcher(kit)  # which hears nothing until it is told of a job
         self._watches_numba = False
+        self._limits = UNLIMITED
+        self._is_limited = False
         self._pauses = 0
-        self._paused_at = 0.0
-        self._paused_for = 0.0
+        self._paused_at = 0.0, 0.0  # by the wall clock and the CPU's
+        self._paused_for = self._cpu_of_compiling = 0.0
+        self._has_compiled = False
+        self._modules = len(sys.modules)
+
+    def connect(self, inbox: int, outbox: int) -> None:
+        self._inbox, self._outbox = os.fdopen(inbox, "rb"), os.fdopen(outbox, "wb")
+        self._own_files = usage.open_files()
+        self.send(os.getpid())
+
+    def disconnect(self) -> None:
+        """In any fork, the user's included: an open channel would hide this process's death."""
+        self._inbox.close()
+        self._outbox.close()
 
     def send(self, message: object) -> None:
-        self._channel.write(pickle.dumps(message))
-        self._channel.flush()
+        if not self._outbox.closed:
+            self._outbox.write(pickle.dumps(message))
+            self._outbox.flush()
 
-    def serve(self, inbox: BufferedReader) -> None:
-        self.send(READY)
-        while inbox.peek(1):
-            for outcome in self.perform(*pickle.load(inbox)):
-                if self._paused_for:
-                    outcome = outcome._replace(seconds=max(outcome.seconds - self._paused_for, 0))
-                    self._paused_for = 0.0
-                sys.stdout.flush()  # a later run may crash, and take the buffer with it
-                self.send(pack(outcome))
-            self.send(DONE)
+    def serve(self) -> None:
+        orders: dict[str, Any] = {
+            RUN: self._run,
+            PRELOAD: self._preload,
+            FORK: self._fork,
+            WAIT: self._wait,
+        }
+        while True:
+            order, *arguments = pickle.load(self._inbox)
+            orders[order](*arguments)
+
+    def _run(self, runs: Sequence[Run], seconds: float) -> None:
+        for outcome in self.perform(runs, seconds):
+            sys.stdout.flush()  # a later run may crash, and take the buffer with it
+            self.send(pack(outcome))
+            if outcome.status == "memout":  # the next run must not inherit the memory
+                break
+        self.send(DONE)
+
+    def _preload(self) -> None:
+        for name in self._kit.libraries:
+            with suppress(Exception):  # the user's own import will say why
+                importlib.import_module(name)
+        self.send(DONE)
+
+    def _fork(self, job: Job | None) -> None:
+        """With a job, fork only if that saves loading or compiling something again."""
+        agreed = True
+        if job:
+            self.prepared(job)
+            has_news = self._has_compiled or len(sys.modules) > self._modules
+            agreed = has_news and not usage.has_children()
+        # A fork has none of its parent's threads, and would share its place in any open file.
+        agreed = agreed and usage.threads() == 1 and usage.open_files() <= self._own_files
+        self.send(agreed)
+        if not agreed:
+            return
+        with socket.socket(fileno=os.dup(self._inbox.fileno())) as channel:
+            name, (descriptor,), *_ = socket.recv_fds(channel, 1024, 1)
+        sys.stdout.flush()
+        gc.freeze()  # a collection would touch, and so copy, every page
+        if os.fork():
+            os.close(descriptor)
+            return
+        os.setpgid(0, 0)
+        os.environ[watchdog.MARK] = name.decode()
+        os.set_inheritable(descriptor, False)
+        self._has_compiled, self._modules = False, len(sys.modules)
+        self.connect(descriptor, os.dup(descriptor))
+
+    def _wait(self, pid: int) -> None:
+        self.send(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
 
     def prepare(self, job: Job) -> Prepared:
-        with self._clock_stopped():
-            run = super().prepare(job)
-            if not self._watches_numba and "numba" in sys.modules:
-                self._watch_numba()
-        self._paused_for = 0.0
+        self._watcher.begin(job)
+        run = super().prepare(job)
+        if not self._watches_numba and "numba" in sys.modules:
+            self._watch_numba()
+        self._limits = Allowance.of(self._kit, job).limits
         return run
 
-    @contextmanager
-    def _clock_stopped(self) -> Iterator[None]:
-        self._pause()
-        try:
-            yield
-        finally:
-            self._resume()
+    def attempt(self, prepared: Prepared, run: Run) -> Outcome:
+        self._is_limited, self._paused_for = self._limits != UNLIMITED, 0.0
+        peak = usage.peak_memory() if self._is_limited else math.inf
+        self._watcher.begin(run[0])
+        self._tell_time(START)
+        outcome = super().attempt(prepared, run)
+        self._is_limited = False
+        if peak < math.inf and usage.peak_memory() > max(peak, self._limits.memory):
+            outcome = killed("memout", outcome.seconds, outcome.cpu_seconds)  # between two looks
+        seconds = max(outcome.seconds - self._paused_for, 0)
+        return outcome._replace(seconds=seconds, uses=self._watcher.take())
+
+    def cpu_seconds(self) -> float:
+        return usage.cpu_seconds() - self._cpu_of_compiling
+
+    def _tell_time(self, event: str) -> None:
+        if self._is_limited:
+            self.send(Clock(event, time.monotonic(), usage.cpu_seconds()))
 
     def _pause(self) -> None:
         self._pauses += 1
         if self._pauses == 1:
-            self._paused_at = perf_counter()
-            if self._timed:
-                self.send(PAUSE)
+            self._tell_time(PAUSE)
+            self._paused_at = time.perf_counter(), time.process_time()
 
     def _resume(self) -> None:
         self._pauses -= 1
         if self._pauses == 0:
-            self._paused_for += perf_counter() - self._paused_at
-            if self._timed:
-                self.send(RESUME)
+            self._has_compiled = True
+            self._paused_for += time.perf_counter() - self._paused_at[0]
+            self._cpu_of_compiling += time.process_time() - self._paused_at[1]
+            self._tell_time(START)
 
     def _watch_numba(self) -> None:
         """Users' own numba functions compile in the middle of the run that first calls them."""
@@ -99,19 +187,22 @@ class _Child(Performer):
 
 def main() -> None:
     # The channel moves to private descriptors; whatever users print goes to stderr.
-    inbox, channel = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    inbox, outbox = os.dup(0), os.dup(1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     faulthandler.enable()
-    # When a whole job is signalled, the parent decides what becomes of the run in progress.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: None)
+    # When a whole job is signalled this dies, and the parent sees that no run is to blame.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     with suppress(OSError):  # when memory runs out, Linux should kill this and not the parent
         Path("/proc/self/oom_score_adj").write_text("800")
-    with suppress(EOFError, BrokenPipeError):  # the parent is gone
-        kit: Kit = pickle.load(inbox)
+    with suppress(EOFError, ConnectionError):  # the parent is gone, or has no more work
+        with os.fdopen(inbox, "rb", closefd=False) as first:
+            kit: Kit = pickle.load(first)
         os.chdir(kit.folder)
-        child = _Child(kit, channel)
+        child = _Child(kit)
+        child.connect(inbox, outbox)
+        if sys.platform != "win32":
+            os.register_at_fork(after_in_child=child.disconnect)
         with on_compile(lambda: child.send(COMPILING)):
-            child.serve(inbox)
+            child.serve()
     gc.freeze()  # to exit sooner

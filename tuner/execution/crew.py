@@ -1,30 +1,81 @@
 """The workers of one machine. joblib's threads, or Dask's, borrow one for each batch."""
 
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from functools import cached_property
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing, suppress
 from itertools import takewhile
 from time import perf_counter, sleep
 
-from tuner.core.errors import TunerError
+from tuner.core.outcome import Outcome
 from tuner.execution.errors import Stopped
-from tuner.execution.isolation import Isolated
+from tuner.execution.isolation import Isolated, Nursery
 from tuner.execution.jobs import Kit, Run
+from tuner.execution.limits import Allowance
 from tuner.execution.performer import Performer
 from tuner.execution.processes import Supervisor
-from tuner.execution.records import Record, pack
+from tuner.execution.records import Record, pack, unpack
 
 CLOSING_SECONDS = 0.5  # a thread that is compiling cannot be stopped, and is left behind
+EXIT_SECONDS = 0.02  # more for each child that exits by itself
+SPOILING_SHARE = 0.02  # a suspension for this much of a run's time may have decided its result
+MAX_REPEATS = 2  # of such a run, since some schedulers suspend jobs again and again
+
+
+class Worker:
+    """Makes one run at a time, in the calling thread or in a child process."""
+
+    def __init__(self, kit: Kit, nursery: Nursery, supervisor: Supervisor) -> None:
+        self._kit, self._supervisor = kit, supervisor
+        self.performer = Performer(kit, supervisor)
+        self.isolated = Isolated(kit, nursery, supervisor)
+
+    def execute(self, runs: Sequence[Run], records: list[Record], seconds: float) -> None:
+        alike = list(takewhile(lambda run: run[0].isolated == runs[0][0].isolated, runs))
+        count, repeats = len(records), 0
+        while len(records) == count:
+            repeats += self._attempt(alike, records, seconds, may_repeat=repeats < MAX_REPEATS)
+
+    def _attempt(
+        self, runs: Sequence[Run], records: list[Record], seconds: float, may_repeat: bool
+    ) -> bool:
+        """Append the records of the first runs. True if a suspension spoiled the next one."""
+        suspended, allowed = self._supervisor.suspended(), None
+        with closing(self._perform(runs, seconds)) as performed:
+            for record, (job, *_) in zip(performed, runs, strict=False):
+                if job is not allowed:
+                    allowed, allowance = job, Allowance.of(self._kit, job)
+                    is_judged = allowance.is_judged
+                before, suspended = suspended, self._supervisor.suspended()
+                if (lapse := suspended - before) or is_judged:
+                    outcome = unpack(*record)
+                    is_timed = allowance.depends_on_time or outcome.status == "timeout"
+                    if is_timed and may_repeat and lapse > SPOILING_SHARE * outcome.seconds:
+                        return True
+                    record = pack(allowance.judge(_without(lapse, outcome)))
+                records.append(record)
+        return False
+
+    def _perform(self, runs: Sequence[Run], seconds: float) -> Generator[Record]:
+        if runs[0][0].isolated:
+            return self.isolated.perform(runs, seconds)
+        return (pack(outcome) for outcome in self.performer.perform(runs, seconds))
+
+
+def _without(lapse: float, outcome: Outcome) -> Outcome:
+    """The outcome less the time for which tuner was suspended, unless the run went on meanwhile."""
+    if not 0 < lapse <= outcome.seconds or outcome.status == "timeout":
+        return outcome
+    busy = min(outcome.cpu_seconds or 0, outcome.seconds)
+    return outcome._replace(seconds=max(outcome.seconds - lapse, busy))
 
 
 class Crew:
     def __init__(self, kit: Kit, on_compile: Callable[[], None] = lambda: None) -> None:
         self._kit = kit
-        self._on_compile = on_compile
         self._supervisor = Supervisor()
-        self._workers: list[tuple[Performer, Isolated]] = []
-        self._idle: list[tuple[Performer, Isolated]] = []
+        self._nursery = Nursery(kit, self._supervisor, on_compile)
+        self._workers: list[Worker] = []
+        self._idle: list[Worker] = []
         self._changed = threading.Condition()
 
     def execute(self, runs: Sequence[Run], records: list[Record], seconds: float = 0) -> float:
@@ -33,37 +84,22 @@ class Crew:
         Returns the time this took.
         """
         start = perf_counter()
-        worker = performer, isolated = self._borrow()
-        alike = list(takewhile(lambda run: run[0].isolated == runs[0][0].isolated, runs))
+        worker = self._borrow()
         try:
             with suppress(Stopped):
-                if runs[0][0].isolated:
-                    records.extend(isolated.perform(alike, seconds))
-                else:
-                    records.extend(map(pack, performer.perform(alike, seconds)))
+                worker.execute(runs, records, seconds)
         finally:
             with self._changed:
                 self._idle.append(worker)
                 self._changed.notify_all()
         return perf_counter() - start
 
-    def _borrow(self) -> tuple[Performer, Isolated]:
+    def _borrow(self) -> Worker:
         with self._changed:
             if not self._idle:
-                self._workers.append(
-                    (
-                        Performer(self._kit, self._supervisor),
-                        Isolated(
-                            self._kit, lambda: self._pickled, self._supervisor, self._on_compile
-                        ),
-                    )
-                )
+                self._workers.append(Worker(self._kit, self._nursery, self._supervisor))
                 return self._workers[-1]
             return self._idle.pop()
-
-    @cached_property
-    def _pickled(self) -> bytes:
-        return pickle_kit(self._kit)
 
     def close(self) -> None:
         """Abandon the runs in progress and end every child process."""
@@ -71,27 +107,17 @@ class Crew:
             if len(self._idle) == len(self._workers):
                 self._dismiss_children()
             self._supervisor.stop()
-            for performer, _ in self._workers:
-                performer.interrupt()
+            for worker in self._workers:
+                worker.performer.interrupt()
             self._changed.wait_for(lambda: len(self._idle) == len(self._workers), CLOSING_SECONDS)
-            for _, isolated in self._idle:
-                isolated.close()
+            for worker in self._idle:
+                worker.isolated.close()
+        self._nursery.close()
         self._supervisor.close()
 
     def _dismiss_children(self) -> None:
-        until = perf_counter() + CLOSING_SECONDS
-        children = [child for _, isolated in self._idle if (child := isolated.dismiss())]
-        while any(child.poll() is None for child in children) and perf_counter() < until:
-            sleep(0.002)
-
-
-def pickle_kit(kit: Kit) -> bytes:
-    import cloudpickle
-
-    try:
-        return bytes(cloudpickle.dumps(kit))
-    except Exception as error:
-        raise TunerError(
-            f"The study's functions cannot be sent to a worker process: {error}. "
-            "Open files, locks and connections inside the function rather than outside it."
-        ) from None
+        children = [child for worker in self._idle if (child := worker.isolated.dismiss())]
+        until = perf_counter() + CLOSING_SECONDS + EXIT_SECONDS * len(children)
+        for child in children:
+            while not child.has_ended() and perf_counter() < until:
+                sleep(0.002)

@@ -1,21 +1,29 @@
-"""The parent's side of a child process. If the child dies or hangs, that costs exactly one run."""
+"""The parent's side of child processes. If one dies or hangs, that costs exactly one run."""
 
-import math
-import os
 import pickle
+import socket
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
+import threading
+import time
+from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from time import perf_counter
-from typing import Any
+from typing import IO, Any
 
 from tuner.core.errors import TunerError
 from tuner.core.outcome import Outcome
-from tuner.execution import child
-from tuner.execution.jobs import Kit, Run
-from tuner.execution.processes import Process, Supervisor, describe_exit
+from tuner.execution import child, usage
+from tuner.execution.jobs import Job, Kit, Run, seconds_of_cutoff
+from tuner.execution.limits import UNLIMITED, Allowance, Limits, killed
+from tuner.execution.processes import (
+    KILLED,
+    TICK_SECONDS,
+    Supervisor,
+    Tree,
+    catches_sigterm,
+    describe_exit,
+)
 from tuner.execution.records import Record, pack
 
 # Unlike multiprocessing, this never imports the user's script, so that needs no __main__ guard.
@@ -27,114 +35,273 @@ _ENVIRONMENT = {
     **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")},
 }
 
+MAX_TEMPLATES = 4  # of one worker, which makes another whenever it has loaded or compiled more
+EXIT_SECONDS = 1.0  # between closing its channel and exiting, for a child that ends by itself
 
-class Isolated:
-    """Performs runs in a child process, which is started when needed and then kept."""
 
-    def __init__(
-        self,
-        kit: Kit,
-        pickled_kit: Callable[[], bytes],
-        supervisor: Supervisor,
-        on_compile: Callable[[], None],
-    ) -> None:
-        self._timeouts = {name: each.timeout or math.inf for name, each in kit.heuristics.items()}
-        self._pickled_kit = pickled_kit
-        self._supervisor = supervisor
-        self._on_compile = on_compile
-        self._process: Process | None = None
+class Child:
+    """A process that runs `child.py`: a new interpreter, or the fork of another child."""
 
-    def perform(self, runs: Sequence[Run], seconds: float) -> Iterator[Record]:
-        """The records of the first runs: at least one, and none after the child's death."""
-        if self._process and (self._process.timed_out or self._process.poll() is not None):
-            self.close()
-        process = self._process or self._start()
-        _send(process, pickle.dumps((runs, seconds)))
-        for job, *_ in runs:
-            start, timeout = perf_counter(), self._timeouts[job.heuristic]
-            message = self._await_record(process, timeout)
-            if message == child.DONE:
-                return
-            if message is None:
-                yield pack(self._post_mortem(process, min(perf_counter() - start, timeout)))
-                return
-            yield message
-            if process.timed_out:  # it was killed just as it had finished: nobody is to blame
-                break
-        if process.timed_out or self._await_record(process, math.inf) is None:
-            self.close()
+    def __init__(self, supervisor: Supervisor, on_compile: Callable[[], None]) -> None:
+        self._supervisor, self._on_compile = supervisor, on_compile
+        self.tree: Tree = supervisor.new_tree()
+        self._talking = threading.Lock()  # a template may serve many workers
+        self._origin: Child | subprocess.Popen[bytes]
+        if child.CAN_FORK:  # only a socket can carry the channel of a fork
+            self._socket, self._far_end = socket.socketpair()
+            self._inbox: IO[bytes] = self._socket.makefile("rb")
+            self._outbox: IO[bytes] = self._socket.makefile("wb")
 
-    def _await_record(self, process: Process, timeout: float) -> Any:
-        timed = timeout < math.inf
-        if timed:
-            self._supervisor.set_deadline(process, timeout)
-        while (message := _receive(process)) in (child.PAUSE, child.RESUME, child.COMPILING):
-            if message == child.PAUSE:
-                timeout = self._supervisor.set_deadline(process, math.inf)
-            elif message == child.RESUME:
-                self._supervisor.set_deadline(process, timeout)
-            else:
-                self._on_compile()
-        if timed:
-            self._supervisor.set_deadline(process, math.inf)
-        return message
-
-    def _start(self) -> Process:
-        kit = self._pickled_kit()
+    def spawn(self, pickled_kit: bytes) -> "Child":
         paths = [str(Path(entry).absolute()) for entry in sys.path]
-        self._process = process = self._supervisor.start(
+        channel: Any = self._far_end if child.CAN_FORK else subprocess.PIPE
+        self._origin = process = self._supervisor.start(
+            self.tree,
             [sys.executable, "-c", _BOOT.format(child.__name__), *paths],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={**_ENVIRONMENT, **os.environ},
+            _ENVIRONMENT | self._supervisor.environment,
+            stdin=channel,
+            stdout=channel,
         )
-        _send(process, kit)
-        if _receive(process) != child.READY:
-            self.close()
-            self._supervisor.refuse_if_stopped(process)
+        if process.stdin and process.stdout:
+            self._outbox, self._inbox = process.stdin, process.stdout
+        else:
+            self._far_end.close()
+        self._write(pickled_kit)
+        if self.receive() is None:
+            status = self.end(EXIT_SECONDS)
+            self._supervisor.refuse_if_stopped(status)
             raise TunerError(
-                f"A worker process {describe_exit(process.returncode)} before its first run. "
+                f"A worker process {describe_exit(status)} before its first run. "
                 "Its own message, if any, is above."
             )
-        return process
+        return self
 
-    def _post_mortem(self, process: Process, seconds: float) -> Outcome:
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(1)
-        self.close()
-        self._supervisor.refuse_if_stopped(process)
-        if process.timed_out:
-            return Outcome(
-                "timeout", seconds=seconds, message="The run took longer than its timeout."
-            )
-        message = f"The run's process {describe_exit(process.returncode)}."
-        return Outcome("crashed", seconds=seconds, message=message)
+    def fork(self, job: Job | None = None) -> "Child | None":
+        """A copy of this process, which first prepares the job. None if it refuses or has died."""
+        with self._talking:
+            if not self.ask(child.FORK, job):
+                return None
+            copy = Child(self._supervisor, self._on_compile)
+            with suppress(OSError), copy._far_end:
+                socket.send_fds(self._socket, [copy.tree.name.encode()], [copy._far_end.fileno()])
+            pid = copy.receive()
+        if pid is None:
+            copy._disconnect()
+            return None
+        copy._origin = self
+        self._supervisor.adopt(copy.tree, pid)
+        return copy
 
-    def dismiss(self) -> Process | None:
-        """Let an idle child exit by itself, so that it flushes the files that users keep open."""
-        if self._process and self._process.stdin:
-            with suppress(OSError):
-                self._process.stdin.close()
-        return self._process
+    def send(self, *order: object) -> None:
+        self._write(pickle.dumps(order))
+
+    def _write(self, message: bytes) -> None:
+        with suppress(OSError, ValueError):  # it has died, which the next read will show
+            self._outbox.write(message)
+            self._outbox.flush()
+
+    def receive(self) -> Any:
+        """The next message, or None if the child has died."""
+        with suppress(EOFError, OSError, ValueError, pickle.UnpicklingError):
+            while (message := pickle.load(self._inbox)) == child.COMPILING:
+                self._on_compile()
+            return message
+        return None
+
+    def ask(self, *order: object) -> Any:
+        self.send(*order)
+        return self.receive()
+
+    def dismiss(self) -> None:
+        """Let it exit by itself, so that it flushes the files that users keep open."""
+        with suppress(OSError):
+            self._outbox.close()
+            if child.CAN_FORK:
+                self._socket.shutdown(socket.SHUT_WR)
+
+    def has_hung_up(self) -> bool:
+        """Whether it has died while idle. This is quicker than `has_ended`."""
+        if not child.CAN_FORK:
+            return self.has_ended()
+        try:
+            return not self._socket.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT)
+        except OSError as error:
+            return not isinstance(error, BlockingIOError)
+
+    def has_ended(self) -> bool:
+        if isinstance(self._origin, Child):
+            return usage.has_ended(self.tree.pid)
+        return self._origin.poll() is not None
+
+    def end(self, patience: float = 0.0) -> int:
+        """Kill what is left of it after `patience` seconds, and return its exit status."""
+        until = time.monotonic() + patience
+        while time.monotonic() < until and not self.has_ended():
+            time.sleep(0.001)
+        self._supervisor.end(self.tree)
+        self._disconnect()
+        if not isinstance(self._origin, Child):
+            return self._origin.wait()
+        with self._origin._talking:
+            status: int | None = self._origin.ask(child.WAIT, self.tree.pid)
+        return KILLED if status is None else status
+
+    def _disconnect(self) -> None:
+        with suppress(OSError):  # it may fail to flush input to the dead child
+            self._outbox.close()
+        self._inbox.close()
+        if child.CAN_FORK:
+            self._socket.close()
+
+
+class Nursery:
+    """Makes a pool's children: as forks of a template that has imported the study's libraries.
+
+    The user's own modules are left to each worker, since importing them may open files, start
+    threads or pick names for scratch files, which workers must not share.
+    """
+
+    def __init__(self, kit: Kit, supervisor: Supervisor, on_compile: Callable[[], None]) -> None:
+        self._kit, self._supervisor, self._on_compile = kit, supervisor, on_compile
+        self._lock = threading.Lock()
+        self._pickled_kit = b""
+        self._template: Child | None = None
+
+    def new_child(self) -> Child:
+        with self._lock:
+            self._pickled_kit = self._pickled_kit or pickle_kit(self._kit)
+            if child.CAN_FORK and not self._template:
+                self._template = self._spawn()
+                self._template.ask(child.PRELOAD)
+        return (self._template and self._template.fork()) or self._spawn()
+
+    def _spawn(self) -> Child:
+        return Child(self._supervisor, self._on_compile).spawn(self._pickled_kit)
 
     def close(self) -> None:
-        if process := self._process:
-            self._process = None
-            with suppress(OSError), process:  # which may fail to flush input to the dead child
-                self._supervisor.end(process)
+        if template := self._template:
+            self._template = None
+            template.end()
 
 
-def _send(process: Process, message: bytes) -> None:
-    assert process.stdin
-    with suppress(OSError):  # the child has died, which the next read will show
-        process.stdin.write(message)
-        process.stdin.flush()
+class Isolated:
+    """Performs runs in a child process, which is started when needed and then kept.
+
+    Where runs are likely to be killed, the child that has loaded the user's code stays behind as a
+    template and a fork of it does the work. The next fork then has nothing to load or compile.
+    """
+
+    def __init__(self, kit: Kit, nursery: Nursery, supervisor: Supervisor) -> None:
+        self._kit, self._nursery, self._supervisor = kit, nursery, supervisor
+        self._child: Child | None = None
+        self._templates: list[Child] = []  # each is a fork of the one before
+        self._has_killed = False
+
+    def perform(self, runs: Sequence[Run], seconds: float) -> Generator[Record]:
+        """The records of the first runs. There are none after the child's death."""
+        process = self._child_for(runs[0][0])
+        process.send(child.RUN, runs, seconds)
+        is_idle = False
+        try:
+            for job, *_ in runs:
+                start = time.monotonic()
+                message, is_alive = self._await_record(process, Allowance.of(self._kit, job).limits)
+                if is_idle := message == child.DONE:
+                    return
+                if message is None or (is_alive and self._was_terminated(process, start)):
+                    return
+                yield message
+                if not is_alive or message[0][0] == "memout":
+                    return
+            is_idle = process.receive() == child.DONE
+        finally:
+            if not is_idle and self._child:
+                self._end_child()
+
+    def _child_for(self, job: Job) -> Child:
+        if self._child and self._child.has_hung_up():
+            self._end_child()
+        process = self._child = self._child or self._new_child()
+        is_at_risk = self._has_killed or seconds_of_cutoff(job.cutoff)
+        has_room = child.CAN_FORK and len(self._templates) < MAX_TEMPLATES
+        if is_at_risk and has_room and (copy := process.fork(job)):
+            self._templates.append(process)
+            process = self._child = copy
+        return process
+
+    def _new_child(self) -> Child:
+        while self._templates:
+            if copy := self._templates[-1].fork():
+                return copy
+            self._templates.pop().end()
+        return self._nursery.new_child()
+
+    def _await_record(self, process: Child, limits: Limits) -> tuple[Any, bool]:
+        """The child's next record, and whether the child lives. None if no run is to blame."""
+        # The clock's readings, as if the run had begun without the pauses that it has had since.
+        start, cpu_at_start = time.monotonic(), 0.0
+        paused: child.Clock | None = None
+        while isinstance(message := process.receive(), child.Clock):
+            if message.event == child.PAUSE:
+                paused = message
+                self._supervisor.limit(process.tree, UNLIMITED, start)
+                continue
+            start = message.time - (paused.time - start if paused else 0)
+            cpu_at_start = message.cpu_seconds - (
+                paused.cpu_seconds - cpu_at_start if paused else 0
+            )
+            self._supervisor.limit(process.tree, limits, start, cpu_at_start)
+        if message is None:
+            outcome = self._post_mortem(process, start, cpu_at_start)
+            return outcome and pack(outcome), False
+        if limits != UNLIMITED:
+            self._supervisor.limit(process.tree, UNLIMITED, start)
+        return message, True
+
+    def _was_terminated(self, process: Child, start: float) -> bool:
+        if time.monotonic() - start < TICK_SECONDS:  # asking would slow the shortest runs
+            return False
+        tree = process.tree
+        return self._supervisor.was_terminated(tree, start, catches_sigterm(tree.pid))
+
+    def _post_mortem(self, process: Child, start: float, cpu_at_start: float) -> Outcome | None:
+        seconds = time.monotonic() - start
+        killing = self._supervisor.killing(process.tree)
+        status = self._end_child(0 if killing else EXIT_SECONDS)
+        self._supervisor.refuse_if_stopped(None if killing else status)
+        if not killing:
+            message = f"The run's process {describe_exit(status)}."
+            return Outcome("crashed", seconds=seconds, message=message)
+        self._has_killed = True
+        if killing.turn != process.tree.turn:  # it was meant for a run that had just finished
+            return None
+        return killed(killing.status, killing.time - start, killing.cpu_seconds - cpu_at_start)
+
+    def _end_child(self, patience: float = 0.0) -> int:
+        assert self._child
+        process, self._child = self._child, None
+        return process.end(patience)
+
+    def dismiss(self) -> Child | None:
+        """Let the idle child exit by itself. Only one may, since copies share their exit hooks."""
+        if last := self._child or next(reversed(self._templates), None):
+            last.dismiss()
+        return last
+
+    def close(self) -> None:
+        if self._child:
+            self._end_child()
+        while self._templates:
+            self._templates.pop().end()
 
 
-def _receive(process: Process) -> Any:
-    """The next message, or None if the child has died."""
-    assert process.stdout
+def pickle_kit(kit: Kit) -> bytes:
+    import cloudpickle
+
     try:
-        return pickle.load(process.stdout)
-    except (EOFError, pickle.UnpicklingError):
-        return None
+        return bytes(cloudpickle.dumps(kit))
+    except Exception as error:
+        raise TunerError(
+            f"The study's functions cannot be sent to a worker process: {error}. "
+            "Open files, locks and connections inside the function rather than outside it."
+        ) from None

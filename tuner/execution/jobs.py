@@ -4,14 +4,30 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from tuner.execution.libraries import libraries_of
 from tuner.study.model import Cell, Heuristic, ProblemCase, Study
+
+TIME_COSTS = ("seconds", "cpu_seconds")
+
+
+def cutoff_of_seconds(seconds: float) -> int:
+    """A time limit as a cutoff: minus its microseconds. A positive cutoff counts evaluations."""
+    return -max(round(seconds * 1e6), 1)
+
+
+def seconds_of_cutoff(cutoff: int | None) -> float | None:
+    return -cutoff / 1e6 if cutoff and cutoff < 0 else None
+
+
+def evaluations_of_cutoff(cutoff: int | None) -> int | None:
+    return cutoff if cutoff and cutoff > 0 else None
 
 
 class Job(NamedTuple):
     """A cell under a cutoff. Its problem and heuristic are labels in the kit."""
 
     cell: int  # its id in the store
-    cutoff: int | None
+    cutoff: int | None  # evaluations, or a time limit: see `cutoff_of_seconds`
     problem: str
     heuristic: str
     arguments: dict[str, Any]
@@ -27,13 +43,20 @@ class Kit(NamedTuple):
     problems: dict[str, ProblemCase]
     heuristics: dict[str, Heuristic]
     folder: Path  # where users' code runs
+    time_cost: str | None  # one of TIME_COSTS if the study judges by it; time limits count it
+    problem_keys: frozenset[str]  # of all problems together
+    libraries: tuple[str, ...]  # modules to import once for all workers
 
     @classmethod
     def of(cls, study: Study) -> Self:
+        measures = study.report.cost, study.report.rank_by
         return cls(
             {problem.label: problem for problem in study.problems},
             {heuristic.label: heuristic for heuristic in study.heuristics},
             study.folder.absolute(),
+            next((each for each in reversed(TIME_COSTS) if each in measures), None),
+            frozenset(key for problem in study.problems for key in problem.params),
+            libraries_of(study),
         )
 
 
@@ -43,11 +66,11 @@ def is_built_in(problem: ProblemCase, heuristic: Heuristic) -> bool:
 
 def job_of(cell: Cell, cell_id: int = 0, cutoff: int | None = None) -> Job:
     problem, heuristic = cell.problem, cell.heuristic
-    in_thread = heuristic.command or (is_built_in(problem, heuristic) and not heuristic.timeout)
+    is_limited = heuristic.timeout or heuristic.memory_limit or seconds_of_cutoff(cutoff)
+    in_thread = heuristic.command or (is_built_in(problem, heuristic) and not is_limited)
     return Job(cell_id, cutoff, problem.label, heuristic.label, cell.arguments, not in_thread)
 
 
 def runs_of(cell: Cell, job: Job, repetitions: Iterable[int]) -> Iterator[Run]:
-    dynamic = cell.problem.info.changes
     for each in repetitions:
-        yield job, each, cell.seed(each), cell.change_seed(each) if dynamic else 0
+        yield job, each, cell.seed(each), cell.change_seed(each)

@@ -3,10 +3,11 @@
 import random
 import re
 import sys
+import threading
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,8 +16,8 @@ from tuner.core.errors import RunError, TunerError
 from tuner.core.outcome import Outcome
 from tuner.execution.adapters import call, command
 from tuner.execution.errors import Stopped
-from tuner.execution.jobs import Job, Kit, Run
-from tuner.execution.processes import Supervisor
+from tuner.execution.jobs import Job, Kit, Run, evaluations_of_cutoff
+from tuner.execution.processes import Supervisor, WatchdogLost
 
 if TYPE_CHECKING:
     from tuner.core.engine import Engine
@@ -25,55 +26,72 @@ KEPT_ENGINES = 256  # `refine` hops between problems
 MESSAGE_CHARACTERS = 4000
 _NUMBA_NOISE = ("Failed in nopython mode", "During: ")
 
-Prepared = Callable[[int, int], Outcome]  # of the seed and the seed of the problem's changes
+Prepared = Callable[..., Outcome]  # of the seed, the seed of the problem's changes, the repetition
 
 
 class Performer:
-    def __init__(self, kit: Kit, supervisor: Supervisor) -> None:
+    def __init__(self, kit: Kit, supervisor: Supervisor | None) -> None:
+        """Without a supervisor it cannot be stopped, and runs no commands."""
         self._kit = kit
         self._supervisor = supervisor
+        self._stopped = supervisor.stopped if supervisor else threading.Event()
         self._engines: dict[str, Engine] = {}
         self._prepared: tuple[Job, Prepared] | None = None
 
-    def perform(self, runs: Iterable[Run], seconds: float) -> Iterator[Outcome]:
+    def perform(self, runs: Iterable[Run], seconds: float) -> Generator[Outcome]:
         """The outcomes of the first runs, as many as begin within `seconds`."""
         until = perf_counter() + seconds
-        for job, _, seed, change_seed in runs:
-            if self._prepared is None or self._prepared[0] != job:
-                self._prepared = job, self._prepare_or_fail(job)
-            self._supervisor.refuse_if_stopped()
-            start = perf_counter()
-            try:
-                outcome = self._prepared[1](seed, change_seed)
-            except BaseException as error:  # also SystemExit, from users' code
-                if isinstance(error, Stopped) or self._supervisor.stopped.is_set():
-                    raise Stopped from None
-                outcome = Outcome("crashed", seconds=perf_counter() - start, message=explain(error))
-            yield outcome
+        for run in runs:
+            prepared = self.prepared(run[0])
+            if self._stopped.is_set():
+                raise Stopped
+            yield self.attempt(prepared, run)
             if perf_counter() > until:
                 return
 
-    def _prepare_or_fail(self, job: Job) -> Prepared:
+    def attempt(self, prepared: Prepared, run: Run) -> Outcome:
+        _, repetition, seed, change_seed = run
+        start, cpu_at_start = perf_counter(), self.cpu_seconds()
         try:
-            return self.prepare(job)
-        except (Exception, SystemExit) as error:
-            failure = Outcome("crashed", message=explain(error))
-            return lambda *_: failure
+            outcome = prepared(seed, change_seed, repetition)
+        except BaseException as error:  # also SystemExit, from users' code
+            if isinstance(error, Stopped) or self._stopped.is_set():
+                raise Stopped from None
+            if isinstance(error, WatchdogLost):
+                raise
+            outcome = Outcome("crashed", seconds=perf_counter() - start, message=explain(error))
+        if outcome.cpu_seconds is not None or isinstance(prepared, command.CommandRun):
+            return outcome
+        return outcome._replace(cpu_seconds=max(self.cpu_seconds() - cpu_at_start, 0.0))
+
+    def cpu_seconds(self) -> float:
+        return thread_time()
+
+    def prepared(self, job: Job) -> Prepared:
+        """Like `prepare`, but kept, and a failure becomes that of each run."""
+        if self._prepared is None or self._prepared[0] != job:
+            try:
+                self._prepared = job, self.prepare(job)
+            except (Exception, SystemExit) as error:
+                failure = Outcome("crashed", message=explain(error))
+                self._prepared = job, lambda *_: failure
+        return self._prepared[1]
 
     def prepare(self, job: Job) -> Prepared:
         """Load and compile what the job needs, so that its runs are timed without that."""
-        problem, heuristic = self._kit.problems[job.problem], self._kit.heuristics[job.heuristic]
+        heuristic = self._kit.heuristics[job.heuristic]
         if heuristic.code is None:
-            return command.CommandRun(problem, heuristic, job, self._supervisor)
+            assert self._supervisor
+            return command.CommandRun(self._kit, job, self._supervisor)
         function = heuristic.code.load()
         if heuristic.way == "call":
-            run = call.prepare(function, problem, heuristic, job)
+            run = call.prepare(function, self._kit, job)
         else:
-            engine = self._engine_for(job.problem)
+            engine, cutoff = self._engine_for(job.problem), evaluations_of_cutoff(job.cutoff)
             engine.prepare(function, job.arguments)
 
-            def run(seed: int, change_seed: int, /) -> Outcome:
-                return engine.run(function, job.arguments, seed, change_seed, job.cutoff)
+            def run(seed: int, change_seed: int, repetition: int = 0) -> Outcome:
+                return engine.run(function, job.arguments, seed, change_seed, cutoff)
 
         return _with_seeded_globals(run) if job.isolated else run
 
@@ -96,7 +114,7 @@ class Performer:
 
 
 def _with_seeded_globals(run: Prepared) -> Prepared:
-    def seeded(seed: int, change_seed: int) -> Outcome:
+    def seeded(seed: int, change_seed: int, repetition: int = 0) -> Outcome:
         short = (seed ^ seed >> 32) & 0xFFFFFFFF
         random.seed(seed)
         np.random.seed(short)
@@ -105,7 +123,7 @@ def _with_seeded_globals(run: Prepared) -> Prepared:
         if native := sys.modules.get("numba._helperlib"):
             native.rnd_seed(native.rnd_get_np_state_ptr(), short ^ 0x85EBCA6B)
             native.rnd_seed(native.rnd_get_py_state_ptr(), short ^ 0x9E3779B9)
-        return run(seed, change_seed)
+        return run(seed, change_seed, repetition)
 
     return seeded
 

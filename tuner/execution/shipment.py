@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from tuner.core.errors import TunerError
-from tuner.execution.crew import pickle_kit
+from tuner.execution.isolation import pickle_kit
 from tuner.execution.jobs import Kit, is_built_in
 from tuner.study.model import Heuristic
 
@@ -69,11 +69,11 @@ def _moved(kit: Kit, moves: dict[str, str], folder: Path) -> Kit:
         groups = tuple(tuple(map(value, group)) for group in given.command.groups)
         return replace(given, command=replace(given.command, groups=groups, folder=folder))
 
-    return Kit(
-        {
+    return kit._replace(
+        problems={
             label: replace(problem, params={k: value(v) for k, v in problem.params.items()})
             for label, problem in kit.problems.items()
         },
-        {label: heuristic(each) for label, each in kit.heuristics.items()},
-        folder,
+        heuristics={label: heuristic(each) for label, each in kit.heuristics.items()},
+        folder=folder,
     )

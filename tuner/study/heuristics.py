@@ -20,6 +20,8 @@ from tuner_heuristics import HEURISTICS
 
 WAYS: tuple[Way, ...] = ("use", "call", "command")
 SUPPLIED = ("seed", "problem", "max_evaluations")  # to a call or a command that names them
+# Likewise, unless the name is taken: by a parameter, a problem's key or the function's own default.
+SUPPLIED_IF_FREE = ("max_seconds", "repetition", "problem_seed")
 
 
 def locate_heuristic(label: str, table: HeuristicTable, folder: Folder) -> Heuristic:
@@ -84,7 +86,8 @@ def read_heuristic(
         else:
             wants = _call_wants(signature, space, problems or ())
     if heuristic.way == "use" or problems is not None:
-        keys = [{*SUPPLIED, *case.params} for case in problems or ()]
+        supplied = _supplied(problems or ())
+        keys = [{*supplied, *case.params} for case in problems or ()]
         reader.require(space, supplied=wants.intersection(*keys))
     defaults = {name: value for name, value in space.defaults.items() if name not in wants}
     return replace(heuristic, space=replace(space, defaults=defaults), wants=wants)
@@ -117,10 +120,16 @@ def _signature(heuristic: Heuristic, table: HeuristicTable) -> Signature:
     return signature
 
 
+def _supplied(problems: Sequence[ProblemCase]) -> set[str]:
+    taken = {name for case in problems for name in case.params}
+    return {*SUPPLIED, *({*SUPPLIED_IF_FREE} - taken)}
+
+
 def _call_wants(
     signature: Signature, space: Space, problems: Sequence[ProblemCase]
 ) -> frozenset[str]:
     offered = {*SUPPLIED, *(name for case in problems for name in case.params)}
+    offered |= {name for name in SUPPLIED_IF_FREE if signature.slot(name).is_required}
     wants = offered & signature.slots.keys()
     if signature.takes_any and "problem" not in wants:  # it has no other way to see the problem
         wants |= {name for case in problems if case.outline is None for name in case.params}
@@ -144,7 +153,8 @@ def _command_wants(
                 f"{hint or 'Add it to the command.'}",
             )
     wants = frozenset(command.placeholders) - {*given}
-    offered = [*SUPPLIED, *(name for case in problems or () for name in case.params)]
+    problem_keys = [name for case in problems or () for name in case.params]
+    offered = [*SUPPLIED, *SUPPLIED_IF_FREE, *problem_keys]
     for name in sorted(wants - {*offered}) if problems is not None else ():
         reader.mistakes.add(
             f"{reader.place}.command",
@@ -162,6 +172,7 @@ def _command_wants(
 def _lacking(wants: Collection[str], problems: Sequence[ProblemCase]) -> list[tuple[str, str]]:
     """Each table with a key that none of its problems sets. One that some set is conditional."""
     keys: dict[str, set[str]] = {}
+    supplied = _supplied(problems)
     for case in problems:
-        keys.setdefault(case.table, {*SUPPLIED}).update(case.params)
+        keys.setdefault(case.table, {*supplied}).update(case.params)
     return [(table, name) for table in keys for name in sorted(wants) if name not in keys[table]]

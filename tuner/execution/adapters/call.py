@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from tuner.core.errors import RunError
 from tuner.core.outcome import Outcome
 from tuner.core.problem import Problem
-from tuner.execution.adapters.reported import context, outcome_of
-from tuner.execution.jobs import Job
-from tuner.study.model import Heuristic, ProblemCase
+from tuner.execution.adapters.reported import context, context_of_run, outcome_of
+from tuner.execution.jobs import Job, Kit
+from tuner.study.model import ProblemCase
 
 
 class GivenProblem(str):
@@ -49,19 +49,19 @@ class GivenProblem(str):
         return self._case.problem
 
 
-def prepare(
-    solve: Callable[..., Any], problem: ProblemCase, heuristic: Heuristic, job: Job
-) -> Callable[[int, int], Outcome]:
-    offered = {"max_evaluations": None, **context(problem, job)}
-    wanted = {name: value for name, value in offered.items() if name in heuristic.wants}
+def prepare(solve: Callable[..., Any], kit: Kit, job: Job) -> Callable[..., Outcome]:
+    problem, wants = kit.problems[job.problem], kit.heuristics[job.heuristic].wants
+    limits = dict.fromkeys(["max_evaluations", *{"max_seconds"} - kit.problem_keys])
+    wanted = {name: value for name, value in (limits | context(kit, job)).items() if name in wants}
     if "problem" in wanted:
         wanted["problem"] = GivenProblem.of(problem)
     arguments = {**job.arguments, **wanted}
-    wants_seed = "seed" in heuristic.wants
 
-    def run(seed: int, _change_seed: int) -> Outcome:
+    def run(seed: int, change_seed: int, repetition: int) -> Outcome:
+        offered = context_of_run(kit, repetition, seed, change_seed)
+        given = arguments | {name: offered[name] for name in wants & offered.keys()}
         start = perf_counter()
-        report = solve(seed=seed, **arguments) if wants_seed else solve(**arguments)
+        report = solve(**given)
         return outcome_of(report, perf_counter() - start, problem)
 
     return run

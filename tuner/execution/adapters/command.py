@@ -6,29 +6,37 @@ import shlex
 from collections.abc import Mapping
 from subprocess import DEVNULL, PIPE
 from threading import Thread
-from time import perf_counter
-from typing import Any
+from time import monotonic
+from typing import Any, NamedTuple
 
 from tuner.core.errors import RunError
 from tuner.core.outcome import Outcome, Status
+from tuner.execution import usage
 from tuner.execution.adapters.output import Output
-from tuner.execution.adapters.reported import context, outcome_of
-from tuner.execution.jobs import Job
-from tuner.execution.processes import Process, Supervisor, describe_exit
-from tuner.study.model import Heuristic, ProblemCase
+from tuner.execution.adapters.reported import context, context_of_run, outcome_of
+from tuner.execution.jobs import Job, Kit
+from tuner.execution.limits import REASONS, UNLIMITED, Allowance
+from tuner.execution.processes import KILLED, Supervisor, catches_sigterm, describe_exit
 
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+
+
+class _Exit(NamedTuple):
+    code: int
+    seconds: float
+    cpu_seconds: float | None
+    limit: Status | None = None  # "timeout" or "memout", if it passed one
 
 
 class CommandRun:
     """A job as a function of its seeds."""
 
-    def __init__(
-        self, problem: ProblemCase, heuristic: Heuristic, job: Job, supervisor: Supervisor
-    ) -> None:
-        assert heuristic.command
-        self._command, self._timeout = heuristic.command, heuristic.timeout
-        self._problem, self._values = problem, {**context(problem, job), **job.arguments}
+    def __init__(self, kit: Kit, job: Job, supervisor: Supervisor) -> None:
+        self._kit, self._problem = kit, kit.problems[job.problem]
+        command = kit.heuristics[job.heuristic].command
+        assert command
+        self._command, self._limits = command, Allowance.of(kit, job).limits
+        self._values, self._arguments = context(kit, job), job.arguments
         self._supervisor = supervisor
         self._read = {name: re.compile(text, re.M) for name, text in self._command.read.items()}
         self._success = re.compile(self._command.success, re.M) if self._command.success else None
@@ -36,29 +44,36 @@ class CommandRun:
             self._success = self._read.pop("success")
         self._patterns = [*self._read.values(), *filter(None, [self._success])]
 
-    def __call__(self, seed: int, _change_seed: int) -> Outcome:
-        words = self._command.line({**self._values, "seed": seed})
-        out, err = Output(self._patterns), Output(self._patterns)
-        status: Status = "crashed"
-        start = perf_counter()
+    def __call__(self, seed: int, change_seed: int, repetition: int = 0) -> Outcome:
+        values = self._values | context_of_run(self._kit, repetition, seed, change_seed)
+        words = self._command.line(values | self._arguments)
+        ended = None
         try:
-            process = self._execute(words, out, err)
-            seconds = perf_counter() - start
-            if process.timed_out:
-                status = "timeout"
-                raise RunError("The command took longer than its timeout.")
-            self._check_exit(process)
-            return outcome_of(self._report(out, err), seconds, self._problem)
+            while ended is None:
+                out, err = Output(self._patterns), Output(self._patterns)
+                ended = self._execute(words, out, err)
+            if ended.limit:
+                raise RunError(REASONS[ended.limit].replace("The run", "The command"))
+            self._check_exit(ended.code)
+            outcome = outcome_of(self._report(out, err), ended.seconds, self._problem)
         except RunError as error:
             lines = [str(error), f"command: {shlex.join(words)}", f"in: {self._command.folder}"]
             tails = {"stdout": out.tail, "stderr": err.tail}
             lines += [f"{name}:\n{tail}" for name, tail in tails.items() if tail]
-            return Outcome(status, seconds=perf_counter() - start, message="\n".join(lines))
+            ended = ended or _Exit(0, 0.0, None)
+            status = ended.limit or "crashed"
+            outcome = Outcome(status, seconds=ended.seconds, message="\n".join(lines))
+        is_reported = outcome.cpu_seconds is not None
+        return outcome if is_reported else outcome._replace(cpu_seconds=ended.cpu_seconds)
 
-    def _execute(self, words: list[str], out: Output, err: Output) -> Process:
+    def _execute(self, words: list[str], out: Output, err: Output) -> _Exit | None:
+        """None if what the command printed cannot be trusted, and it must run again."""
+        supervisor = self._supervisor
+        tree = supervisor.new_tree()
+        start = monotonic()
         try:
-            process = self._supervisor.start(
-                words, cwd=self._command.folder, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, bufsize=0
+            process = supervisor.start(
+                tree, words, cwd=self._command.folder, stdin=DEVNULL, stdout=PIPE, stderr=PIPE
             )
         except OSError as error:
             raise RunError(f"The command could not be started: {error.strerror}.") from None
@@ -66,24 +81,33 @@ class CommandRun:
             assert process.stdout and process.stderr
             # A quick run's stderr fits into its pipe, so only the others pay for a second thread.
             reader = Thread(target=err.read, args=[process.stderr.fileno()], daemon=True)
-            process.on_watch = reader.start
+            tree.on_tick = reader.start
             try:
-                if self._timeout:
-                    self._supervisor.set_deadline(process, self._timeout)
+                if self._limits != UNLIMITED:
+                    supervisor.limit(tree, self._limits, monotonic())
                 out.read(process.stdout.fileno())
-                process.wait()
+                catches = catches_sigterm(process.pid)
+                cpu_seconds, memory = usage.wait_for(process)
+                seconds = monotonic() - start
+                killing = supervisor.killing(tree) if process.returncode == KILLED else None
             finally:
-                self._supervisor.end(process)
+                supervisor.end(tree)
             if reader.ident:
                 reader.join()
             else:
                 reader.run()
-        self._supervisor.refuse_if_stopped()
-        return process
+        supervisor.refuse_if_stopped()
+        if killing:
+            cpu_seconds = max(killing.cpu_seconds, cpu_seconds or 0)
+            return _Exit(KILLED, killing.time - start, cpu_seconds, killing.status)
+        if supervisor.was_terminated(tree, start, catches):
+            return None
+        limit: Status | None = "memout" if memory > self._limits.memory else None
+        return _Exit(process.returncode, seconds, cpu_seconds, limit)
 
-    def _check_exit(self, process: Process) -> None:
-        if (code := process.returncode) not in self._command.exit_codes:
-            self._supervisor.refuse_if_stopped(process)
+    def _check_exit(self, code: int) -> None:
+        if code not in self._command.exit_codes:
+            self._supervisor.refuse_if_stopped(code)
             remedy = f" If that is a normal end, add {code} to `exit_codes`." if code > 0 else ""
             raise RunError(f"The command {describe_exit(code)}.{remedy}")
 

@@ -9,18 +9,30 @@ import numpy as np
 from tuner.core.errors import RunError
 from tuner.core.outcome import Outcome
 from tuner.core.problem import sign_of, threshold
-from tuner.execution.jobs import Job
+from tuner.execution.jobs import Job, Kit, evaluations_of_cutoff
+from tuner.execution.limits import Allowance
+from tuner.study.keys import OUTSIDE_SEED_BITS
 from tuner.study.model import ProblemCase
 
 MAX_EXTRAS = 100
 _OUR_COLUMNS = {"problem", "configuration", "heuristic", "repetition", "seed", "status"}
 
 
-def context(problem: ProblemCase, job: Job) -> dict[str, Any]:
-    """What a run may ask for besides its seed and parameters."""
-    limits = [limit for limit in (job.cutoff, problem.stop.evaluations) if limit]
-    budget = {"max_evaluations": min(limits)} if limits else {}
-    return {"problem": problem.label, **problem.params, **budget}
+def context(kit: Kit, job: Job) -> dict[str, Any]:
+    """What any run of the job may ask for besides its parameters."""
+    problem, allowance = kit.problems[job.problem], Allowance.of(kit, job)
+    evaluations = filter(None, (evaluations_of_cutoff(job.cutoff), problem.stop.evaluations))
+    limits = {
+        "max_evaluations": min(evaluations, default=None),
+        "max_seconds": allowance.max_seconds if allowance.is_told else None,
+    }
+    return {"problem": problem.label, **problem.params, **{k: v for k, v in limits.items() if v}}
+
+
+def context_of_run(kit: Kit, repetition: int, seed: int, change_seed: int) -> dict[str, int]:
+    """What differs from run to run. A problem's own key of the same name goes first."""
+    shared = {"repetition": repetition, "problem_seed": change_seed % 2**OUTSIDE_SEED_BITS}
+    return {"seed": seed} | {k: v for k, v in shared.items() if k not in kit.problem_keys}
 
 
 def outcome_of(report: Any, seconds: float, problem: ProblemCase) -> Outcome:
@@ -47,6 +59,7 @@ def outcome_of(report: Any, seconds: float, problem: ProblemCase) -> Outcome:
         known.get("best"),
         known.get("seconds", seconds),
         extras=extras,
+        cpu_seconds=extras.get("cpu_seconds"),
     )
 
 

@@ -1,0 +1,130 @@
+"""Runs with limits on their time and memory, in real processes."""
+
+import sys
+from contextlib import closing
+
+import pytest
+
+from tuner.execution.crew import Crew
+from tuner.execution.jobs import Kit, cutoff_of_seconds, job_of, runs_of, seconds_of_cutoff
+from tuner.execution.records import unpack
+from tuner.study.spec import load_study
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="forks, and runs shell scripts")
+
+
+def perform(spec, *plan):
+    """The outcomes of one worker, for pairs of a cell's position and a time limit."""
+    study, records = load_study(spec), []
+    with closing(Crew(Kit.of(study))) as crew:
+        for repetition, (position, limit) in enumerate(plan):
+            cell = study.cells()[position]
+            job = job_of(cell, cutoff=limit and cutoff_of_seconds(limit))
+            crew.execute(list(runs_of(cell, job, [repetition])), records)
+    return [unpack(*record) for record in records]
+
+
+def solver(lab, way, body, arguments="a", settings="a = [0, 1]", **spec):
+    """One function, as a `call` or behind a shell script as a `command`."""
+    lab.write("solver.py", f"import os, sys, time\ndef solve({arguments}):\n    {body}\n")
+    how = 'call = "solver.py:solve"'
+    if way == "command":
+        main = "import sys, json, solver; print(json.dumps(solver.solve(*map(eval, sys.argv[1:]))))"
+        lab.write("run.sh", f"{sys.executable} -S -c '{main}' \"$@\"; exit $?")
+        how = f"command = {['sh', 'run.sh', *(f'{{{n}}}' for n in arguments.split(', '))]}"
+    top = "".join(f"{name} = {{ {value} }}\n" for name, value in spec.items())
+    return lab.write("study.toml", f"{top}[heuristics.s]\n{how}\n{settings}")
+
+
+both_ways = pytest.mark.parametrize("way", ["call", "command"])
+
+
+def test_a_time_limit_as_a_cutoff():
+    assert cutoff_of_seconds(1.5) == -1_500_000 and cutoff_of_seconds(0) == -1
+    assert [seconds_of_cutoff(each) for each in (-250, 250, 0, None)] == [0.00025, None, None, None]
+
+
+@both_ways
+def test_a_run_is_cut_at_its_own_limit_or_at_the_timeout(lab, way):
+    spec = solver(lab, way, "time.sleep(600 * a); return 7")
+    cut, quick = perform(spec, (1, 0.05), (0, 300))
+    assert cut.status == "timeout" and 0.05 <= cut.seconds < 100
+    assert (quick.status, quick.best) == ("ok", 7)
+    lab.edit("study.toml", "a = [0, 1]", "a = [0, 1]\ntimeout = 0.1")
+    (late,) = perform(spec, (1, 300))
+    assert late.status == "timeout" and 0.1 <= late.seconds < 100
+
+
+@both_ways
+def test_a_cpu_limit_counts_work_and_not_waiting(lab, way):
+    body = "time.sleep(0.7 - 0.7 * a); return sum(range(a * 10**15))"
+    spec = solver(lab, way, body, report='cost = "cpu_seconds"')
+    asleep, busy = perform(spec, (0, 0.4), (1, 0.2))
+    assert asleep.status == "ok" and asleep.cpu_seconds < 0.4 < asleep.seconds
+    assert busy.status == "timeout" and 0.2 <= busy.cpu_seconds < 5
+
+
+@both_ways
+def test_max_seconds_is_the_least_limit(lab, way):
+    settings = "a = 0\ntimeout = 500"
+    spec = solver(lab, way, "return max_seconds", "a, max_seconds", settings)
+    assert [run.best for run in perform(spec, (0, None), (0, 90.5), (0, 900))] == [500, 90.5, 500]
+    spec = solver(lab, way, "return max_seconds", "a, max_seconds", settings, stop="seconds = 70")
+    assert [run.best for run in perform(spec, (0, 80), (0, 60))] == [70, 60]
+
+
+@pytest.mark.parametrize(("cost", "status"), [("evaluations", "ok"), ("seconds", "timeout")])
+def test_a_solver_that_is_told_its_limit_may_stop_by_itself_and_report(lab, cost, status):
+    body, settings = "time.sleep(max_seconds + 0.02); return 3", "a = 0\ntimeout = 0.05"
+    spec = solver(lab, "call", body, "a, max_seconds", settings, report=f'cost = "{cost}"')
+    (run,) = perform(spec, (0, None))
+    assert (run.status, run.best) == (status, 3)
+
+
+@both_ways
+def test_rivals_share_repetition_and_problem_seed(lab, way):
+    body = "return dict(best=repetition, shared=problem_seed, own=seed)"
+    spec = solver(lab, way, body, "a, repetition, problem_seed, seed")
+    first, second = (perform(spec, (each, None), (each, None)) for each in (0, 1))
+    assert [run.best for run in first] == [0, 1]
+    shared = [[run.extras["shared"] for run in runs] for runs in (first, second)]
+    cell = load_study(spec).cells()[0]
+    assert shared[0] == shared[1] == [cell.change_seed(r) % 2**31 for r in (0, 1)]
+    assert first[0].extras["own"] != second[0].extras["own"]
+
+
+def test_a_name_that_is_taken_keeps_its_meaning(lab):
+    body = "return 100 * max_seconds + 10 * repetition + problem_seed"
+    settings = "repetition = 2\ntimeout = 500\n[problems.p]\nproblem_seed = 3"
+    spec = solver(lab, "call", body, "repetition, problem_seed, max_seconds=1", settings)
+    assert perform(spec, (0, 300))[0].best == 123
+
+
+LOADING = """
+    import os, time
+    with open("imports", "a") as file:
+        file.write("x")
+    {}
+    memory = []
+
+    def solve(a):
+        memory.append(a)
+        time.sleep(600 * a)
+        return sum(memory)
+"""
+
+
+@pytest.mark.parametrize(
+    ("extra", "imports"),
+    [
+        ("", 1),
+        ("data = open('study.toml')", 4),
+        ("import _thread; _thread.start_new_thread(time.sleep, (600,))", 4),
+    ],
+)
+def test_a_cut_call_is_not_imported_again_unless_a_fork_would_be_unsafe(lab, extra, imports):
+    spec = lab.call(LOADING.format(extra), "a = [0, 1]")
+    runs = perform(spec, (1, 0.01), (1, 0.01), (1, 0.01), (0, 300))
+    assert [run.status for run in runs] == ["timeout"] * 3 + ["ok"]
+    assert runs[-1].best == 0  # nothing is left of the runs that were cut
+    assert len((lab.folder / "imports").read_text()) == 1 + imports  # this process's is the first
