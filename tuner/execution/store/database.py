@@ -4,7 +4,9 @@ The store keeps SQLite's rollback journal. A write-ahead log would leave committ
 file after a kill, and works neither on network file systems nor in read-only folders.
 """
 
+import errno
 import sqlite3
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from itertools import chain
@@ -12,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from tuner.core.errors import TunerError
+from tuner.execution.progress import say
 from tuner.execution.store import lock
 from tuner.execution.store.schema import APPLICATION_ID, FORMAT, FORMAT_1, READ_AS_2, UPGRADE_TO_2
 
@@ -19,7 +22,11 @@ Row = tuple[Any, ...]
 Bindings = Sequence[Any]
 Answer = TypeVar("Answer")
 
-_ROWS_A_STATEMENT = 32
+_ROWS_A_STATEMENT = 32  # before SQLite 3.32, a statement takes at most 999 values
+
+READERS_PATIENCE_SECONDS = 60
+RETRY_SECONDS = 0.1  # a writer never gives up, and between tries it can be interrupted
+SILENT_WAIT_SECONDS = 3
 
 _DAMAGED = "is damaged. Restore it from a copy, or move it away to start afresh"
 _UNWRITABLE = (
@@ -29,7 +36,13 @@ _NO_SPACE = (
     "could not be written or read: the disk is full, over its quota or failing. "
     "The runs stored so far are safe. Free some space and run the same command again"
 )
+_UNKNOWN = (
+    f"met an error that tuner does not know, under SQLite {sqlite3.sqlite_version} "
+    "(it needs 3.26 or later). Keep the store: this is no sign of damage"
+)
 _TROUBLE = {
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
     sqlite3.SQLITE_BUSY: "is locked by another program. Close that program and try again",
     sqlite3.SQLITE_CANTOPEN: _UNWRITABLE,
     sqlite3.SQLITE_READONLY: _UNWRITABLE,
@@ -48,6 +61,8 @@ class Database:
         self._connection = connection
         self._writes = writes
         self._failure: TunerError | None = None
+        self._blocked_since: float | None = None
+        self._has_complained = False
 
     def query(self, sql: str, bindings: Bindings = ()) -> list[Row]:
         return self._guarded(lambda: self._connection.execute(sql, bindings).fetchall())
@@ -72,11 +87,30 @@ class Database:
             marks = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
             self.write(f"{into} VALUES {marks}", [list(chain.from_iterable(some))])
 
-    def commit(self) -> None:
-        self._guarded(self._connection.commit)
+    def commit(self, wait: bool = True) -> None:
+        """While another program reads, it waits, or else leaves all to the next commit."""
+        while not self._guarded(lambda: self._try("COMMIT")) and wait:
+            pass
+
+    def _try(self, sql: str) -> bool:
+        """False if another program holds the file."""
+        try:
+            self._connection.execute(sql)
+        except sqlite3.OperationalError as error:
+            if _code_of(error) != sqlite3.SQLITE_BUSY:
+                raise
+            self._blocked_since = self._blocked_since or time.monotonic()
+            waited = time.monotonic() - self._blocked_since
+            if waited > SILENT_WAIT_SECONDS and not self._has_complained:
+                self._has_complained = True
+                say(f"Another program holds {self.path}. Runs are saved as soon as it lets go.")
+            return False
+        self._blocked_since = None
+        return True
 
     def shrink(self) -> None:
         """Commit, and give the file's free space back."""
+        self.commit()
         self._guarded(lambda: self._connection.executescript("VACUUM"))
 
     @contextmanager
@@ -92,8 +126,8 @@ class Database:
             raise self._failure
         try:
             # Also for a writer's queries, each of which would otherwise lock the file anew.
-            if self._writes and not self._connection.in_transaction:
-                self._connection.execute("BEGIN")
+            while self._writes and not self._connection.in_transaction:
+                self._try("BEGIN IMMEDIATE")
             return action()
         except sqlite3.DatabaseError as error:
             self._failure = _explain(self.path, error)
@@ -133,8 +167,12 @@ def writing(path: Path) -> Iterator[Database]:
             connection = stack.enter_context(_connect(path, "rwc"))
             if not connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
                 connection.executescript(FORMAT_1)
+            connection.execute(f"PRAGMA busy_timeout = {RETRY_SECONDS * 1000:.0f}")
         except sqlite3.DatabaseError as error:
             raise _explain(path, error) from None
+        except OSError as error:
+            trouble = _NO_SPACE if error.errno in (errno.ENOSPC, errno.EDQUOT) else _UNWRITABLE
+            raise TunerError(f"The store {path} {trouble}. ({error.strerror})") from None
         database = Database(path, connection, writes=True)
         _verify(database)
         # Room for a transaction, which would lock readers out once it spilled into the file.
@@ -150,7 +188,8 @@ def _from_format_1(database: Database, statements: Sequence[str]) -> None:
 
 
 def _connect(path: Path, mode: str) -> closing[sqlite3.Connection]:
-    return closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode={mode}", uri=True, timeout=60))
+    address = lock.uri_of(path.resolve(), mode)
+    return closing(sqlite3.connect(address, uri=True, timeout=READERS_PATIENCE_SECONDS))
 
 
 def _holds_store(path: Path) -> bool:
@@ -188,5 +227,9 @@ def _remove_if_empty(path: Path) -> None:
 
 
 def _explain(path: Path, error: sqlite3.DatabaseError) -> TunerError:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return TunerError(f"The store {path} {_TROUBLE.get(code, _DAMAGED)}. (SQLite: {error})")
+    trouble = _TROUBLE.get(_code_of(error), _UNKNOWN)
+    return TunerError(f"The store {path} {trouble}. (SQLite: {error})")
+
+
+def _code_of(error: sqlite3.DatabaseError) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

@@ -58,13 +58,13 @@ class Store:
         with database.reading(path) as opened:
             yield cls(opened)
 
-    def commit(self) -> None:
-        self.database.commit()
+    def commit(self, wait: bool = True) -> None:
+        self.database.commit(wait)
         self._committed = time.monotonic()
 
     def commit_if_due(self) -> None:
         if time.monotonic() - self._committed > COMMIT_SECONDS:
-            self.commit()
+            self.commit(wait=False)
 
     def begin(self, study: Study) -> None:
         """Make the study's versions of its problems and heuristics the current ones."""
