@@ -6,7 +6,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from tuner.cli import authoring, reporting, running, stores
+from tuner.cli import authoring, importing, reporting, running, stores
 from tuner.cli.signals import stop_on_signals
 from tuner.core.errors import TunerError
 
@@ -19,6 +19,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(authoring.init)
+app.command("import")(importing.import_scenario)
 app.command("list")(authoring.list_builtins)
 for _command in (
     running.check,

@@ -20,6 +20,9 @@ def labels_for(
         files_of[point.get("block")].add(point.get("file"))
     labels = []
     for point in points:
+        if "instance_id" in point and (label := _instance_label(point, short)):
+            labels.append(label)
+            continue
         own = {name: point[name] for name in varying if point.get(name) is not None}
         instance = [short[str(value)] for name, value in own.items() if name in files]
         if isinstance(own.get("block"), str):
@@ -32,6 +35,13 @@ def labels_for(
         ]
         labels.append(" ".join([*(instance or [table]), *settings]))
     return labels
+
+
+def _instance_label(point: Mapping[str, object], short: Mapping[str, str]) -> str:
+    """An instance of a scenario goes by what the runner is given, and not by its number."""
+    name = short.get(str(point.get("file"))) or str(point.get("instance_text", ""))
+    info = point.get("instance_info", "")
+    return name and f"{name} {'' if info == '0' else info}".strip()  # SMAC's 0 means none
 
 
 def _short_names(files: Collection[str]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""A spec's file or dict as plain data."""
+"""A spec's file or dict, or a scenario of irace or SMAC, as plain data."""
 
 import os
 import re
@@ -12,6 +12,7 @@ import numpy as np
 
 from tuner.core.errors import TunerError
 from tuner.core.text import read_text
+from tuner.study import scenarios
 from tuner.study.folder import Folder
 
 MAX_SPEC_BYTES = 10_000_000
@@ -40,20 +41,34 @@ class Source:
     folder: Folder
     path: Path | None = None
     text: str | None = None
+    notes: tuple[str, ...] = ()  # of a scenario's translation
+    gaps: tuple[str, ...] = ()  # what keeps a scenario from running
 
     @property
     def name(self) -> str:
         return self.path.name if self.path else "The spec"
 
 
-def read_source(spec: Spec) -> Source:
+def read_source(spec: Spec | Source) -> Source:
+    if isinstance(spec, Source):
+        return spec
     if isinstance(spec, Mapping):
         return Source(_plain(spec), Folder(Path.cwd()))
     if not isinstance(spec, str | os.PathLike):
         raise TunerError(f"A spec is the path of a TOML file, or a dict; not {spec!r}.")
     path = Path(spec).absolute()
     text = read_text(path, MAX_SPEC_BYTES)
-    return Source(_plain(_parse(text, path)), Folder(path.parent), path, text)
+    notes: list[str] = []
+    gaps: list[str] = []
+    if (kind := scenarios.kind_of(path, text)).endswith("scenario"):
+        text, notes, gaps = scenarios.translate(path, path.parent)
+    elif kind != "spec":
+        raise TunerError(
+            f"{path.name} holds only parameters. Name its scenario, or make a spec of it with "
+            f"`tuner import {path.name} -o spec.toml`."
+        )
+    data = _plain(_parse(text, path))
+    return Source(data, Folder(path.parent), path, text, tuple(notes), tuple(gaps))
 
 
 def _parse(text: str, path: Path) -> dict[str, Any]:

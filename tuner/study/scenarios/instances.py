@@ -1,0 +1,30 @@
+"""The files that a scenario names."""
+
+import os
+from pathlib import Path
+
+from tuner.core.errors import TunerError
+from tuner.study.scenarios.model import Instance
+from tuner.study.shapes import MAX_PROBLEMS
+
+
+def resolved(name: str, home: Path) -> Path:
+    return Path(os.path.normpath(home / os.path.expanduser(name.replace("\\", "/"))))  # noqa: PTH111
+
+
+def files_under(folder: Path) -> list[str]:
+    """At any depth and without hidden ones, as irace lists them."""
+    found: list[str] = []
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        within = Path(parent).relative_to(folder)
+        found += [(within / name).as_posix() for name in files if not name.startswith(".")]
+        if len(found) > MAX_PROBLEMS:
+            raise TunerError(f"{folder} holds over {MAX_PROBLEMS:,} instances, the limit.")
+    return sorted(found)
+
+
+def instance_at(number: int | str, text: str, info: str, cwd: Path) -> Instance:
+    """An instance need not be a file: it may be a name or a number that the runner knows."""
+    is_file = os.path.isfile(cwd / text)  # noqa: PTH113 (pathlib's raises on text that is too long)
+    return Instance(number, text, info, resolved(text, cwd) if is_file else None)
