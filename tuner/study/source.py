@@ -19,8 +19,6 @@ MAX_SPEC_BYTES = 10_000_000
 MAX_NESTING = 20
 MAX_LIST = 1_000_000
 
-Spec = str | os.PathLike[str] | Mapping[str, Any]
-
 # What people type in place of TOML, each with its remedy.
 _SLIPS = {
     r"\xa0": "It holds a no-break space, as from a web page. Type a plain one.",
@@ -49,7 +47,10 @@ class Source:
         return self.path.name if self.path else "The spec"
 
 
-def read_source(spec: Spec | Source) -> Source:
+Spec = str | os.PathLike[str] | Mapping[str, Any] | Source
+
+
+def read_source(spec: Spec) -> Source:
     if isinstance(spec, Source):
         return spec
     if isinstance(spec, Mapping):

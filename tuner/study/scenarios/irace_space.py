@@ -62,13 +62,31 @@ def read_configurations(path: Path, scenario: Scenario) -> None:
             if len(cells) - len(names) not in (0, 1):  # R writes a row's name first
                 raise TunerError(f"This has {len(cells)} values for {len(names)} parameters.")
             given = zip(names, cells[-len(names) :], strict=True)
+            texts = {name: text for name, text in given if text not in ("NA", "<NA>")}
+            active = _active(texts, scenario)
+            if idle := ", ".join(name for name in texts if name not in active):
+                scenario.notes.append(f"{path.name}, line {number}: Left out as inactive: {idle}.")
             scenario.start.append(
-                {
-                    name: scenario.parameters[name].value(text)
-                    for name, text in given
-                    if text not in ("NA", "<NA>")
-                }
+                {name: scenario.parameters[name].value(texts[name]) for name in active}
             )
+
+
+def _active(texts: dict[str, str], scenario: Scenario) -> list[str]:
+    """Those of a configuration's parameters whose conditions hold."""
+    parameters = scenario.parameters
+    values: dict[str, str | float | None] = dict.fromkeys(parameters)
+    values |= {name: each.texts[0] for name, each in parameters.items() if len(each.texts) == 1}
+    for name, text in texts.items():
+        each = parameters[name]
+        values[name] = each.choice(text) if each.texts else float(each.number(text))
+    while inactive := [
+        name
+        for name, each in parameters.items()
+        if values[name] is not None
+        and not all(r.value_of(rule.tree, values) for rule in each.conditions)
+    ]:
+        values |= dict.fromkeys(inactive)
+    return [name for name in texts if values[name] is not None]
 
 
 def words_of(line: str) -> list[str]:

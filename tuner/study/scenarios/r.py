@@ -183,8 +183,21 @@ def _apply(function: str, values: list[Any]) -> Any:
             return item in choices
         case "ifelse", [test, yes, no]:
             return None if test is None else yes if test else no
-        case _ if None in values:
-            return None
+        case "is.na" | "isTRUE", [value]:
+            return value is (None if function == "is.na" else True)
+        case "&" | "|", _:
+            decisive = function == "|"
+            truths = [None if value is None else bool(value) for value in values]
+            return decisive if decisive in truths else None if None in truths else not decisive
+    return None if None in values else _apply_without_na(function, values)
+
+
+def _apply_without_na(function: str, values: list[Any]) -> Any:
+    match function, values:
+        case "!", [value]:
+            return not value
+        case "xor", [left, right]:
+            return bool(left) != bool(right)
         case ":", [low, high] if abs(high - low) < MAX_SEQUENCE:
             return [low + math.copysign(k, high - low) for k in range(int(abs(high - low)) + 1)]
         case "as.numeric" | "as.integer" | "as.character", [value]:
@@ -193,8 +206,7 @@ def _apply(function: str, values: list[Any]) -> Any:
             number = as_number(value)
             return number if function == "as.numeric" else number and float(int(number))
         case _, [left, right] if function in COMPARISONS:
-            if isinstance(left, list) or isinstance(right, list):
-                left, right = _single(left), _single(right)
+            left, right = _single(left), _single(right)
             return (
                 None if None in (left, right) else COMPARISONS[function](*_coerced([left, right]))
             )

@@ -165,7 +165,7 @@ def _read_wrapper(settings: dict[str, str], cutoff: str, scenario: Scenario) -> 
     if not on_path and not shutil.which(scenario.program):
         scenario.gaps.append(f"algo: {scenario.program} is not there, or is not executable.")
     named = [instance_at(0, word, "", cwd).file for word in words]
-    scenario.scripts = [file for file in named if file]
+    scenario.scripts = [file for file in named if file][:1]  # a later one may be a log
     instance, info = (INSTANCE, "{instance_info}") if scenario.train else ("0", "0")
     if settings.get("tae") == "aclib":
         call = ["--instance", instance, "--cutoff", cutoff, "--seed", "{problem_seed}", "--config"]

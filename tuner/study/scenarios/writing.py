@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from tuner.core.errors import TunerError
 from tuner.core.words import counted
 from tuner.study import toml
 from tuner.study.command import PLACEHOLDER
@@ -184,6 +185,8 @@ class SpecWriter:
         low, high = (self._translator.bound(each, parameter.integer) for each in parameter.bounds)
         if low == high and not isinstance(low, str):
             return {"values": [low]}
+        if not isinstance(low, str) and not isinstance(high, str) and low > high:
+            raise TunerError(f"{parameter.name} has the range {low} to {high}. Swap the ends.")
         flags = {"integer": parameter.integer or None, "log": parameter.log or None}
         return _given(range=[low, high], **flags, digits=parameter.digits)
 
