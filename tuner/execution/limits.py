@@ -10,6 +10,8 @@ from tuner.execution.jobs import Job, Kit, seconds_of_cutoff
 GRACE_SHARE = 0.1
 TIMEOUT_GRACE_SECONDS = 1.0  # its result may count, so it is worth waiting for
 CUTOFF_GRACE_SECONDS = 0.05  # it is stored as timed out anyway
+# A wrapper often counts CPU time, and has work of its own. The factor is SMAC's.
+WRAPPER_PATIENCE, WRAPPER_START_SECONDS = 10, 10.0
 
 REASONS = {
     "timeout": "The run took longer than its timeout.",
@@ -37,6 +39,7 @@ class Allowance(NamedTuple):
     memory: float
     cost: str | None  # "seconds" or "cpu_seconds", if the study judges by time
     is_told: bool  # whether the solver takes `max_seconds`
+    is_wrapped: bool = False  # in a runner for irace or SMAC, which enforces `max_seconds` itself
 
     @classmethod
     def of(cls, kit: Kit, job: Job) -> Self:
@@ -48,6 +51,7 @@ class Allowance(NamedTuple):
             heuristic.memory_limit or math.inf,
             kit.time_cost,
             "max_seconds" in heuristic.wants - kit.problem_keys,
+            bool(heuristic.command and heuristic.command.convention),
         )
 
     @property
@@ -62,6 +66,9 @@ class Allowance(NamedTuple):
     @property
     def limits(self) -> Limits:
         timeout, cutoff = self.timeout, self.cutoff
+        if self.is_told and self.is_wrapped:
+            seconds = WRAPPER_PATIENCE * min(timeout, cutoff) + WRAPPER_START_SECONDS
+            return Limits(seconds, math.inf, self.memory)
         if self.is_told:
             timeout += GRACE_SHARE * timeout + TIMEOUT_GRACE_SECONDS
             cutoff += GRACE_SHARE * cutoff + CUTOFF_GRACE_SECONDS

@@ -15,10 +15,6 @@ from tuner.study.keys import canonical, digest, normal
 if TYPE_CHECKING:
     from tuner.study.model import Heuristic
 
-# Such a program keeps its own limit, often in CPU time, and then still has to report. It is ended
-# only after this many times its limit, as by SMAC, and these seconds for starting up.
-PATIENCE, START_UP_SECONDS = 10, 10
-
 RESULT_LINE = re.compile(
     r"^[ \t]*(?:Final )?Result (?:for|of) [\w ]+:[ \t]*(.*,.*|\{.*)", re.M | re.I
 )
@@ -87,7 +83,7 @@ def _runner_report(output: str, bound: float | None) -> dict[str, Any]:
     if words[2:]:
         words = output.rstrip().rpartition("\n")[2].split()
     try:
-        cost, time = (*map(float, words), *([None] if len(words) == 1 else []))
+        cost, time = (float(words[0]), None) if len(words) == 1 else map(float, words)
     except ValueError:
         raise RunError("The runner has to print its cost, or its cost and its time.") from None
     assert cost is not None
@@ -109,6 +105,7 @@ def _wrapper_report(line: str, bound: float | None) -> dict[str, Any]:
         else:
             status, time, _, cost, *_ = line.split(",")
         status, time = status.strip().upper(), None if time is None else float(time)
+        cost = None if cost is None or bound else float(cost)
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise RunError(
             f"The result {line!r:.200} is not: status, runtime, runlength, quality, seed."

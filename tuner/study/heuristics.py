@@ -36,6 +36,8 @@ def locate_heuristic(label: str, table: HeuristicTable, folder: Folder) -> Heuri
         files += program.files
         reading = canonical([table.read, table.success, sorted(table.exit_codes)])
         components = {"how the output is read": reading}
+        if table.convention:
+            components["the convention"] = canonical(table.convention)
         found = Heuristic(label, "command", program.identity, Space(), components)
         found = replace(found, command=program.command)
     elif not ways or (ways == ["use"] and is_builtin_name(target)):
@@ -47,11 +49,14 @@ def locate_heuristic(label: str, table: HeuristicTable, folder: Folder) -> Heuri
         reference = resolve(target, folder)
         found = Heuristic(label, ways[0], reference.identity, Space(), reference.components)
         found = replace(found, code=reference.code)
-    timeout = {"the timeout": canonical(table.timeout)} if table.timeout else {}
+    memory_limit = int(table.memory_limit) if table.memory_limit else None
+    given = {"the timeout": table.timeout, "the memory limit": memory_limit}
+    limits = {name: canonical(limit) for name, limit in given.items() if limit}
     return replace(
         found,
         timeout=table.timeout,
-        components={**found.components, **timeout, **folder.components(files)},
+        memory_limit=memory_limit,
+        components={**found.components, **limits, **folder.components(files)},
         files=tuple(path for path in files if path.is_relative_to(folder.path)),
     )
 
@@ -99,7 +104,7 @@ def _check_command_keys(
     if "command" in keys:
         check_patterns(table, place, mistakes)
         return
-    for name in ("read", "success", "exit_codes"):
+    for name in ("read", "success", "exit_codes", "convention"):
         if name in keys:
             mistakes.add(
                 f"{place}.{name}",
@@ -142,9 +147,8 @@ def _command_wants(
     command: Command, reader: SpaceReader, space: Space, problems: Sequence[ProblemCase] | None
 ) -> frozenset[str]:
     given = [*reader.table.parameters, *space.names]
-    conditions = {name for parameter in space.parameters for name in parameter.when}
     for name in given:
-        is_used = name in command.placeholders or name in conditions
+        is_used = name in command.placeholders or name in space.needed
         if not is_used and not reader.mistakes.within(f"{reader.place}.{name}"):
             hint = unknown_key_hint(name, [], [*HeuristicTable.model_fields, *command.placeholders])
             reader.mistakes.add(
@@ -153,6 +157,8 @@ def _command_wants(
                 f"{hint or 'Add it to the command.'}",
             )
     wants = frozenset(command.placeholders) - {*given}
+    if command.convention:
+        wants -= {"configuration_id"}  # the convention supplies it
     problem_keys = [name for case in problems or () for name in case.params]
     offered = [*SUPPLIED, *SUPPLIED_IF_FREE, *problem_keys]
     for name in sorted(wants - {*offered}) if problems is not None else ():

@@ -9,14 +9,16 @@ import sys
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import Literal
 
 from tuner.core.errors import TunerError
 from tuner.study.code.sources import collect, module_file
 from tuner.study.command import PLACEHOLDER, Command, placeholders
+from tuner.study.conventions import Convention
 from tuner.study.folder import Folder
 from tuner.study.keys import canonical, normal
 from tuner.study.mistakes import Mistakes, shown
-from tuner.study.tables import HeuristicTable
+from tuner.study.tables import HeuristicTable, Table, key, read_table
 
 _SCRIPTS = {".py", ".sh", ".bash", ".r", ".jl", ".js", ".rb", ".pl", ".lua", ".m", ".jar", ".dll"}
 _SCRIPTS |= {".ps1", ".bat", ".java", ".exe", ".mzn"}
@@ -47,10 +49,30 @@ def read_program(table: HeuristicTable, folder: Folder) -> Program:
         table.read,
         tuple(table.exit_codes),
         table.success,
+        _convention(table, folder),
     )
     here = f"{folder.path}{os.sep}"
     words = [Path(program).name, *(word.replace(here, "") for word in arguments)]
     return Program(command, f"command {canonical(words)}", tuple(dict.fromkeys(files)))
+
+
+class ConventionTable(Table):
+    name: Literal["irace", "smac"] = key('"irace" or "smac"', ...)
+    folder: str = key("the folder in which the command runs", ".")
+    bound_digits: int | None = key("a whole number from 0 to 15", ge=0, le=15)
+
+
+def _convention(table: HeuristicTable, folder: Folder) -> Convention | None:
+    if table.convention is None:
+        return None
+    mistakes = Mistakes()
+    given = read_table(ConventionTable, table.convention, "convention", mistakes)
+    if table.read or table.success:
+        mistakes.add("convention", "It says how to read the output. Remove `read` and `success`.")
+    if not os.path.isdir(cwd := folder.locate(given.folder)):  # noqa: PTH112
+        mistakes.add("convention.folder", f"There is no folder {cwd}. Create it.")
+    mistakes.refuse("the command")
+    return Convention(given.name, folder.spelling(given.folder), given.bound_digits)
 
 
 def check_patterns(table: HeuristicTable, place: str, mistakes: Mistakes) -> None:

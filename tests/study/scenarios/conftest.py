@@ -73,8 +73,8 @@ def space_of(tmp_path, runner):
 def sample():
     def sample(space, count):
         """Uniform over each parameter, without the forbidden settings."""
-        points = np.random.default_rng(1).random((count, len(space.axes)))
-        return [each for each in map(space.decode, points) if not space.is_excluded(each)]
+        points = np.random.default_rng(1).random((count, len(space.encoding.axes)))
+        return [each for each in map(space.encoding.decode, points) if not space.is_excluded(each)]
 
     return sample
 

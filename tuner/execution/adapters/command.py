@@ -17,6 +17,7 @@ from tuner.execution.adapters.reported import context, context_of_run, outcome_o
 from tuner.execution.jobs import Job, Kit
 from tuner.execution.limits import REASONS, UNLIMITED, Allowance
 from tuner.execution.processes import KILLED, Supervisor, catches_sigterm, describe_exit
+from tuner.study.conventions import RESULT_LINE, configuration_id
 
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
@@ -43,21 +44,28 @@ class CommandRun:
         if "success" in self._read and not self._read["success"].groups:
             self._success = self._read.pop("success")
         self._patterns = [*self._read.values(), *filter(None, [self._success])]
+        if convention := command.convention:
+            self._patterns.append(RESULT_LINE)
+            self._values["configuration_id"] = configuration_id(job.arguments)
+            if seconds := self._values.get("max_seconds"):
+                self._values["max_seconds"] = convention.bound(seconds)
 
     def __call__(self, seed: int, change_seed: int, repetition: int = 0) -> Outcome:
         values = self._values | context_of_run(self._kit, repetition, seed, change_seed)
-        words = self._command.line(values | self._arguments)
-        ended = None
+        words: list[str] = []
+        ended, out, err = None, Output(()), Output(())
         try:
+            words = self._command.line(values | self._arguments)
             while ended is None:
                 out, err = Output(self._patterns), Output(self._patterns)
                 ended = self._execute(words, out, err)
             if ended.limit:
                 raise RunError(REASONS[ended.limit].replace("The run", "The command"))
-            self._check_exit(ended.code)
+            if ended.code < 0 or RESULT_LINE not in out.matches:  # that line has its own status
+                self._check_exit(ended.code)
             outcome = outcome_of(self._report(out, err), ended.seconds, self._problem)
         except RunError as error:
-            lines = [str(error), f"command: {shlex.join(words)}", f"in: {self._command.folder}"]
+            lines = [str(error), f"command: {shlex.join(words)}", f"in: {self._command.cwd}"]
             tails = {"stdout": out.tail, "stderr": err.tail}
             lines += [f"{name}:\n{tail}" for name, tail in tails.items() if tail]
             ended = ended or _Exit(0, 0.0, None)
@@ -73,7 +81,7 @@ class CommandRun:
         start = monotonic()
         try:
             process = supervisor.start(
-                tree, words, cwd=self._command.folder, stdin=DEVNULL, stdout=PIPE, stderr=PIPE
+                tree, words, cwd=self._command.cwd, stdin=DEVNULL, stdout=PIPE, stderr=PIPE
             )
         except OSError as error:
             raise RunError(f"The command could not be started: {error.strerror}.") from None
@@ -113,6 +121,9 @@ class CommandRun:
 
     def _report(self, out: Output, err: Output) -> Mapping[str, Any]:
         matches = {**err.matches, **out.matches}
+        if convention := self._command.convention:
+            output, bound = out.text.strip() or err.text, self._values.get("max_seconds")
+            return convention.report(output, matches.get(RESULT_LINE), bound)
         success = {"success": self._success in matches} if self._success else {}
         if not self._read:
             if not (report := _parse_line(out.last_line) | success):

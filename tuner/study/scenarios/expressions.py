@@ -9,7 +9,7 @@ import ast
 import itertools
 import keyword
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from tuner.core.errors import TunerError, did_you_mean
@@ -25,6 +25,7 @@ _COMPARISONS: dict[str, ast.cmpop] = {"==": ast.Eq(), "!=": ast.NotEq(), "<": as
 _COMPARISONS |= {"<=": ast.LtE(), ">": ast.Gt(), ">=": ast.GtE()}
 _OPERATORS: dict[str, ast.operator] = {"+": ast.Add(), "-": ast.Sub(), "*": ast.Mult()}
 _OPERATORS |= {"/": ast.Div(), "^": ast.Pow(), "%%": ast.Mod(), "%/%": ast.FloorDiv()}
+_NOT_A_NUMBER = ast.parse("sqrt(-1)", mode="eval").body  # like NA, it fails every comparison
 _RENAMED = {"ceiling": "ceil", "as.integer": "trunc"}
 _KEEP_INTEGERS = {"+", "-", "*", "%%", "%/%", "negative", "min", "max", "abs"}
 _MAKE_INTEGERS = {"floor", "ceiling", "trunc", "as.integer"}
@@ -80,20 +81,17 @@ class Translator:
         converted = sum(_is_conversion(each) for each in r.walk(tree))
         if all(each.texts for each in named) and (len(named) < 2 or converted < len(named)):
             return self._by_choices(tree, wanted, named)
-        if not converted and any(each.texts for each in named):
+        if not converted and _compares_names(tree) and any(each.texts for each in named):
             self.surprises.append("irace compares these as text, and tuner as numbers.")
-        active = _all(self._active(each.name) for each in named if each.texts)
         match tree:
             case Call("%in%", (item, choices)) if not r.names_in(choices):
                 listed = [r.as_number(each) for each in r.value_of(Call("c", (choices,)), {})]
                 numbers = [normal(each) for each in listed if each is not None]
-                inside = _all([active, _among(self._number(item), numbers)])
+                inside = _among(self._number(item), numbers)
                 return inside if wanted else _not(inside)
             case Call(sign, (left, right)) if sign in _COMPARISONS:
                 test = _COMPARISONS[sign if wanted else _OPPOSITE[sign]]
-                return _all(
-                    [active, ast.Compare(self._number(left), [test], [self._number(right)])]
-                )
+                return ast.Compare(self._number(left), [test], [self._number(right)])
         return self._comparison(Call("!=", (tree, 0.0)), wanted)
 
     def _by_choices(self, tree: Tree, wanted: bool, named: Sequence[Parameter]) -> ast.expr:
@@ -130,9 +128,9 @@ class Translator:
     def _states(self, parameter: Parameter) -> list[str | None]:
         return [*parameter.texts, *([None] if _may_be_inactive(parameter) else [])]
 
-    def _one_of(self, parameter: Parameter, states: set[str | None]) -> ast.expr:
+    def _one_of(self, parameter: Parameter, states: Collection[str | None]) -> ast.expr:
         if None in states:
-            return _not(self._one_of(parameter, {*parameter.texts} - states))
+            return _not(self._one_of(parameter, {*parameter.texts}.difference(states)))
         inside = [value for text, value in parameter.values.items() if text in states]
         outside = [value for text, value in parameter.values.items() if text not in states]
         if not outside:
@@ -166,26 +164,26 @@ class Translator:
             case Call("negative", (inner,)):
                 return ast.UnaryOp(ast.USub(), self._number(inner))
             case Call("ifelse", (test, yes, no)):
-                return ast.IfExp(self._is(test, True), self._number(yes), self._number(no))
+                return self._either(test, self._number(yes), self._number(no))
             case Call(sign, (left, right)) if sign in _OPERATORS:
                 return ast.BinOp(self._number(left), _OPERATORS[sign], self._number(right))
             case Call(function, arguments) if function in r.ARITHMETIC or function in _RENAMED:
                 callee = ast.Name(_RENAMED.get(function, function))
                 return ast.Call(callee, [self._number(each) for each in arguments], [])
             case Call(sign) if sign in (*_COMPARISONS, "&", "|", "!", "%in%", "is.na"):
-                return ast.IfExp(self._is(tree, True), _literal(1), _literal(0))
+                return self._either(tree, _literal(1), _literal(0))
         assert isinstance(tree, Call)
         raise TunerError(f"tuner has no {tree.function}(). Use arithmetic and comparisons.")
+
+    def _either(self, test: Tree, yes: ast.expr, no: ast.expr) -> ast.expr:
+        if any(_may_be_inactive(self._parameters[name]) for name in r.names_in(test)):
+            no = ast.IfExp(self._is(test, False), no, _NOT_A_NUMBER)
+        return ast.IfExp(self._is(test, True), yes, no)
 
     def _as_number(self, parameter: Parameter) -> ast.expr:
         if not any(isinstance(value, str) for value in parameter.values.values()):
             return self._name(parameter.name)
-        *others, last = parameter.texts
-        number = _literal(parameter.number(last))
-        for text in reversed(others):
-            is_chosen = self._one_of(parameter, {text})
-            number = ast.IfExp(is_chosen, _literal(parameter.number(text)), number)
-        return number
+        return ast.Call(ast.Name("float"), [self._name(parameter.name)], [])
 
     def _is_integer(self, tree: Tree) -> bool:
         if isinstance(tree, Name):
@@ -199,6 +197,10 @@ class Translator:
 
 def _may_be_inactive(parameter: Parameter) -> bool:
     return bool(parameter.conditions) or any(map(r.names_in, parameter.bounds))
+
+
+def _compares_names(tree: Tree) -> bool:
+    return isinstance(tree, Call) and all(isinstance(each, Name) for each in tree.arguments)
 
 
 def _is_conversion(tree: Tree) -> bool:

@@ -30,17 +30,14 @@ class Call:
 
 Tree = Name | Call | str | float | bool | None  # None is NA
 
-COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
-    **{"==": operator.eq, "!=": operator.ne, "<": operator.lt},
-    **{"<=": operator.le, ">": operator.gt, ">=": operator.ge},
-}
-ARITHMETIC: dict[str, Callable[..., float]] = {
-    **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv},
-    **{"^": math.pow, "%%": operator.mod, "%/%": operator.floordiv, "negative": operator.neg},
-    **{"min": min, "max": max, "abs": abs, "sqrt": math.sqrt, "exp": math.exp, "log": math.log},
-    **{"floor": math.floor, "ceiling": math.ceil, "trunc": math.trunc},
-    "round": lambda number, digits=0: round(number, int(digits)),
-}
+COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {"==": operator.eq, "!=": operator.ne}
+COMPARISONS |= {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+ARITHMETIC: dict[str, Any] = {"+": operator.add, "-": operator.sub, "negative": operator.neg}
+ARITHMETIC |= {"*": operator.mul, "/": operator.truediv, "^": math.pow}
+ARITHMETIC |= {"%%": operator.mod, "%/%": operator.floordiv, "min": min, "max": max, "abs": abs}
+ARITHMETIC |= {"sqrt": math.sqrt, "exp": math.exp, "log": math.log}
+ARITHMETIC |= {"floor": math.floor, "ceiling": math.ceil, "trunc": math.trunc}
+ARITHMETIC["round"] = lambda number, digits=0: round(number, int(digits))
 
 # How tightly each operator binds, from R's ?Syntax.
 _BINDING = {"|": 1, "&": 2, **dict.fromkeys(COMPARISONS, 4), "+": 5, "-": 5, "*": 6, "/": 6}
