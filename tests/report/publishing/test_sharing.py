@@ -1,9 +1,11 @@
+import re
 import tomllib
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from tuner.core.results import ProblemInfo
 from tuner.report.writers.sharing import shareable
 from tuner.study import toml
 
@@ -48,3 +50,14 @@ def test_a_command_keeps_only_what_cannot_be_a_key(tuning, command, shown):
     text = shareable(replace(tuning.results, provenance={"spec": spec})).provenance["spec"]
     parsed = tomllib.loads(text.replace("[hidden]", "#"))
     assert parsed["heuristics"]["h"]["command"] == (shown or command)
+
+
+def test_keys_are_known_by_their_names_but_labels_stay(make):
+    table = {"command": ["s", "berlin52"], "serial": 12345678, "token": ["sesame"]}
+    table["sort_key"] = ["weight", "profit"]
+    results = make.findings({"h": make.values([1])}, [ProblemInfo("berlin52")]).results
+    shared = shareable(
+        replace(results, provenance={"spec": toml.document({"heuristics": {"h": table}})})
+    )
+    assert not re.search("12345678|sesame", shared.provenance["spec"])
+    assert "profit" in shared.provenance["spec"] and shared.problems[0].label == "berlin52"

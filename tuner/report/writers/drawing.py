@@ -11,11 +11,13 @@ from typing import Any
 import matplotlib.style
 import numpy as np
 from matplotlib import font_manager
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from tuner.report.document import Plot
 from tuner.report.plots.parts import INK
 
+POINTS_AN_INCH = 72  # the unit of an SVG
 FAINT = "#e4e7eb"
 # Fonts of Linux, macOS and Windows for the scripts that matplotlib's own font lacks.
 FALLBACK_FONTS = (
@@ -78,6 +80,12 @@ def as_svg(plot: Plot) -> str:
     text = io.StringIO()
     with _drawn(plot) as figure, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser's fonts draw the text
+        # Left to savefig, the layout would cost a whole drawing more.
+        FigureCanvasSVG(figure)
+        figure.set_dpi(POINTS_AN_INCH)
+        if layout := figure.get_layout_engine():
+            layout.execute(figure)
+        figure.set_layout_engine(None)
         unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         figure.savefig(text, format="svg", metadata=unsigned)
     svg = text.getvalue()

@@ -28,7 +28,7 @@ _FILE = re.compile(r"[^@?]*\.[A-Za-z]\w{0,4}|[.~]*/([^@?]*/[^@?]*)?")
 _SETTING = re.compile(r"-?(\d{1,7}|\d{0,7}\.\d+)(e-?\d+)?|true|false|[|&<>\d]{1,4}")
 _ROOT = r"(?:~?/|[A-Za-z]:[\\/]|\\\\)"
 _ABSOLUTE_PATH = re.compile(
-    rf"""(?<=["']){_ROOT}[^"'\n]*[\\/][^"'\n]*(?=["'])"""  # in quotes, it may hold spaces
+    rf"""(?<=["']){_ROOT}[^"'\n\\/]*+[\\/][^"'\n]*+(?=["'])"""  # in quotes, it may hold spaces
     rf"""|(?:(?<![\w./\\)\]}}*<…])|(?<=-[A-Z])|(?<=file://)){_ROOT}"""
     r"""(?:\w[^\s\\/"':,;]*(?: [\w-]+){0,3}[\\/]+|\.[\w.-]*[\\/])+[^\s"':,;)]*"""
 )
@@ -40,19 +40,23 @@ def shareable(results: Results) -> Results:
     """The same runs, with every text about them fit to be passed on."""
     provenance = dict(results.provenance)
     spec = tomllib.loads(provenance.pop("spec", ""))
+    tables = [*spec.get("heuristics", {}).values(), *spec.get("problems", {}).values()]
+    names = {it.label for it in results.problems} | {it.heuristic for it in results.configurations}
+    secrets = {it for table in tables for it in _secrets(table)} - names
     values = {it for each in results.configurations for it in each.params.values()}
-    clean = _cleaner(set(_secrets(spec)), [*_texts(spec), *_texts(list(values))])
+    clean = _cleaner(secrets, [*_texts(spec), *_texts(list(values))])
+    for table in tables:
+        if "command" in table:
+            table["command"] = _outline(table["command"])
     if spec:
-        for table in spec.get("heuristics", {}).values():
-            if "command" in table:
-                table["command"] = _outline(table["command"])
         provenance = {"spec": toml.document(_cleaned(spec, clean)), **provenance}
     failures: Counter[str] = Counter()
     for message, times in results.failures.items():
         failures[clean(_COMMAND_LINES.sub("", message))] += times
-    texts = ("title", "problems", "configurations", "notes", "searches")
+    problems = [replace(it, label=clean(it.label)) for it in results.problems]
+    texts = ("title", "configurations", "notes", "searches")
     cleaned = {name: _cleaned(getattr(results, name), clean) for name in texts}
-    return replace(results, provenance=provenance, failures=failures, **cleaned)
+    return replace(results, provenance=provenance, failures=failures, problems=problems, **cleaned)
 
 
 def _outline(command: Any) -> Any:
@@ -72,19 +76,19 @@ def _outline(command: Any) -> Any:
     return _cleaned(command, lambda word: _PART.sub(shown, word))
 
 
-def _secrets(spec: Mapping[str, Any]) -> Iterator[str]:
+def _secrets(table: Mapping[str, Any]) -> Iterator[str]:
     """What is hidden wherever it turns up, as when a solver's error repeats its arguments."""
-    for table in (*spec.get("heuristics", {}).values(), *spec.get("problems", {}).values()):
-        for name, value in table.items():
-            if _SECRET_NAME.search(name) and isinstance(value, str | int):
-                yield str(value)
-        parts = _PART.findall(" ".join(_texts(table.get("command", []))))
-        for before, part in pairwise(parts):
-            if "{" in part or _OPTION.fullmatch(part):
-                continue
-            is_plain = _FILE.fullmatch(part) or _SETTING.fullmatch(part)
-            if _announces_secret(before) or (_LIKE_A_KEY.fullmatch(part) and not is_plain):
-                yield part[2:] if part.startswith("-") else part  # as in -kVALUE
+    for name, value in table.items():
+        texts = [str(value)] if isinstance(value, int) else _texts(value)
+        if _SECRET_NAME.search(name) and len(texts) == 1:  # several are choices to compare
+            yield texts[0]
+    parts = _PART.findall(" ".join(_texts(table.get("command", []))))
+    for before, part in pairwise(parts):
+        if "{" in part or _OPTION.fullmatch(part):
+            continue
+        is_plain = _FILE.fullmatch(part) or _SETTING.fullmatch(part)
+        if _announces_secret(before) or (_LIKE_A_KEY.fullmatch(part) and not is_plain):
+            yield part[2:] if part.startswith("-") else part  # as in -kVALUE
 
 
 def _announces_secret(part: str) -> bool:
@@ -123,20 +127,26 @@ def _tails(paths: set[str]) -> dict[str, str]:
 
 
 def _texts(value: Any) -> list[str]:
-    found: list[str] = []
-    _cleaned(value, found.append)
-    return found
+    if isinstance(value, Mapping | list):
+        items = value.values() if isinstance(value, Mapping) else value
+        return [text for item in items for text in _texts(item)]
+    return [value] if isinstance(value, str) else []
 
 
-def _cleaned(value: Any, clean: Callable[[str], Any]) -> Any:
-    """A copy with `clean` applied to every text in it."""
+def _cleaned(value: Any, clean: Callable[[str], str], name: str = "") -> Any:
+    """A copy with `clean` applied to every text in it, and to a number with a secret's `name`."""
     if isinstance(value, str):
         return clean(value)
+    if isinstance(value, int) and _SECRET_NAME.search(name) and clean(str(value)) == HIDDEN:
+        return HIDDEN
     if isinstance(value, Mapping):
-        return {_cleaned(name, clean): _cleaned(it, clean) for name, it in value.items()}
+        return {
+            clean(key) if re.match(_ROOT, str(key)) else key: _cleaned(it, clean, str(key))
+            for key, it in value.items()
+        }
     if type(value) in (list, tuple):
         return type(value)(_cleaned(it, clean) for it in value)
     if is_dataclass(value) and not isinstance(value, type):
-        own = {it.name: getattr(value, it.name) for it in fields(value) if it.init}
-        return replace(value, **{name: _cleaned(it, clean) for name, it in own.items()})
+        own = [it.name for it in fields(value) if it.init]
+        return replace(value, **{it: _cleaned(getattr(value, it), clean) for it in own})
     return value
