@@ -61,3 +61,8 @@ def test_keys_are_known_by_their_names_but_labels_stay(make):
     )
     assert not re.search("12345678|sesame", shared.provenance["spec"])
     assert "profit" in shared.provenance["spec"] and shared.problems[0].label == "berlin52"
+
+
+def test_a_key_is_hidden_in_results_without_a_spec(make):
+    results = make.findings({("h", ("licence", "sesame")): make.values([1])}).results
+    assert shareable(results).configurations[0].params == {"licence": "[hidden]"}

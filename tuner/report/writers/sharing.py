@@ -42,9 +42,11 @@ def shareable(results: Results) -> Results:
     spec = tomllib.loads(provenance.pop("spec", ""))
     tables = [*spec.get("heuristics", {}).values(), *spec.get("problems", {}).values()]
     names = {it.label for it in results.problems} | {it.heuristic for it in results.configurations}
-    secrets = {it for table in tables for it in _secrets(table)} - names
-    values = {it for each in results.configurations for it in each.params.values()}
-    clean = _cleaner(secrets, [*_texts(spec), *_texts(list(values))])
+    settings = {it for each in results.configurations for it in each.params.items()}
+    counts = Counter(name for name, _ in settings)
+    fixed = {name: value for name, value in settings if counts[name] == 1}
+    secrets = {it for table in (*tables, fixed) for it in _secrets(table)} - names
+    clean = _cleaner(secrets, _texts([spec, [value for _, value in settings]]))
     for table in tables:
         if "command" in table:
             table["command"] = _outline(table["command"])
