@@ -1,5 +1,6 @@
 """The classical rank tests that suit a study's numbers of problems and configurations."""
 
+import math
 from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from tuner.analysis import many_problems, significance
 from tuner.analysis.arrays import Floats, Ints
 from tuner.analysis.influence import run_losses
 from tuner.analysis.many_problems import Statistic
+from tuner.analysis.overall import cell_losses, cell_ranks
 from tuner.analysis.ranking import Ranking
 
 # Among more configurations, adjusted tests of all pairs have no power left and fill pages.
@@ -35,6 +37,18 @@ class Comparison:
     critical_difference: float | None  # Nemenyi's
     pair_test: str
     pairs: list[Pair]
+    ranking: Ranking
+
+    def groups(self, first: int) -> list[tuple[int, int]]:
+        """Among the first so many, the stretches that the verdict's own test cannot tell apart."""
+        members, k = self.configurations[:first].tolist(), len(self.configurations)
+        apart, ranking = np.zeros((len(members),) * 2, bool), self.ranking
+        for (i, a), (j, b) in combinations(enumerate(members), 2):
+            if ranking.winner in (a, b):
+                apart[i, j] = not ranking.contender[[a, b]].all()
+            else:
+                apart[i, j] = ranking.beats(a, b, math.comb(k, 2))
+        return many_problems.stretches(apart)
 
 
 def compare_configurations(ranking: Ranking) -> Comparison | None:
@@ -56,7 +70,7 @@ def compare_configurations(ranking: Ranking) -> Comparison | None:
 
 def _over_problems(ranking: Ranking, cells: Ints, incomplete: Ints) -> Comparison:
     losses = _cell_losses(ranking)
-    ranks = many_problems.rank_rows(losses[cells])
+    ranks = cell_ranks(ranking.sample, ranking.measure)[cells]
     order = np.argsort(ranks.mean(axis=0), kind="stable")
     cells, ranks, (problems, k) = cells[:, order], ranks[:, order], cells.shape
     tests, difference, pairs = {}, None, []
@@ -72,7 +86,7 @@ def _over_problems(ranking: Ranking, cells: Ints, incomplete: Ints) -> Compariso
         pairs = _pairs(ranking, cells, ranks, p_values)
     members, name = ranking.sample.cell_configuration[cells[0]], "Wilcoxon's signed-rank test"
     return Comparison(
-        members, problems, incomplete, ranks.mean(axis=0), tests, difference, name, pairs
+        members, problems, incomplete, ranks.mean(axis=0), tests, difference, name, pairs, ranking
     )
 
 
@@ -86,7 +100,7 @@ def _on_one_problem(ranking: Ranking, row: Ints, incomplete: Ints) -> Comparison
     ranks = many_problems.rank_rows(_cell_losses(ranking)[row[None]])
     pairs = _pairs(ranking, row[None], ranks, p_values)
     members, name = ranking.sample.cell_configuration[row], "the Mann-Whitney U test"
-    return Comparison(members, 1, incomplete, ranks[0], tests, None, name, pairs)
+    return Comparison(members, 1, incomplete, ranks[0], tests, None, name, pairs, ranking)
 
 
 def _pairs(ranking: Ranking, cells: Ints, ranks: Floats, p_values: list[float]) -> list[Pair]:
@@ -107,8 +121,7 @@ def _pairs(ranking: Ranking, cells: Ints, ranks: Floats, p_values: list[float]) 
 
 def _cell_losses(ranking: Ranking) -> Floats:
     """Each cell's score, lower being better. An unreliable cell is as bad as a failure."""
-    sample, measure = ranking.sample, ranking.measure
-    losses = measure.estimate(sample).value * measure.signs(sample)[sample.cell_problem]
+    losses = cell_losses(ranking.sample, ranking.measure).value
     return _failures_last(np.where(ranking.cell_reliable, losses, np.nan))
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtr
 
-from tuner.analysis.arrays import Floats, differs, midranks
+from tuner.analysis.arrays import Bools, Floats, differs, midranks, rounding_error
 
 # Up to these numbers of problems Wilcoxon's p-value is exact, as in scipy.
 EXACT_WITHOUT_TIES = 50
@@ -63,13 +63,21 @@ def critical_difference(problems: int, k: int, significance: float) -> float:
 
 
 def cliques(mean_ranks: Floats, difference: float) -> list[tuple[int, int]]:
-    """The first and last of each longest stretch of ascending ranks within the difference."""
-    last = np.searchsorted(mean_ranks, mean_ranks + difference, side="right") - 1
-    return [
-        (first, int(end))
-        for first, end in enumerate(last)
-        if end > first and (first == 0 or end > last[first - 1])
-    ]
+    """The stretches of ascending ranks that lie within the difference."""
+    return stretches(mean_ranks[None] - mean_ranks[:, None] > difference)
+
+
+def stretches(apart: Bools) -> list[tuple[int, int]]:
+    """The first and last of each longest stretch in which no earlier one is apart from a later."""
+    found: list[tuple[int, int]] = []
+    last = 0
+    for first in range(len(apart)):
+        last = max(first, last)
+        while last + 1 < len(apart) and not apart[first : last + 1, last + 1].any():
+            last += 1
+        if last > max(first, found[-1][1] if found else 0):
+            found.append((first, last))
+    return found
 
 
 def wilcoxon(first: Floats, second: Floats) -> Statistic:
@@ -78,7 +86,13 @@ def wilcoxon(first: Floats, second: Floats) -> Statistic:
     differences = first[differ] - second[differ]
     if not differ.any():
         return Statistic(0.0, 1.0)
-    ranks = midranks(np.abs(differences))
+    # A difference inherits the rounding error of its terms: 0.82 - 0.81 ties with 0.72 - 0.71.
+    order = np.argsort(np.abs(differences))
+    sizes, terms = np.abs(differences)[order], np.fmin(abs(first), abs(second))[differ][order]
+    slack = rounding_error(terms)
+    steps = sizes[1:] > sizes[:-1] + np.maximum(slack[1:], slack[:-1])
+    ranks = np.empty(len(order))
+    ranks[order] = midranks(np.cumsum([0.0, *steps]))
     value = float(min(ranks[differences > 0].sum(), ranks[differences < 0].sum()))
     has_ties = len(np.unique(ranks)) < len(first)
     if len(first) > (EXACT_WITH_TIES if has_ties else EXACT_WITHOUT_TIES):

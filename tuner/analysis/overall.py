@@ -40,11 +40,7 @@ class Overall:
     cell_loss: Estimate  # for each cell: the terms of which `loss` is the mean
     absent: Floats  # for each problem: the loss of a configuration that was not run on it
     paired: bool  # the problems serve as the replicates, as when cells have a single run
-
-    @property
-    def standing(self) -> Floats:
-        """What puts them in the order of their scores, lower being better."""
-        return self.score if self.kind == "rank" else self.loss.value
+    shown: Estimate  # the score as a loss, which is `loss` unless that ranks runs
 
 
 def natural_average(sample: Sample, measure: Measure) -> Average | None:
@@ -93,7 +89,9 @@ def overall(sample: Sample, measure: Measure) -> Overall:
         score, se = np.exp(score), np.exp(score) * se
     if not several:  # the very number of the cell, without a trip through logarithms
         score[sample.cell_configuration] = measure.estimate(sample).value
-    return Overall(average if several else "value", score, se, loss, cells, absent, single_runs)
+    return Overall(
+        average if several else "value", score, se, loss, cells, absent, single_runs, loss
+    )
 
 
 def cell_losses(sample: Sample, measure: Measure) -> Estimate:
@@ -163,7 +161,7 @@ def _by_rank(sample: Sample, measure: Measure, paired: bool) -> Overall:
     if not paired:
         cells = sample.mean(run_ranks(sample, measure.losses(sample)))
         loss = _mean_over_problems(sample, cells, last_places, paired=False)
-    return Overall("rank", friedman.value, friedman.se, loss, cells, last_places, paired)
+    return Overall("rank", friedman.value, friedman.se, loss, cells, last_places, paired, friedman)
 
 
 def _mean_over_problems(

@@ -108,7 +108,8 @@ class Ranking:
         return self._has_score & ~self.fails_more
 
     @cached_property
-    def _in_the_running(self) -> Bools:
+    def in_the_running(self) -> Bools:
+        """The eligible ones that no race dropped, if any are left."""
         left = self.eligible & ~np.isin(np.arange(len(self.eligible)), self.dropped)
         return left if left.any() else self.eligible
 
@@ -116,7 +117,7 @@ class Ranking:
     def order(self) -> Ints:
         """Configurations, best first: the reliable, the unreliable, then those without a score."""
         sample, failed = self.sample, divide(self.failed, self.runs, otherwise=2)
-        place = places(self.scores.standing)
+        place = places(self.scores.shown.value)
         keys: list[Bools | Ints | Floats] = [
             ~self.eligible,
             ~self._has_score,
@@ -128,19 +129,19 @@ class Ranking:
             keys.insert(2, -self.reliable_on)
         if self.measure.per_cell and np.isnan(self.scores.loss.value).any():
             # Let whatever is known order those without a score.
-            keys += [places(overall(sample, MEASURES[n]).standing) for n in ("ERT", "best")]
+            keys += [places(overall(sample, MEASURES[n]).shown.value) for n in ("ERT", "best")]
         elif self.measure.per_run and place.max(initial=0) + 1 < len(failed):
             keys += self._tie_breakers()
         order = np.lexsort(keys[::-1])
-        first = int(self._in_the_running[order].argmax()) if self.dropped else 0
+        first = int(self.in_the_running[order].argmax()) if self.dropped else 0
         order[: first + 1] = np.roll(order[: first + 1], 1)  # a few lucky runs win nothing
         return order
 
     def _tie_breakers(self) -> list[Ints]:
         """Of equal scores, the one that wins more often, and then the quicker to its target."""
-        keys = [places(self.other_view.scores.standing)] if self.other_view else []
+        keys = [places(self.other_view.scores.shown.value)] if self.other_view else []
         if (self.sample.success == 1).any():
-            keys.append(places(overall(self.sample, MEASURES["PAR"]).standing))
+            keys.append(places(overall(self.sample, MEASURES["PAR"]).shown.value))
         return keys
 
     @cached_property
@@ -181,7 +182,7 @@ class Ranking:
 
     def contenders_among(self, group: Bools) -> Bools:
         """Those that cannot be told from the best of a group, as if it were alone."""
-        members = np.flatnonzero(group & self._in_the_running)
+        members = np.flatnonzero(group & self.in_the_running)
         # Those that a race dropped were rivals too, so they keep their share of the error rate.
         share = len(members) / max(int((group & self.eligible).sum()), 1)
         significance = self.sample.settings.significance * share
@@ -193,19 +194,26 @@ class Ranking:
 
     def _challengers(self, members: Ints) -> list[int]:
         """Those that lose by the score, but have a claim that the score does not see."""
-        leader, found = self._first_of(members), []
-        if self.other_view:
-            rival = self.other_view._first_of(members)
-            if self.other_view._scores_better(rival, leader, self.sample.settings.significance):
-                found.append(rival)
-        lost = self._lost_problems[members]
-        return [*found, self._first_of(members[lost == lost.min()])]
+        lost = self.lost_problems[members]
+        found = self._dissenter(members), self._first_of(members[lost == lost.min()])
+        return [it for it in found if it is not None]
+
+    @cached_property
+    def dissenter(self) -> int | None:
+        """The best by `other_view`, if it is significantly better than the winner there."""
+        return None if self.winner is None else self._dissenter(np.flatnonzero(self.in_the_running))
+
+    def _dissenter(self, members: Ints) -> int | None:
+        if not (view := self.other_view):
+            return None
+        rival, level = view._first_of(members), self.sample.settings.significance
+        return rival if view._scores_better(rival, self._first_of(members), level) else None
 
     def _first_of(self, members: Ints) -> int:
         return int(self.order[np.isin(self.order, members)][0])
 
     @cached_property
-    def _lost_problems(self) -> Floats:
+    def lost_problems(self) -> Floats:
         """On how many problems all its runs failed, so that a mean has a guess in their place."""
         guessed = self._failing_could_pay and self.scores.kind != "rank"
         return self.sample.over_problems((self._cell_reliability == 0) & guessed)
@@ -249,7 +257,7 @@ class Ranking:
         """Those within F's acceptance bound; where that does not apply, the contenders."""
         if not self.has_bound:
             return self.contenders_among(group)
-        return group & self._in_the_running & (self.scores.score <= self.bound_among(group))
+        return group & self.in_the_running & (self.scores.score <= self.bound_among(group))
 
     @property
     def has_bound(self) -> bool:
@@ -290,7 +298,7 @@ class Ranking:
             self.sample.settings.significance,
         )
 
-    def beats(self, first: int, second: int, comparisons: int = 1) -> bool:
+    def beats(self, first: int, second: int, comparisons: float = 1) -> bool:
         """Whether one is significantly better than another, in one of several two-sided tests.
 
         It is not if ranks and magnitudes clearly disagree about the two.
@@ -305,26 +313,34 @@ class Ranking:
                 return False
         return (
             self._scores_better(first, second, level / comparisons)
-            and bool(self._lost_problems[first] <= self._lost_problems[second])
+            and bool(self.lost_problems[first] <= self.lost_problems[second])
             and not (self.other_view and self.other_view._scores_better(second, first, level))
         )
 
     def _scores_better(self, first: int, second: int, significance: float) -> bool:
         return first != second and not self._unbeaten(np.array([first, second]), significance)[1]
 
+    def record(self, first: int, second: int) -> tuple[int, int]:
+        """On how many problems the first has the better value, and on how many the second."""
+        loss = self._cell_loss.value[self._shared_cells(first, second)]
+        loss = np.where(np.isnan(loss), np.inf, loss)
+        return int((loss[:, 0] < loss[:, 1]).sum()), int((loss[:, 0] > loss[:, 1]).sum())
+
+    def _shared_cells(self, first: int, second: int) -> Ints:
+        """A row for each problem on which both ran, with their two cells."""
+        sample = self.sample
+        a, b = (np.flatnonzero(sample.cell_configuration == it) for it in (first, second))
+        problems = sample.cell_problem[a], sample.cell_problem[b]
+        return np.column_stack([a[np.isin(*problems)], b[np.isin(*problems[::-1])]])
+
     def problems_without_lead(self, first: int, second: int, comparisons: int = 1) -> list[int]:
         """The problems with repeated runs of both on which `first` is not significantly better."""
         sample, loss, lacking = self.sample, self._cell_loss, []
         significance = sample.settings.significance / comparisons
-        cells = [np.flatnonzero(sample.cell_configuration == it) for it in (first, second)]
-        shared, *positions = np.intersect1d(
-            sample.cell_problem[cells[0]], sample.cell_problem[cells[1]], return_indices=True
-        )
-        pairs = np.column_stack([cells[0][positions[0]], cells[1][positions[1]]])
-        for problem, pair in zip(shared.tolist(), pairs, strict=True):
+        for pair in self._shared_cells(first, second):
             testable = np.isfinite(loss.se[pair]).all() and self.cell_reliable[pair].all()
             if testable and self._unbeaten_cells(pair, significance)[1]:
-                lacking.append(problem)
+                lacking.append(int(sample.cell_problem[pair[0]]))
         return lacking
 
     def problem_winners(self) -> list[tuple[int, int | None, int]]:

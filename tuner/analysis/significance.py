@@ -20,12 +20,17 @@ class GroupTests(NamedTuple):
     better: Ints  # 1 where the row is significantly better than the column, -1 worse, else 0
 
 
-def compare(groups: Sequence[Floats], significance: float) -> GroupTests:
+def compare(groups: Sequence[Floats], significance: float, picked_from: int = 1) -> GroupTests:
     """ANOVA and Welch's t-tests if all groups look normal, else Kruskal-Wallis and Mann-Whitney.
 
     Each group needs two values. Pairs differ only if the overall test finds a difference.
+    A group that is the best of so many may have been lucky, so the level is divided among them.
     """
     normal = all(lilliefors(group) > significance for group in groups)
+    significance /= picked_from
+    if normal:  # in a unit whose squares neither overflow nor vanish
+        unit = max(np.abs(group).max() for group in groups)
+        groups = [group / unit for group in groups]
     overall_test, pair_test = (anova, welch) if normal else (kruskal_wallis, mann_whitney)
     p_value = overall_test(groups)
     rows, columns = np.array(list(combinations(range(len(groups)), 2))).T

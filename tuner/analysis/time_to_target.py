@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tuner.analysis.arrays import ROUNDING, Estimate, Floats, divide
+from tuner.analysis.arrays import ROUNDING, Estimate, Floats, divide, norm_by
 from tuner.analysis.attempts import attempts_of
 from tuner.analysis.sample import Sample, once
 
@@ -111,7 +111,7 @@ def _successful_runs(sample: Sample) -> Floats:
 
 def _estimate(sample: Sample, statistic: _Statistic) -> Estimate:
     df = _successful_runs(sample) - 1
-    se = np.sqrt(sample.total(statistic.influence**2))
+    se = norm_by(sample.cell, statistic.influence, sample.cells)
     return Estimate(
         statistic.value, np.where((df > 0) & ~np.isnan(statistic.value), se, np.nan), df
     )
@@ -163,7 +163,9 @@ def _mean_and_sd(sample: Sample, run_mean: Floats, run_sd: Floats) -> tuple[_Sta
 
 def _centred(sample: Sample, run_mean: Floats) -> tuple[Floats, Floats]:
     """The mean of each cell's successes, and how far each run's mean lies from it."""
-    mean = divide(sample.total(attempts_of(sample).attempts_solved * run_mean), successes(sample))
+    count, m = attempts_of(sample).attempts_solved, successes(sample)
+    mean = divide(sample.total(count * run_mean), m)
+    mean += divide(sample.total(count * (run_mean - mean[sample.cell])), m)  # what was rounded off
     offset = run_mean - mean[sample.cell]
     offset[np.abs(offset) <= ROUNDING * np.abs(run_mean)] = 0  # so that equal runs have sd 0
     return mean, offset

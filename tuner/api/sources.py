@@ -2,18 +2,20 @@
 
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from tuner.api import places
 from tuner.api.places import Place
 from tuner.api.report import Report
 from tuner.core.errors import TunerError, did_you_mean
-from tuner.core.results import Results
+from tuner.core.results import Average, ReportSettings, Results
 from tuner.execution.progress import say
 from tuner.execution.store import read_results
 from tuner.formats.options import TableOptions
 
 _SEARCHES = ("grid", "refine")
+_AVERAGES = get_args(Average)
+_SCORING = ("rank_by", "budget", "cost", "overall", "penalty")  # the settings that make the score
 
 
 def load(
@@ -24,6 +26,8 @@ def load(
     rank_by: str | None = None,
     budget: int | None = None,
     cost: str | None = None,
+    overall: str | None = None,
+    penalty: float | None = None,
     **table: Any,
 ) -> Report:
     """Open results without running anything. The arguments are the options of `tuner report`."""
@@ -31,6 +35,12 @@ def load(
         raise TunerError(f"There is no search '{search}'. {did_you_mean(str(search), _SEARCHES)}")
     if budget is not None and budget < 1:
         raise TunerError(f"The budget is {budget}, but must be at least 1 evaluation.")
+    if overall not in (None, *_AVERAGES):
+        raise TunerError(
+            f"There is no overall '{overall}'. {did_you_mean(str(overall), _AVERAGES)}"
+        )
+    if penalty is not None and not 1 <= penalty <= 1e6:
+        raise TunerError(f"The penalty is {penalty:g}, but must be from 1 to a million.")
     options = _table_options(table)
     path = Path(source or store or _newest())
     if not path.exists():
@@ -43,10 +53,8 @@ def load(
     else:
         _refuse({"store": store, "search": search}, path, "it is neither a spec nor a store")
         origin, results = None, _from_elsewhere(path, options, table)
-    chosen: dict[str, Any] = _given({"rank_by": rank_by, "budget": budget, "cost": cost})
-    return Report(
-        replace(results, settings=replace(results.settings, **chosen)), origin, source=path
-    )
+    chosen = _given(dict(zip(_SCORING, (rank_by, budget, cost, overall, penalty), strict=True)))
+    return Report(_judged_by(replace(results.settings, **chosen), results), origin, source=path)
 
 
 def _newest() -> Path:
@@ -63,7 +71,12 @@ def _of_spec(spec: Path, store: Path, search: str | None) -> Results:
     if not store.exists():
         command = "merge" if places.shards_of(store) else "grid"
         raise TunerError(f"{spec} has no store {store} yet. Run `tuner {command} {spec}` first.")
-    return replace(read_results(store, search, outline.fingerprints), settings=outline.report)
+    return _judged_by(outline.report, read_results(store, search, outline.fingerprints))
+
+
+def _judged_by(settings: ReportSettings, results: Results) -> Results:
+    changed = any(getattr(settings, it) != getattr(results.settings, it) for it in _SCORING)
+    return replace(results, settings=settings, ranked_anew=results.ranked_anew or changed)
 
 
 def _from_elsewhere(path: Path, options: TableOptions, table: dict[str, Any]) -> Results:

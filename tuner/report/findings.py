@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from tuner.analysis.comparison import Comparison, compare_configurations
 from tuner.analysis.impact import Impact, impact_of
 from tuner.analysis.influence import Influence, influences
 from tuner.analysis.interactions import Interactions, interactions_of
+from tuner.analysis.measure import Measure
 from tuner.analysis.measures import (
     MEASURES,
     can_compute,
@@ -24,6 +26,7 @@ from tuner.analysis.measures import (
 from tuner.analysis.parameters import Parameter, heuristics_of, parameters_of
 from tuner.analysis.ranking import Ranking
 from tuner.analysis.sample import Sample
+from tuner.analysis.time_to_target import attempts
 from tuner.core.results import Results
 from tuner.report import frames
 from tuner.report.wording import Labels
@@ -42,21 +45,35 @@ class Findings:
         self.settings = results.settings
         self.sample = Sample.of(results)
         self.measure = ranking_measure(self.sample, results.value_name)
+        if self._lacks_runs_for_F():
+            self.sample = replace(self.sample, settings=replace(self.settings, rank_by="PAR"))
+            self.measure = ranking_measure(self.sample)
         self.rank_by = self.measure.name
         self.heuristics = heuristics_of(results.configurations)
         self._rankings: dict[str, Ranking] = {}
         self.ranked = Ranking(self.sample, self.measure, tuple(self.dropped))
 
+    def _lacks_runs_for_F(self) -> bool:
+        """F needs two successes on each problem, so a study of single runs goes by PAR instead."""
+        sample, is_default = self.sample, not self.settings.rank_by and self.measure.name == "F"
+        single = (self.results.planned_runs or 1) == 1 and (attempts(sample) == 1).all()
+        return bool(is_default and single and len(sample.started) > 1 and not self.is_confirmation)
+
+    @property
+    def is_confirmation(self) -> bool:
+        """Whether these are the runs that confirmed the result of `refine`."""
+        return self.results.provenance.get("search") == "refine"
+
     @property
     def refinement(self) -> Mapping[str, Any] | None:
-        """The note of `refine`, if these are the runs that confirmed its result."""
-        is_refined = self.results.provenance.get("search") == "refine"
+        """The note of `refine`, if the report is about its result as it ranked it."""
+        is_refined = self.is_confirmation and not self.results.ranked_anew
         return self.results.searches.get("refine") if is_refined else None
 
     @cached_property
     def dropped(self) -> dict[int, int]:
         """The configurations that a race dropped, with the runs after which it did."""
-        race = None if self.refinement else self.results.searches.get("race")
+        race = None if self.is_confirmation else self.results.searches.get("race")
         return {it["configuration"]: it["runs"] for it in race["dropped"]} if race else {}
 
     def ranked_by(self, name: str) -> Ranking:
@@ -84,12 +101,20 @@ class Findings:
         """What the text calls the measure of the ranking."""
         if self.rank_by == "best":
             return self.results.value_name or "best value"
+        if self.measure.prices_failures:
+            return f"PAR{self.settings.penalty:g}"
         return f"charged {self.rank_by}" if self.is_charged else self.rank_by
 
     @property
     def score_name(self) -> str:
         """What the overall score is: 'F', 'mean F', 'mean rank by offline'."""
         return _AVERAGES[self.ranked.scores.kind] + self.measure_name
+
+    @property
+    def direction(self) -> str:
+        """Which values of the measure are better: 'lower', 'higher', or 'by goal' if it varies."""
+        signs = set(self.measure.signs(self.sample)[self.sample.started].tolist())
+        return "by goal" if len(signs) > 1 else "higher" if signs == {-1} else "lower"
 
     def estimate(self, name: str) -> Estimate:
         """A measure in each cell of `sample`."""
@@ -107,11 +132,13 @@ class Findings:
         return [
             name
             for name, measure in measures_of(self.sample).items()
-            if name == self.rank_by
-            or (
-                self.has(name) if measure.per_cell else np.isfinite(self.estimate(name).value).any()
-            )
+            if name == self.rank_by or self._is_defined(measure)
         ]
+
+    def _is_defined(self, measure: Measure) -> bool:
+        if measure.per_cell or measure.prices_failures:
+            return self.has(measure.name)
+        return bool(np.isfinite(measure.estimate(self.sample).value).any())
 
     @cached_property
     def is_dynamic(self) -> bool:
@@ -126,7 +153,7 @@ class Findings:
 
     @property
     def cost(self) -> str:
-        """What F and ERT count."""
+        """What F, ERT and PAR count."""
         return cost_name(self.sample)
 
     @cached_property
@@ -177,7 +204,7 @@ class Findings:
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
-        """A row a configuration, best first; the index is its position in the results."""
+        """A row a configuration, best first and numbered from 0."""
         return frames.ranking(self)
 
     @cached_property

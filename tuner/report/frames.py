@@ -42,8 +42,7 @@ def ranking(findings: Findings) -> pd.DataFrame:
     if findings.dropped:
         columns["dropped"] = np.isin(np.arange(len(order)), list(findings.dropped))
     ordered = {name: column[order] for name, column in columns.items()}
-    frame = _frame(findings, {"rank": np.arange(len(order)) + 1}, order, ordered)
-    return frame.set_axis(pd.Index(order, name="configuration"))
+    return _frame(findings, {"rank": np.arange(len(order)) + 1}, order, ordered)
 
 
 def _confirmed(findings: Findings, entries: list[Columns]) -> pd.DataFrame:
@@ -51,7 +50,7 @@ def _confirmed(findings: Findings, entries: list[Columns]) -> pd.DataFrame:
     names = ("role", "score", "se", "low", "high", "reliable", "effective", "contender", "runs")
     order = np.arange(len(entries))
     columns = {name: [entry[name] for entry in entries] for name in names}
-    return _frame(findings, {"rank": order + 1}, order, columns).rename_axis("configuration")
+    return _frame(findings, {"rank": order + 1}, order, columns)
 
 
 def cells(findings: Findings) -> pd.DataFrame:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tuner.analysis.arrays import Floats
+from tuner.report.build import opens_with_refinement
+from tuner.report.document import Paragraph
 from tuner.report.findings import Findings
 from tuner.report.sections import comparison, interactions, refine, verdict
 from tuner.report.sections.dynamic import areas_between_curves
@@ -20,7 +22,7 @@ def as_json(findings: Findings) -> Json:
         "title": results.title,
         "rank_by": findings.rank_by,
         "score_is": scores.kind,
-        "verdict": verdict.sentences(findings),
+        "verdict": _verdict(findings),
         "cells": _cells(findings),
         "ranking": _ranking(findings),
         "winners": _winners(findings),
@@ -40,6 +42,15 @@ def as_json(findings: Findings) -> Json:
     }
 
 
+def _verdict(findings: Findings) -> list[str]:
+    if not opens_with_refinement(findings):
+        return verdict.sentences(findings)
+    opening = refine.sections(findings)[0].blocks
+    first, *rest = verdict.sentences(findings)
+    texts = [block.text for block in opening if isinstance(block, Paragraph)]
+    return [*texts, f"In the grid alone: {first}", *rest]
+
+
 def _cells(findings: Findings) -> list[Json]:
     sample, names = findings.sample, findings.measures
     status = findings.results.runs["status"]
@@ -51,7 +62,7 @@ def _cells(findings: Findings) -> list[Json]:
         "runs": sample.runs.tolist(),
         **{
             failure: sample.total((status == failure).to_numpy()).astype(int).tolist()
-            for failure in ("crashed", "timeout")
+            for failure in ("crashed", "timeout", "memout")
         },
         "measures": values,
         "se": errors,
@@ -61,7 +72,7 @@ def _cells(findings: Findings) -> list[Json]:
 
 def _ranking(findings: Findings) -> list[Json]:
     ranked, order = findings.ranked, findings.ranked.order
-    marks = ["reliable", "effective", "contender"] + ["pareto"] * findings.has("F")
+    marks = ["reliable", "fails_more", "effective", "contender"] + ["pareto"] * findings.has("F")
     columns = {
         **_identities(findings, order.tolist()),
         "score": _numbers(ranked.scores.score[order]),

@@ -12,6 +12,7 @@ from rich.style import Style
 
 from tuner.report.document import Bar, Code, Document, Entry, Number, Paragraph, Sparkline, Table
 from tuner.report.glyphs import entry_text
+from tuner.report.writers.layout import shown_rows
 
 WIDTH = 80
 _GAP = "  "
@@ -69,7 +70,7 @@ class _Page:
             yield [Segment(line, style)]
 
     def table(self, table: Table) -> Iterator[Line]:
-        rows = table.rows[: table.top]
+        rows = shown_rows(table)
         columns = [
             _Column(
                 self.printable(title),

@@ -3,6 +3,9 @@
 import math
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
+from tuner.analysis.arrays import rounding_error
 from tuner.analysis.parameters import Parameter
 from tuner.core.results import Configuration, Value
 from tuner.report.document import Label, Number
@@ -43,25 +46,28 @@ def column(values: Iterable[float], errors: Iterable[float] = (), digits: int = 
     if errors:
         typical = _magnitude(errors[len(errors) // 2])
         decimals = max(1 - typical, -_magnitude(errors[0]))
-        digits = min(max(_magnitude(sizes[len(sizes) // 2]) - typical + 1, 3), 10)
-    elif all(size == round(size) for size in sizes):
-        decimals = 0
+        digits = min(max(_magnitude(sizes[len(sizes) // 2]) - typical + 1, 3), 15)
     else:
         spread = sizes[-1] - sizes[0]
-        if spread > 1e-9 * sizes[0]:  # enough to tell them apart
+        if spread > rounding_error(np.array(sizes[0])):  # enough digits to tell them apart
             digits = max(digits, _magnitude(sizes[0]) - _magnitude(spread) + 2)
-        decimals = digits - 1 - _magnitude(sizes[0])
-    if decimals > _MOST_DECIMALS or sizes[-1] >= 1e12:
+        are_whole = all(size == round(size) for size in sizes)
+        decimals = 0 if are_whole else digits - 1 - _magnitude(sizes[0])
+    if decimals > _MOST_DECIMALS or sizes[-1] >= 10.0 ** max(digits, 12):
         return [number(value, digits) for value in values]
     return [fixed(value, max(decimals, 0)) for value in values]
 
 
 def with_error(value: float, se: float, exact: bool = False) -> str:
     """'5.71 ± 0.10'; without an error just the value, in full if it is `exact`."""
-    if not (math.isfinite(se) and se > 1e-9 * abs(value)):
-        return f"{value:z.10g}" if exact else number(value).text
+    if not (math.isfinite(se) and se > 0):
+        return _in_full(value) if exact else number(value).text
     shown, error = column([value, se], [se])
     return f"{shown.text} ± {error.text}"
+
+
+def _in_full(value: float) -> str:
+    return f"{value:z.0f}" if 1e9 <= abs(value) < 2**53 else f"{value:z.10g}"
 
 
 def p_value(p: float) -> Number:

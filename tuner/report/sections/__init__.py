@@ -52,3 +52,6 @@ SHORT = (
 
 # What follows a refinement's own sections.
 REFINED = (Part(runs.notes_section), Part(runs.failures_section))
+
+# What precedes them, if its fresh runs are ranked by another score.
+RANKED_ANEW = (Part(verdict.short_section), Part(ranking.section), Part(problems.section), *REFINED)

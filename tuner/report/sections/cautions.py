@@ -6,6 +6,7 @@ from tuner.analysis.arrays import divide, max_by
 from tuner.analysis.measures import DYNAMIC_MEASURES
 from tuner.core.words import counted
 from tuner.report.findings import Findings
+from tuner.report.sections.doubts import doubts
 from tuner.report.sections.rivals import leaders, problem_names
 from tuner.report.wording import listing, number, percent
 
@@ -14,10 +15,12 @@ _LONG_LABEL = 30  # characters
 
 
 def cautions(findings: Findings) -> list[str]:
-    found = [_incomplete(findings)]
+    found = [_confirmation(findings), _incomplete(findings)]
     if (winner := findings.ranked.winner) is not None:
         found += [
             _failures(findings, winner),
+            _failing_more(findings, winner),
+            _lost_problems(findings, winner),
             _costly_failures(findings, winner),
             _disagreement(findings, winner),
             _random_search(findings),
@@ -26,13 +29,23 @@ def cautions(findings: Findings) -> list[str]:
             _charges(findings),
             _blind_spots(findings),
         ]
+    found += doubts(findings)
     return [text for text in found if text]
+
+
+def _confirmation(findings: Findings) -> str:
+    return findings.is_confirmation * (
+        f"This ranks the refinement's fresh runs by {findings.measure_name}, though its search went "
+        "by another score. To search by this one, set it in [report] and run `tuner refine`."
+    )
 
 
 def _incomplete(findings: Findings) -> str:
     sample, planned = findings.sample, findings.results.planned_runs
     cells = len(sample.problems) * sample.configurations
     if not sample.cells:
+        return ""
+    if findings.is_confirmation:
         return ""
     if planned and not findings.results.searches.get("race"):
         done = int(np.minimum(sample.runs, planned).sum())
@@ -50,14 +63,54 @@ def _incomplete(findings: Findings) -> str:
 
 
 def _failures(findings: Findings, winner: int) -> str:
-    sample = findings.sample
-    if sample.ok.all():
+    sample, measure, ranked = findings.sample, findings.measure, findings.ranked
+    failed = ~sample.ok if measure.per_cell else measure.failures(sample)
+    if not failed.any():
         return ""
-    own = int((~sample.ok & (sample.configuration == winner)).sum())
-    charge = "as missing the target" if findings.measure.per_cell else "as the worst on its problem"
+    missed = sample.ok & (sample.success == 0) & bool(measure.failure_cost)
+    status = findings.results.runs["status"]
+    kinds = {
+        "crashed": (status == "crashed").to_numpy(),
+        "timed out": (status == "timeout").to_numpy(),
+        "ran out of memory": (status == "memout").to_numpy(),
+        "missed the target": failed & missed,
+        "gave no finite value": failed & sample.ok & ~missed,
+    }
+    how = listing([kind for kind, runs in kinds.items() if runs.any()], last="or")
+    own = int(failed[sample.configuration == winner].sum())
+    charge = "as missing the target" if measure.per_cell else "as the worst on its problem"
+    if measure.prices_failures:
+        charge = f"as {findings.settings.penalty:g} times its limit"
+    elif measure.failure_cost:
+        charge = "as the costliest on its problem"
+    whose = f"among them {own:,} of the winner's {ranked.runs[winner]:,.0f}"
+    whose = whose if own else "none of them the winner's"
     return (
-        f"{(~sample.ok).sum():,} of {counted(len(sample.ok), 'run')} crashed or timed out, "
-        f"{own or 'none'} of them the winner's. Each counts {charge}."
+        f"{failed.sum():,} of {counted(len(failed), 'run')} {how}, {whose}. Each counts {charge}."
+    )
+
+
+def _failing_more(findings: Findings, winner: int) -> str:
+    """Why one that stands lower in the ranking has the better score."""
+    ranked, loss = findings.ranked, findings.ranked.scores.shown.value
+    ahead = ranked.order[(ranked.fails_more & (loss < loss[winner]))[ranked.order]]
+    if not len(ahead):
+        return ""
+    first, rest = int(ahead[0]), len(ahead) - 1
+    return (
+        f"The score of {findings.labels.in_prose(first)} is better, but it failed in "
+        f"{ranked.failures[first]:,.0f} of {ranked.runs[first]:,.0f} runs, clearly more often than "
+        f"a rival, so it cannot win." + f" The same goes for {rest:,} more." * bool(rest)
+    )
+
+
+def _lost_problems(findings: Findings, winner: int) -> str:
+    lost = findings.ranked.lost_problems
+    if lost[winner] == lost[findings.ranked.in_the_running].min():
+        return ""
+    return (
+        f"On {counted(lost[winner], 'problem')} the winner has no result at all, and its score "
+        "rests on that charge. So it is not called better than a rival with fewer such gaps."
     )
 
 
@@ -70,7 +123,7 @@ def _costly_failures(findings: Findings, winner: int) -> str:
         return ""
     ours, theirs = (number(by_ert.scores.score[it], 3).text for it in (winner, by_ert.winner))
     return (
-        "By ERT, which also counts what failed runs cost, "
+        "By ERT, the expected running time, which also counts what failed runs cost, "
         f"{findings.labels.in_prose(by_ert.winner)} is significantly better: "
         f"{theirs} {findings.cost} a success against {ours}. "
         "Choose it if you restart until the target is reached and pay for every run. Choose F's "
@@ -84,14 +137,15 @@ def _disagreement(findings: Findings, winner: int) -> str:
     names = [name for name in DYNAMIC_MEASURES if name != findings.rank_by and findings.has(name)]
     agree: list[str] = []
     dissent: dict[str, list[str]] = {}
+    tests = len(names) * len(findings.ranked.tried) / 2  # any rival, by any measure, one-sided
     for name in names:
         other = findings.ranked_by(name)
-        if other.winner is None or np.isnan(other.scores.se[winner]):
+        if other.winner is None or np.isnan(other.scores.loss.se[winner]):
             continue
-        if other.contender[winner]:
-            agree.append(name)
-        else:
+        if other.beats(other.winner, winner, tests):
             dissent.setdefault(_briefly(findings, other.winner), []).append(name)
+        else:
+            agree.append(name)
     if not dissent:
         return "The measures agree: none finds a significantly better one." * bool(agree)
     parts = [
@@ -115,7 +169,7 @@ def _random_search(findings: Findings) -> str:
     builtins = {it: findings.results.configurations[best[it]].builtin or it for it in best}
     random = next((best[it] for it in best if builtins[it] == "random_search"), None)
     others = [it for it in best if builtins[it] != "random_search"]
-    if random is None or not others or np.isnan(ranked.scores.se[ranked.order[0]]):
+    if random is None or not others or np.isnan(ranked.scores.loss.se[ranked.order[0]]):
         return ""
     failing, partly = [], []
     for name in others:
@@ -139,7 +193,7 @@ def _random_search(findings: Findings) -> str:
 def _unequal_evaluations(findings: Findings) -> str:
     """Only runs that used their whole budget show how large it was."""
     sample = findings.sample
-    if findings.settings.budget or findings.rank_by in ("evaluations", "seconds"):
+    if findings.settings.budget or findings.measure.failure_cost:
         return ""
     if findings.measure.per_cell and not findings.is_dynamic:
         return ""
@@ -189,10 +243,11 @@ def _charges(findings: Findings) -> str:
 
 
 def _blind_spots(findings: Findings) -> str:
-    if not findings.measure.per_cell or findings.rank_by in ("REL", "LNR"):
+    counts_cost = findings.measure.per_cell or findings.measure.prices_failures
+    if not counts_cost or findings.rank_by in ("REL", "LNR"):
         return ""
     if findings.cost != findings.settings.cost:
-        return f"The runs report no evaluations, so {findings.rank_by} counts their seconds."
+        return f"The runs report no evaluations, so {findings.measure_name} counts their seconds."
     if any(it.changes and it.changes.clock == "generations" for it in findings.results.problems):
         return (
             f"On a clock of generations, {findings.rank_by} favours whoever merely re-evaluates an "

@@ -86,9 +86,44 @@ def _sentences(findings: Findings, found: Comparison) -> list[str]:
         sentences.append(_leader_sentence(findings, found))
     else:
         sentences.append(f"Pairs are tested for up to {MOST_PAIRED_OVER_PROBLEMS} configurations.")
+    sentences += _beside_the_verdict(findings, found)
     if len(found.incomplete):
         names = [findings.results.problems[problem].label for problem in found.incomplete]
         sentences.append(f"Left out, as not every configuration was run there: {listing(names)}.")
+    return sentences
+
+
+def _beside_the_verdict(findings: Findings, found: Comparison) -> list[str]:
+    """Where these tests and the verdict seem to disagree, and why."""
+    ranked, name = findings.ranked, findings.labels.in_prose
+    winner, leader = int(ranked.order[0]), int(found.configurations[0])
+    ranks = dict(zip(found.configurations.tolist(), found.mean_ranks.tolist(), strict=True))
+    if ranks[winner] > ranks[leader]:
+        reason = f"it goes by {findings.score_name}, and ranks ignore the size of a lead"
+        if not ranked.in_the_running[leader]:
+            reason = f"{name(leader)} fails too often, or was dropped, and so cannot win"
+        elif ranked.scores.kind == "rank":
+            reason = "it counts the problems that are left out here"
+        return [f"The verdict names {name(winner)}, because {reason}."]
+    level, tests = findings.settings.significance, {}
+    if found.pairs and not _powerless(findings, found):
+        pairs = (it for it in found.pairs if winner in (it.first, it.second))
+        tests[found.pair_test] = {it.first + it.second - winner: it.p_value > level for it in pairs}
+    if (difference := found.critical_difference) is not None:
+        tests["Nemenyi's test"] = {it: ranks[it] - ranks[winner] <= difference for it in ranks}
+    sentences = []
+    for test, close in tests.items():
+        for is_close, outcome in ((True, "does not tell"), (False, "tells")):
+            odd = [it for it in close if ranked.in_the_running[it] and close[it] == is_close]
+            if names := [name(it) for it in odd if ranked.contender[it] != is_close]:
+                opening = f"Unlike the verdict's test, {test} {outcome}"
+                sentences.append(f"{opening} {listing(names, 3)} from the winner.")
+    if sentences and found.problems > 1:
+        sentences.append(
+            f"The verdict tests the very score that it ranks by, {findings.score_name}."
+            if ranked.scores.paired
+            else "The verdict draws on every run, and holds for these problems only."
+        )
     return sentences
 
 

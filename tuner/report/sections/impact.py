@@ -30,14 +30,15 @@ def influence_section(findings: Findings) -> Section | None:
             fixed(row.effect, 2),
             Bar(min(row.effect, 1.0)),
             p_value(row.p_value),
-            "yes" if row.matters else "not shown",
+            "yes" if row.matters else "no evidence",
         ]
         for row in findings.influences
     ]
     columns = ["Heuristic", "Parameter", "Effect", "", "p", "Matters"]
     caption = (
         "From the ranks of all runs. Effect: how far changing only this parameter typically moves "
-        "a run, as a share of all ranks. p is Holm-adjusted."
+        "a run, as a share of all ranks. p is Holm-adjusted. With no evidence, the effect is "
+        "absent or too small for these runs to show."
     )
     return Section("Which parameters matter", [Table(columns, rows, caption, _TOP)])
 

@@ -46,7 +46,11 @@ def _definitions(findings: Findings) -> str:
     reliable = f"more than {percent(settings.reliability_above)} of runs give a value"
     if findings.measure.per_cell:
         reliable = f"REL above {settings.reliability_above:g}"
-        reliable += " on every problem" * (len(findings.sample.started) > 1)
+        reliable += " on every problem" * (
+            ranked.judged_by_problem and len(findings.sample.started) > 1
+        )
+    elif findings.measure.prices_failures:
+        reliable = "some run finishes"
     text = f"Reliable: {reliable}. "
     if ranked.has_bound and ranked.winner is not None:
         bound = ranked.bound_among(ranked.eligible)[ranked.winner]

@@ -5,7 +5,13 @@ import numpy as np
 from tuner.analysis.significance import GroupTests, compare
 from tuner.report.document import Entry, Section, Table
 from tuner.report.findings import Findings
-from tuner.report.sections.rivals import problem_cells, problem_names, rival_names, rivals_note
+from tuner.report.sections.rivals import (
+    picked_from,
+    problem_cells,
+    problem_names,
+    rival_names,
+    rivals_note,
+)
 from tuner.report.wording import p_value, percent
 
 _SIGNS = {1: "▲", -1: "▽", 0: "="}
@@ -37,6 +43,8 @@ def section(findings: Findings) -> Section | None:
         f"By {name}, the row is ▲ better than, ▽ worse than, or = not distinguishable from the "
         f"column, at {percent(findings.settings.significance)} after Holm's adjustment."
     ) + rivals_note(findings)
+    if (many := picked_from(findings)) > 1:
+        legend += f" As a rival is the best of up to {many:,}, the level is divided by that."
     return Section(
         "Significance",
         [
@@ -54,5 +62,7 @@ def _comparisons(findings: Findings, name: str) -> dict[int, GroupTests]:
     for problem, cells in problem_cells(findings):
         groups = [losses[sample.rows(cell)] for cell in cells[cells >= 0]]
         if len(groups) == len(cells) > 1 and all(np.isfinite(it).sum() > 1 for it in groups):
-            comparisons[problem] = compare(groups, findings.settings.significance)
+            comparisons[problem] = compare(
+                groups, findings.settings.significance, picked_from(findings)
+            )
     return comparisons

@@ -9,7 +9,7 @@ from tuner.report.wording import percent, whole
 
 
 def short_section(findings: Findings) -> Section | None:
-    if "race" not in findings.results.searches or findings.refinement:
+    if "race" not in findings.results.searches or findings.is_confirmation:
         return None
     results, dropped = findings.results, len(findings.dropped)
     if not dropped:

@@ -61,10 +61,10 @@ def _beside(findings: Findings, order: Ints) -> dict[str, Sequence[Entry]]:
         columns["REL"] = [fixed(it, 2) for it in findings.ranked_by("REL").scores.score[order]]
     if findings.measure.per_cell and findings.has("ERT"):
         columns["ERT"] = column(findings.ranked_by("ERT").scores.score[order], digits=3)
-    if findings.measure.per_cell and len(sample.started) > 1 and not ranked.reliable[order].all():
+    if ranked.judged_by_problem and len(sample.started) > 1 and not ranked.reliable[order].all():
         columns["Reliable on"] = [whole(it) for it in ranked.reliable_on[order]]
-    if not sample.ok.all():
-        columns["Failed"] = [whole(it) for it in ranked.failed[order]]
+    if (failed := ranked.failed if findings.measure.per_cell else ranked.failures).any():
+        columns["Failed"] = [whole(it) for it in failed[order]]
     if np.ptp(ranked.runs):
         columns["Runs"] = [whole(it) for it in ranked.runs[order]]
     return columns
@@ -72,12 +72,13 @@ def _beside(findings: Findings, order: Ints) -> dict[str, Sequence[Entry]]:
 
 def _marks(findings: Findings) -> dict[str, tuple[Sequence[bool], str]]:
     ranked = findings.ranked
-    marks = {"C": (ranked.contender.tolist(), "contender")}
+    marks = {"C": (ranked.contender.tolist(), "contender (none is significantly better)")}
     if ranked.has_bound:
         marks["E"] = ranked.effective.tolist(), "effective"
     if findings.measure.per_cell and findings.has("F"):
         marks["P"] = ranked.pareto.tolist(), "Pareto-optimal in REL, MLN and SLN"
     marks["u"] = (~ranked.reliable & (ranked.runs > 0)).tolist(), "unreliable"
+    marks["f"] = ranked.fails_more.tolist(), "fails clearly more often than a rival"
     marks["d"] = [it in findings.dropped for it in range(len(ranked.order))], "dropped by the race"
     return dict(marks)
 
@@ -85,18 +86,17 @@ def _marks(findings: Findings) -> dict[str, tuple[Sequence[bool], str]]:
 def _explanation(findings: Findings) -> str:
     measure, scores = findings.measure, findings.ranked.scores
     if scores.kind == "rank":
-        text = f"Runs are ranked by {findings.measure_name} on each problem; 1 is best."
+        text = f"Each problem ranks them by {findings.measure_name}; 1 is best."
     else:
-        lower = measure.signs(findings.sample)[findings.sample.started[0]] > 0
         meaning = "mean of the runs" if measure.name == "best" else measure.meaning
         text = f"Ranked by {findings.score_name} ({meaning}); "
-        text += f"{'lower' if lower else 'higher'} is better."
-    if measure.per_cell and findings.has("ERT"):
+        text += f"{findings.direction} is better."
+    if measure.prices_failures or (measure.per_cell and findings.has("ERT")):
         text += f" Cost is in {findings.cost}."
     if measure.name == "F" and (weights := findings.settings.weights):
         text += f" The weights are {', '.join(f'{it:g}' for it in weights)}."
     if findings.shows_gap:
         text += " Gap: the mean distance from the optimum."
     if scores.paired:
-        text += " With one run each, the problems serve as repetitions."
+        text += " The problems serve as repetitions."
     return text

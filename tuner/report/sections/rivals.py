@@ -22,6 +22,14 @@ def rivals(findings: Findings) -> list[int]:
     return list(leaders(findings).values())[:MOST_RIVALS]
 
 
+def picked_from(findings: Findings) -> int:
+    """Of how many configurations, at most, a rival was picked for being among the best."""
+    if len(findings.ranked.tried) <= MOST_RIVALS:
+        return 1
+    sizes = [len(members) for members in findings.heuristics.values()]
+    return max(sizes) if len(sizes) <= MOST_RIVALS else sum(sizes)
+
+
 def leaders(findings: Findings) -> dict[str, int]:
     """The best configuration of each heuristic that has runs, best first."""
     best: dict[str, int] = {}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tuner.analysis.arrays import mean_by, sum_by
+from tuner.analysis.arrays import Bools, mean_by, sum_by
 from tuner.analysis.attempts import solved
 from tuner.core.words import counted
 from tuner.report.document import Block, Code, Entry, Paragraph, Section, Table
@@ -33,16 +33,13 @@ def failures_section(findings: Findings) -> Section | None:
         return None
     failed = findings.ranked.failed
     worst = np.argsort(-failed, kind="stable")[: np.count_nonzero(failed)]
-    status = findings.results.runs["status"]
-    crashed = sample.over_problems(sample.total((status == "crashed").to_numpy()))
+    counts = {"Runs": findings.ranked.runs}
+    counts |= {name: sample.over_problems(sample.total(it)) for name, it in _endings(findings)}
     rows: list[list[Entry]] = [
-        [
-            findings.labels[it],
-            *map(whole, (findings.ranked.runs[it], crashed[it], failed[it] - crashed[it])),
-        ]
+        [findings.labels[it], *(whole(count[it]) for count in counts.values())]
         for it in worst.tolist()
     ]
-    blocks: list[Block] = [Table(["Configuration", "Runs", "Crashed", "Timed out"], rows, top=5)]
+    blocks: list[Block] = [Table(["Configuration", *counts], rows, top=5)]
     messages = sorted(findings.results.failures.items(), key=lambda item: -item[1])
     for message, times in messages[:_MESSAGES]:
         lines = message.strip().splitlines()
@@ -53,6 +50,15 @@ def failures_section(findings: Findings) -> Section | None:
         others = counted(sum(times for _, times in rest), "more run")
         blocks.append(Paragraph(f"{others} ended with other messages."))
     return Section("Failures", blocks)
+
+
+def _endings(findings: Findings) -> list[tuple[str, Bools]]:
+    """The runs that failed in each way."""
+    status = findings.results.runs["status"]
+    names = {"crashed": "Crashed", "timeout": "Timed out"}
+    if (status == "memout").any():
+        names["memout"] = "Out of memory"
+    return [(name, (status == it).to_numpy()) for it, name in names.items()]
 
 
 def _extent(findings: Findings) -> str:
@@ -86,7 +92,7 @@ def _gaps(findings: Findings) -> str:
 
 
 def _outcomes(findings: Findings) -> Table:
-    sample, status = findings.sample, findings.results.runs["status"]
+    sample = findings.sample
     heuristic = np.zeros(sample.configurations, np.int64)
     for number, members in enumerate(findings.heuristics.values()):
         heuristic[members] = number
@@ -95,8 +101,7 @@ def _outcomes(findings: Findings) -> Table:
     if findings.has("REL") and not findings.is_dynamic:
         tallies |= {"Reached target": solved(sample), "Missed it": sample.ok & ~solved(sample)}
     if not sample.ok.all():
-        tallies["Crashed"] = (status == "crashed").to_numpy()
-        tallies["Timed out"] = (status == "timeout").to_numpy()
+        tallies |= _endings(findings)
     columns = {name: column(sum_by(of_run, mask, heuristics)) for name, mask in tallies.items()}
     if np.nansum(evaluations := sample.numbers["evaluations"]) > 0:
         columns["Mean evaluations"] = column(

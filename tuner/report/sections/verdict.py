@@ -1,17 +1,20 @@
 """The answer, in a few plain sentences."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from tuner.analysis.arrays import differs, places
+from tuner.analysis.overall import cell_losses
 from tuner.analysis.time_to_target import successes
 from tuner.core.words import counted
+from tuner.report.abbreviations import MEANINGS
 from tuner.report.document import Paragraph, Section
 from tuner.report.findings import Findings
 from tuner.report.sections import interactions
 from tuner.report.sections.cautions import cautions
-from tuner.report.wording import listing, percent, with_error
+from tuner.report.wording import column, listing, percent, with_error
 
 _HOPELESS = 1000  # times as many runs
 
@@ -52,25 +55,31 @@ def _answer(findings: Findings) -> list[str]:
         return _no_winner(findings)
     if _all_tie(findings):
         return [_ties(findings, winner)]
-    parts = (_others(findings), _parameters(findings))
+    parts = (_others(findings, winner), _race(findings), _parameters(findings))
     return [_best(findings, winner), *filter(None, parts)]
 
 
 def _score(findings: Findings, configuration: int) -> str:
-    scores, name = findings.ranked.scores, findings.measure_name
-    exact = scores.kind == "value" and not findings.measure.per_cell
+    scores, name, measure = findings.ranked.scores, findings.measure_name, findings.measure
+    exact = scores.kind == "value" and not measure.per_cell
     amount = with_error(scores.score[configuration], scores.se[configuration], exact)
+    average = "geometric mean" if scores.kind == "geometric" else "mean"
     text = f"{findings.score_name} {amount}"
     if scores.kind == "rank":
         text = f"a mean rank of {amount} by {name}"
-    elif findings.rank_by == "best":
-        text = f"a mean {name} of {amount}"
-    elif findings.measure.per_run:
-        text = f"a score of {amount} by {name}"
+    elif measure.prices_failures:
+        text = f"a {'geometric mean ' * (scores.kind == 'geometric')}{name} of {amount}"
+        text += f" {findings.cost}"
+    elif measure.per_run:
+        text = f"a {average} {name} of {amount}"
     if findings.settings.budget:
         text += f" after {counted(findings.settings.budget, 'evaluation')}"
     if scores.kind != "value":
         text += f" over {len(findings.sample.started):,} problems"
+    if findings.rank_by in MEANINGS:
+        text += f" ({findings.rank_by}: {MEANINGS[findings.rank_by]})"
+    elif measure.per_run and findings.rank_by != "best" and findings.direction != "by goal":
+        text += f" ({findings.direction}{f' {name}' * (scores.kind == 'rank')} is better)"
     return text
 
 
@@ -92,13 +101,14 @@ def _best(findings: Findings, winner: int) -> str:
 def _all_tie(findings: Findings) -> bool:
     """Whether every problem gives all configurations the same score."""
     ranked, problem = findings.ranked, findings.sample.cell_problem
-    tried, loss = ranked.runs > 0, ranked.scores.cell_loss.value
+    tried, loss = ranked.runs > 0, cell_losses(findings.sample, findings.measure).value
     return bool(
         tried.sum() > 1
         and ranked.eligible[tried].all()
         and len(loss) == tried.sum() * len(findings.sample.started)
         and not differs(loss, loss[np.searchsorted(problem, problem)]).any()
         and not places(ranked.reliability[tried]).any()
+        and not places(ranked.scores.score[tried]).any()
     )
 
 
@@ -110,24 +120,28 @@ def _ties(findings: Findings, winner: int) -> str:
     )
 
 
-def _others(findings: Findings) -> str:
+def _others(findings: Findings, winner: int) -> str:
     ranked = findings.ranked
-    rest = len(ranked.tried) - 1
+    rest, rivals = len(ranked.tried) - 1, int(ranked.in_the_running.sum()) - 1
     close = int(ranked.contender.sum()) - 1
     if not rest:
         return "To compare it with anything, give a parameter several values or add a heuristic."
-    if ranked.eligible.sum() == 1:
-        others = "The other is" if rest == 1 else f"The other {rest:,} are"
-        scoreless = " or without a score" * bool((ranked.reliable & ~ranked.eligible).any())
-        return f"{others} unreliable{scoreless}."
+    if not rivals:
+        return _out_of_the_running(findings, rest)
+    if ranked.dissenter is not None:
+        return _more_often_or_by_more(findings, winner, ranked.dissenter)
     if not close:
         others = {1: "the other", 2: "both others"}.get(rest, f"all {rest:,} others")
-        if ranked.eligible.sum() <= rest:
-            others = "every other reliable one"
+        if (ranked.eligible & ~ranked.in_the_running).any():
+            others = "every other that stayed in the race"
+        elif rivals < rest:
+            others = "every other reliable one" + " that does not fail more often" * bool(
+                ranked.fails_more.any()
+            )
         fixed_problems = ranked.scores.kind != "value" and not ranked.scores.paired
         opening = "Over these problems it" if fixed_problems else "It"
-        return f"{opening} is significantly better than {others}."
-    if np.isnan(ranked.scores.se[ranked.order[0]]):
+        return f"{opening} is significantly better than {others}{_unseen(findings, winner)}."
+    if np.isnan(ranked.scores.loss.se[winner]):
         return (
             "With a single run to go on, there is no telling whether its lead is luck: "
             "raise `runs` to 10 or more."
@@ -139,6 +153,61 @@ def _others(findings: Findings) -> str:
         runner_up = next(it for it in ranked.order[1:] if ranked.contender[it])
         who = f"One other, {findings.labels.in_prose(runner_up)}, cannot"
     return f"{who} be told from it; {_way_to_thin(findings, close)}."
+
+
+def _out_of_the_running(findings: Findings, rest: int) -> str:
+    ranked = findings.ranked
+    reasons = {
+        "unreliable": ~ranked.reliable,
+        "without a score": ranked.reliable & ~ranked.eligible & ~ranked.fails_more,
+        "failing clearly more often": ranked.fails_more,
+        "out of the race": ranked.eligible & ~ranked.in_the_running,
+    }
+    found = [reason for reason, holds in reasons.items() if holds[ranked.tried].any()]
+    others = "The other is" if rest == 1 else f"The other {rest:,} are"
+    return f"{others} {listing(found, last='or')}."
+
+
+def _more_often_or_by_more(findings: Findings, winner: int, rival: int) -> str:
+    """Where ranks and magnitudes name different winners."""
+    ranked, name = findings.ranked, findings.labels.in_prose
+    assert ranked.other_view
+    by_rank = ranked.scores.kind == "rank"
+    often, much = (winner, rival) if by_rank else (rival, winner)
+    sized, (wins, defeats) = ranked.other_view if by_rank else ranked, ranked.record(often, much)
+    how = f"on {wins:,} problems against {defeats:,}"
+    if wins <= defeats:
+        how = "against the whole field"
+    text = f"{name(often)} wins more often ({how}), but {name(much)} wins by more"
+    if sized.scores.kind != "relative":
+        better, worse = column(sized.scores.score[[much, often]], digits=3)
+        average = "geometric mean" if sized.scores.kind == "geometric" else "mean"
+        text += f" ({average} {better.text} against {worse.text})"
+    return f"Ranks and magnitudes disagree, so neither leader is shown to be better: {text}."
+
+
+def _unseen(findings: Findings, winner: int) -> str:
+    """No test of means can rule out a disaster that is too rare to have shown."""
+    ranked = findings.ranked
+    if findings.measure.per_cell or ranked.scores.kind == "rank" or ranked.scores.paired:
+        return ""
+    runs = int(ranked.runs[winner])
+    share = 1 - findings.settings.significance ** (1 / runs)  # that so many runs may well miss
+    return (
+        f", as far as its {runs:,} runs show: a far worse outcome in up to "
+        f"{100 * share:.2g}% of runs could have gone unseen"
+    )
+
+
+def _race(findings: Findings) -> str:
+    """Dropped is not the same as told apart."""
+    if not findings.dropped:
+        return ""
+    undecided = int(replace(findings.ranked, dropped=()).contender[list(findings.dropped)].sum())
+    text = f"The race dropped {len(findings.dropped):,} early, which does not show them to be worse"
+    if undecided:
+        text += f": by the runs that they had, {undecided:,} of those cannot be told from it either"
+    return f"{text}. A plain `tuner grid` settles that."
 
 
 def _way_to_thin(findings: Findings, close: int) -> str:
@@ -187,13 +256,18 @@ def _no_winner(findings: Findings) -> list[str]:
         ]
     if not successes(findings.sample).any():
         return _never_reached(findings)
+    if ranked.reliable.any() and not ranked.judged_by_problem:
+        return [
+            f"There is no winner: with a single run on each problem, none has a score by "
+            f"{findings.rank_by}. Raise `runs`, or rank by PAR or REL (--rank-by)."
+        ]
     if ranked.reliable.any():
         return [
             f"There is no winner: {findings.rank_by} needs two successes on each problem, and no "
             "reliable configuration has them. Raise `runs`, or rank by ERT or REL (--rank-by)."
         ]
     remedy = "Allow more evaluations, ease the target, or lower `reliability_above`."
-    if (problems := len(findings.sample.started)) > 1:
+    if (problems := len(findings.sample.started)) > 1 and ranked.judged_by_problem:
         return [
             f"There is no winner: no configuration reaches the target in more than {threshold} of "
             f"its {findings.attempts} on every problem.",

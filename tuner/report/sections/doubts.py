@@ -1,0 +1,61 @@
+"""What the verdict says about the runs' own numbers, whoever wins."""
+
+import numpy as np
+
+from tuner.analysis.attempts import solved
+from tuner.analysis.costs import CLOCKS
+from tuner.core.problem import threshold
+from tuner.core.words import counted
+from tuner.report.findings import Findings
+
+
+def doubts(findings: Findings) -> list[str]:
+    if not findings.sample.ok.any():
+        return []
+    return [_ties_at_target(findings), _beaten_optimum(findings), _shared_machine(findings)]
+
+
+def _ties_at_target(findings: Findings) -> str:
+    sample = findings.sample
+    reached = solved(sample) & ~np.isnan(sample.stated("target"))
+    if findings.rank_by not in ("best", "gap") or findings.is_dynamic or not reached.any():
+        return ""
+    return (
+        f"The {counted(reached.sum(), 'run')} that reached the target count as exactly on it, and "
+        "of equal scores the quicker comes first. To test who is quicker, rank by F or ERT."
+    )
+
+
+def _beaten_optimum(findings: Findings) -> str:
+    sample = findings.sample
+    bounds = np.full(len(sample.problems), -np.inf)
+    for number, it in enumerate(sample.problems):
+        if it.optimum is not None and not it.changes:  # as far beyond it as may count as on it
+            exact = sample.signs[number] * it.optimum
+            bounds[number] = exact - (threshold(it.optimum, it.goal, it.optimum) - exact)
+    loss = sample.signs[sample.problem] * sample.numbers["best"]
+    beyond = np.flatnonzero(sample.ok & np.isfinite(loss) & (loss < bounds[sample.problem]))
+    if not len(beyond):
+        return ""
+    problem = sample.problems[sample.problem[beyond[0]]]
+    there = beyond[sample.problem[beyond] == sample.problem[beyond[0]]]
+    record = sample.numbers["best"][there[loss[there].argmin()]]
+    where = f" on {problem.label}" * (len(sample.problems) > 1)
+    return (
+        f"{counted(len(beyond), 'run')} beat the declared optimum, with {record:.12g} against "
+        f"{problem.optimum:.12g}{where}. Either that is no optimum, or the values are noisy or "
+        "wrongly computed: check before you rely on a target or a gap."
+    )
+
+
+def _shared_machine(findings: Findings) -> str:
+    measure, jobs = findings.measure, findings.results.provenance.get("jobs", "")
+    uses_cost = measure.prices_failures or (measure.per_cell and measure.name not in ("REL", "LNR"))
+    if (findings.cost if uses_cost else measure.name) not in CLOCKS or not jobs.isdecimal():
+        return ""
+    if int(jobs) == 1:
+        return "The runs were timed one at a time."
+    return (
+        f"Up to {int(jobs):,} runs shared the machine while they were timed, which slows each "
+        "of them. For times to publish, run with -j 1."
+    )
