@@ -29,7 +29,8 @@ LARGE = {
 
 
 def effective(report):
-    return set(report.ranking.index[report.ranking["effective"]])
+    ranking = report.as_json()["ranking"]
+    return {(it["heuristic"], *it["params"].items()) for it in ranking if it["effective"]}
 
 
 def evaluations(report):

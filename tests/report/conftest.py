@@ -88,7 +88,7 @@ class Make:
                 Configuration(key) if isinstance(key, str) else Configuration(key[0], dict(key[1:]))
                 for key in keys
             ],
-            runs.drop(columns=["details", "extras", "message"], errors="ignore"),
+            runs.drop(columns=["details", "extras", "message", "uses"], errors="ignore"),
             ReportSettings(**settings),
             lambda *cell: [run.details for run in outcomes[cell]],
             planned_runs,

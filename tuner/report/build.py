@@ -11,7 +11,7 @@ from tuner.report.sections import FULL, RANKED_ANEW, REFINED, SHORT, Part, refin
 
 def build_document(findings: Findings, short: bool = False, plots: bool = False) -> Document:
     """The whole report, or the short form that ends a study. `plots` adds what needs a page."""
-    parts = SHORT if short else RANKED_ANEW if findings.is_confirmation else FULL
+    parts: tuple[Part, ...] = SHORT if short else RANKED_ANEW if findings.is_confirmation else FULL
     parts = REFINED if findings.refinement else parts
     sections = [section for part in parts if (section := _section(part, findings, plots))]
     if findings.refinement:

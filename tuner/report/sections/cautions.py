@@ -35,8 +35,8 @@ def cautions(findings: Findings) -> list[str]:
 
 def _confirmation(findings: Findings) -> str:
     return findings.is_confirmation * (
-        f"This ranks the refinement's fresh runs by {findings.measure_name}, though its search went "
-        "by another score. To search by this one, set it in [report] and run `tuner refine`."
+        f"This ranks the refinement's fresh runs by {findings.measure_name}, though its search "
+        "went by another score. To search by this one, set it in [report] and run `tuner refine`."
     )
 
 
