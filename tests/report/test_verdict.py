@@ -107,7 +107,7 @@ def test_a_dynamic_study_tells_disagreement_random_search_and_unequal_effort(mak
         "random_search": random,
     }
     report = make.report(make.findings(cells, changing()))
-    assert "The measures disagree: idle is significantly better by stability" in report
+    assert "The measures disagree: idle is significantly better by accuracy_drop" in report
     assert "By offline, idle fails to beat random search." in report
     assert "ga used 10 times as many as idle" in report
     assert "ga p ▲ ▲ idle p =" in report

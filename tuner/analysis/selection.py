@@ -6,12 +6,15 @@ None of them builds a K x K matrix.
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import binom, ndtri, stdtrit
+from scipy.special import binom, chdtrc, ndtri, stdtrit
 
 from tuner.analysis.arrays import Bools, Estimate, Floats, Ints, divide
 from tuner.analysis.arrays import differs as differs
 
 _PAIRED_RIVALS = 50
+_FEW_DF = 9  # from ten runs on, a cell's own scatter costs little power
+_ENOUGH_POOLED_DF = 30  # with fewer, Bartlett's test overlooks unequal variances
+_ALIKE = 0.1  # the p-value of that test above which variances are pooled
 
 
 def contenders(loss: Estimate, significance: float, floors: Sequence[Estimate] = ()) -> Bools:
@@ -26,8 +29,8 @@ def contenders(loss: Estimate, significance: float, floors: Sequence[Estimate] =
     kept = np.ones(configurations, bool)
     if configurations < 2:
         return kept
+    runs, loss = np.nan_to_num(loss.df) + 1, _pooled_if_alike(loss)
     t, level = critical_t(loss.df, significance, configurations), significance / configurations
-    runs = np.nan_to_num(loss.df) + 1
     # Two that draw from the same two values show only the good one, and only the bad one, so often.
     few = 0.25**runs > level
     # A floor may show no scatter, so there must be too many runs for all to lose by chance:
@@ -42,6 +45,23 @@ def contenders(loss: Estimate, significance: float, floors: Sequence[Estimate] =
             se = np.hypot(floor.se, loss.se[rival])
             kept &= ~(enough & _beaten(floor.value, loss.value[rival], se, quantile))
     return kept
+
+
+def _pooled_if_alike(loss: Estimate) -> Estimate:
+    """Three runs say next to nothing about their scatter, but many cells that scatter alike do.
+
+    Then none gets less than the pooled error, and all get its degrees of freedom.
+    """
+    df, total = loss.df[0], loss.df.sum()
+    suits = 0 < df < _FEW_DF and total >= _ENOUGH_POOLED_DF and (loss.df == df).all()
+    if not (suits and (np.isfinite(loss.se) & (loss.se > 0)).all()):
+        return loss
+    k, log_se = len(loss.se), np.log(loss.se)
+    log_pooled = np.log(np.hypot.reduce(loss.se / np.sqrt(k)))
+    bartlett = 2 * df * (log_pooled - log_se).sum() / (1 + (k + 1) / (3 * total))
+    if chdtrc(k - 1, bartlett) < _ALIKE:
+        return loss
+    return Estimate(loss.value, np.maximum(loss.se, np.exp(log_pooled)), np.full(k, total))
 
 
 def _beaten(loss: Floats, rival: Floats, se: Floats, t: Floats) -> Bools:

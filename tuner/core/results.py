@@ -57,6 +57,7 @@ class Configuration:
     heuristic: str
     params: Params = field(default_factory=dict)
     builtin: str | None = None  # the built-in behind the label, if it is one
+    at_default: Sequence[str] = field(default=(), compare=False)  # names among the `params`
 
 
 @dataclass(frozen=True)

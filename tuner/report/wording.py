@@ -98,12 +98,22 @@ def _magnitude(value: float) -> int:
 
 
 class Labels:
-    """Names configurations by the parameters that tell them apart."""
+    """Names configurations by the parameters that tell them apart.
+
+    Where those are many, a heuristic's configurations name only what is not at its default.
+    """
+
+    MOST_IN_FULL = 6  # parameters; more would not fit on a line
 
     def __init__(self, configurations: Sequence[Configuration], parameters: Sequence[Parameter]):
         self._configurations = configurations
         self._telling = {
             (it.heuristic, it.name) for it in parameters if it.varies or (it.index < 0).any()
+        }
+        self.shortened = {
+            it.heuristic
+            for position, it in enumerate(configurations)
+            if it.at_default and len(self._telling_params(position)) > self.MOST_IN_FULL
         }
 
     def _telling_params(self, configuration: int) -> dict[str, Value]:
@@ -113,8 +123,10 @@ class Labels:
 
     def settings(self, configuration: int) -> str:
         """'T0=0.1 n0=10'."""
-        params = self._telling_params(configuration).items()
-        return " ".join(f"{name}={value_text(value)}" for name, value in params)
+        chosen, params = self._configurations[configuration], self._telling_params(configuration)
+        left_out = {*chosen.at_default} if chosen.heuristic in self.shortened else set()
+        named = [f"{name}={value_text(it)}" for name, it in params.items() if name not in left_out]
+        return " ".join(named) or "defaults" * bool(left_out)
 
     def __getitem__(self, configuration: int) -> Label:
         """'fsa T0=0.1 n0=10'."""

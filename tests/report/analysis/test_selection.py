@@ -10,7 +10,7 @@ from tuner.analysis.measures import MEASURES
 from tuner.analysis.ranking import Ranking
 from tuner.core.results import ProblemInfo
 
-rows = st.tuples(st.integers(0, 30), st.integers(0, 4), st.integers(4, 40))
+rows = st.tuples(st.integers(0, 30), st.integers(0, 4), st.integers(9, 40))
 
 
 @settings(derandomize=True, deadline=None)

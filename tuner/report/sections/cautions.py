@@ -153,6 +153,12 @@ def _disagreement(findings: Findings, winner: int) -> str:
         for rival, measures in dissent.items()
     ]
     rest = f" By {listing(agree, 8)}, none beats the winner." if agree else ""
+    found = {name for names in dissent.values() for name in names}
+    if {"bog", "accuracy"} <= {findings.rank_by, *names} and len({"bog", "accuracy"} & found) == 1:
+        rest += (
+            " On each problem accuracy is just bog rescaled; over several, it weighs a problem by "
+            "the span from its worst value to its optimum."
+        )
     return f"The measures disagree: {'; '.join(parts)}.{rest}"
 
 

@@ -43,7 +43,8 @@ def _table(findings: Findings, order: Ints, top: int | None) -> Table:
     used = [f"{letter} {meaning}" for letter, (has, meaning) in marks.items() if any(has)]
     legend = f" Marks: {', '.join(used)}." * bool(used)
     rows = list(zip(*columns.values(), strict=True))
-    caption = _explanation(findings) + legend
+    omitted = " A parameter that is not named has its default." * bool(findings.labels.shortened)
+    caption = _explanation(findings) + omitted + legend
     return Table(list(columns), rows, caption, top, contenders=ranked.contender[order].tolist())
 
 
