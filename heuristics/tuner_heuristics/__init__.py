@@ -7,6 +7,7 @@ from tuner_heuristics import (
     go,
     hypermutation,
     local_search,
+    mqso,
     random_immigrants,
     random_search,
 )
@@ -21,4 +22,5 @@ HEURISTICS = {
     ),
     "hypermutation": Builtin(hypermutation.hypermutation, revision=1, domains=("binary",)),
     "local_search": Builtin(local_search.local_search, revision=1, domains=("binary",)),
+    "mqso": Builtin(mqso.mqso, revision=1, domains=("real",)),
 }

@@ -13,7 +13,7 @@ from tuner.core.errors import TunerError
 from tuner.core.problem import Domain, Point, Problem
 from tuner.core.struct import Genes, Struct
 from tuner_problems import pisinger
-from tuner_problems.knapsack_optimum import knapsack_optimum
+from tuner_problems.knapsack_optimum import SLACK, knapsack_optimum
 from tuner_problems.readers.knapsack import KnapsackInstance, Layout, read_knapsack
 
 CLASSIC_ITEMS = len(pisinger.CLASSIC_PROFITS)
@@ -76,7 +76,7 @@ def knapsack(
     profits, weights = (found.weights, found.profits) if swapped else (found.profits, found.weights)
     if capacity is None:
         ratio = capacity_ratio or (DEFAULT_RATIO if math.isnan(found.capacity) else None)
-        capacity = _share(ratio, weights) if ratio else found.capacity
+        capacity = capacity_of(ratio, weights) if ratio else found.capacity
     if optimum is None and not swapped:
         optimum = found.optimum
     if optimum is None:
@@ -105,12 +105,16 @@ def _items(profits: NDArray[Any], weights: NDArray[Any], capacity: float) -> Ite
             "Divide the profits or the weights and capacity by a common factor."
         )
     kind = SmallItems if whole and total <= 2**24 else Items
-    if weights.dtype.kind == "f":
-        capacity *= 1 + 1e-12  # an exact fit must not be ruled out by the rounding of its sum
+    capacity = with_slack(capacity, weights)
     return kind(profits=profits, weights=weights, capacity=capacity, total_weight=weights.sum())
 
 
-def _share(ratio: float, weights: NDArray[Any]) -> float:
+def with_slack(capacity: float, weights: NDArray[Any]) -> float:
+    """An exact fit of real weights must not be ruled out by the rounding of its sum."""
+    return capacity * (1 + SLACK) if weights.dtype.kind == "f" else capacity
+
+
+def capacity_of(ratio: float, weights: NDArray[Any]) -> float:
     capacity = ratio * float(weights.sum())
     return capacity if weights.dtype.kind == "f" else math.floor(round(capacity, 6))
 

@@ -25,12 +25,16 @@ PINNED_HEURISTICS = {
     "random_immigrants": (1, 175004),
     "hypermutation": (1, 168550),
     "local_search": (1, 169956),
+    "mqso": (1, 324.3496854),
 }
 PINNED_PROBLEMS = {
     "grid_tsp": (1, 56.61427),
     "tsp": (1, 7718.39308),
     "knapsack": (1, 371.0),
     "onemax": (1, 305.0),
+    "changing_knapsack": (1, 362.0),
+    "moving_peaks": (1, -389.56232),
+    "gmpb": (1, -43.42227),
 }
 
 
@@ -94,7 +98,10 @@ def test_a_problems_shortcuts_change_nothing_and_its_optimum_holds(name):
 @pytest.mark.parametrize("name", HEURISTICS)
 def test_a_heuristics_results_are_those_of_its_revision(name):
     problem = replace(PROBLEMS["knapsack"].function(items=100), changes=Xor(10, 5, 0.6))
-    assert (HEURISTICS[name].revision, total(problem, name, 9999)) == PINNED_HEURISTICS[name]
+    if "binary" not in HEURISTICS[name].domains:
+        problem = PROBLEMS["moving_peaks"].function(period=1000)
+    found = (HEURISTICS[name].revision, total(problem, name, 9999))
+    assert found == pytest.approx(PINNED_HEURISTICS[name], rel=1e-8)
 
 
 @pytest.mark.parametrize("name", PROBLEMS)

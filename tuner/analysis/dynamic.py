@@ -1,7 +1,7 @@
 """Measures of how well runs follow a changing optimum. Each gives a value a run."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from tuner.analysis.arrays import Estimate, Floats, Ints, divide
 from tuner.analysis.sample import Sample, once
-from tuner.core.outcome import PERIOD
+from tuner.core.outcome import PERIOD, Details
+
+CURVE_MEANS = ("bog", "offline", "offline_error", "error_before_change", "accuracy")
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class History:
 
     periods: NDArray[np.void]  # PERIOD; runs x periods
     recorded: Floats  # the population's best; runs x ticks, equally many in each period
-    optimum: float | Floats  # one, or one a period; NaN if unknown
+    optimum: float | Floats  # one, or one for each run and period; NaN if unknown
     worst: float
 
     @cached_property
@@ -31,6 +33,15 @@ class History:
         return np.where(np.isfinite(self.periods["best"]), self.periods["best"], self.worst)
 
     @cached_property
+    def optima(self) -> Floats:
+        return np.broadcast_to(self.optimum, self.periods.shape)
+
+    @cached_property
+    def period_error(self) -> Floats:
+        errors: Floats = np.abs(self.optima - self.period_best)
+        return errors
+
+    @cached_property
     def period_bog(self) -> Floats:
         """Exact from the sums where a heuristic has generations, otherwise from the ticks."""
         exact = divide(self.periods["bog_sum"], self.periods["generations"])
@@ -39,10 +50,9 @@ class History:
 
     def accuracy_of(self, values: Floats) -> Floats:
         """Values of each period or tick, on a scale from 0 at the worst to 1 at the optimum."""
-        periods = self.periods.shape[1]
-        span = np.broadcast_to(self.optimum - self.worst, periods)
-        span = span.repeat(values.shape[1] // periods)
-        return divide((values - self.worst) * np.sign(span), np.abs(span))
+        span = (self.optima - self.worst)[:, :, None]
+        gained = (values.reshape(*self.periods.shape, -1) - self.worst) * np.sign(span)
+        return divide(gained, np.abs(span)).reshape(values.shape)
 
     def mean_over_generations(self, per_period: Floats) -> Floats:
         weights = np.maximum(self.periods["generations"], 1)
@@ -73,6 +83,11 @@ def offline_error(history: History) -> Floats:
     return divide((distance * weights).sum(axis=1), weights.sum(axis=1))
 
 
+def error_before_change(history: History) -> Floats:
+    mean: Floats = history.period_error.mean(axis=1)
+    return mean
+
+
 def accuracy(history: History) -> Floats:
     return history.mean_over_generations(history.accuracy_of(history.period_bog))
 
@@ -101,9 +116,10 @@ def degradation(history: History) -> Floats:
     return divide(history.accuracy_of(history.period_best) @ index, index @ index)
 
 
-def area_between_curves(bog: Estimate, first: int, second: int) -> tuple[float, float]:
+def area_between_curves(means: Estimate, first: int, second: int) -> tuple[float, float]:
     """ABC of two cells, with its error. The mean difference of curves is that of their means."""
-    return float(bog.value[first] - bog.value[second]), float(np.hypot(*bog.se[[first, second]]))
+    area = means.value[first] - means.value[second]
+    return float(area), float(np.hypot(*means.se[[first, second]]))
 
 
 def _mean_rise(curves: Floats) -> Floats:
@@ -120,12 +136,21 @@ def histories(sample: Sample) -> Iterator[tuple[Ints, History]]:
 def history_of(sample: Sample, cell: int) -> tuple[Ints, History] | None:
     if not (stacked := _stack(sample, cell)):
         return None
-    rows, periods, curves = stacked
+    rows, history = stacked
     problem = int(sample.cell_problem[cell])
-    optimum, worst = sample.problems[problem].optimum, sample.problems[problem].worst
-    if worst is None:
-        worst = float(_worst_seen(sample)[problem])
-    return rows, History(periods, curves, np.nan if optimum is None else optimum, worst)
+    if sample.problems[problem].worst is None:
+        history = replace(history, worst=float(_worst_seen(sample)[problem]))
+    return rows, history
+
+
+def reported_curve(sample: Sample, cell: int) -> Floats | None:
+    """The mean of the curves that a cell's runs gave. One that ended early stays at its end."""
+    curves = [details.curve for _, details in _finished(sample, cell) if details.curve is not None]
+    if not curves:
+        return None
+    longest = max(map(len, curves))
+    mean: Floats = np.mean([np.pad(it, (0, longest - len(it)), "edge") for it in curves], axis=0)
+    return mean
 
 
 def over_histories(
@@ -146,18 +171,34 @@ def _dynamic_cells(sample: Sample) -> list[int]:
     return cells
 
 
-def _stack(sample: Sample, cell: int) -> tuple[Ints, NDArray[np.void], Floats] | None:
+def _finished(sample: Sample, cell: int) -> list[tuple[int, Details]]:
+    runs = enumerate(sample.details_of(cell), sample.first_run[cell])
+    return [(row, details) for row, details in runs if sample.ok[row]]
+
+
+def _stack(sample: Sample, cell: int) -> tuple[Ints, History] | None:
     kept = [
-        (row, details.periods, details.curve)
-        for row, details in enumerate(sample.details_of(cell), sample.first_run[cell])
-        if sample.ok[row] and details.periods is not None and details.curve is not None
+        (row, details.periods, details.curve, details.optima)
+        for row, details in _finished(sample, cell)
+        if details.periods is not None and details.curve is not None
     ]
     if not kept:
         return None
-    rows, periods, curves = zip(*kept, strict=True)
+    rows, periods, curves, optima = zip(*kept, strict=True)
+    # Under a `stop` rule runs may end in different periods, and count as far as all of them came.
+    count, ticks = min(map(len, periods)), len(curves[0]) // len(periods[0])
     # Joining bytes is ten times faster than stacking structured arrays.
-    stacked = np.frombuffer(b"".join(run.tobytes() for run in periods), PERIOD)
-    return np.array(rows), stacked.reshape(len(rows), -1), np.array(curves)
+    stacked = np.frombuffer(b"".join(run[:count].tobytes() for run in periods), PERIOD)
+    problem = sample.problems[sample.cell_problem[cell]]
+    optimum: float | Floats = np.nan if problem.optimum is None else problem.optimum
+    if all(each is not None for each in optima):
+        optimum = np.array([each[:count] for each in optima])
+    return np.array(rows), History(
+        stacked.reshape(len(rows), count),
+        np.array([each[: count * ticks] for each in curves]),
+        optimum,
+        np.nan if problem.worst is None else problem.worst,
+    )
 
 
 @once
@@ -167,7 +208,7 @@ def _worst_seen(sample: Sample) -> Floats:
     for cell in _dynamic_cells(sample):
         problem = sample.cell_problem[cell]
         if sample.problems[problem].worst is None and (stacked := _stack(sample, cell)):
-            losses = sample.signs[problem] * stacked[2]
+            losses = sample.signs[problem] * stacked[1].recorded
             worst[problem] = np.fmax.reduce(losses[np.isfinite(losses)], initial=worst[problem])
     signed: Floats = sample.signs * worst
     return signed

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from types import MethodType
@@ -24,7 +25,9 @@ class Compiled:
     def dispatcher(self) -> Any:
         from tuner.core.native import make_dispatcher
 
-        dispatcher = make_dispatcher(self.py_func, self.options, _announce_compilation)
+        dispatcher = make_dispatcher(
+            self.py_func, self.options, _announce_compilation, builtin=is_builtin(self.py_func)
+        )
         return vars(self).setdefault("_first_dispatcher", dispatcher)  # threads may race to here
 
     @functools.cached_property
@@ -52,7 +55,12 @@ class Compiled:
 
 
 def compiled(function: Function) -> Function:
-    """Compile a heuristic, an objective or a helper of theirs with numba."""
+    """Compile a heuristic, an objective or a helper of theirs with numba.
+
+    NUMBA_DISABLE_JIT=1 leaves users' functions plain, for a debugger to step through.
+    """
+    if os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("0", "") and not is_builtin(function):
+        return function
     return cast(Function, Compiled(inspect.unwrap(function)))
 
 

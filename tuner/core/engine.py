@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from tuner.core.compiled import as_compiled
+from tuner.core.environments import Environments
 from tuner.core.errors import RunError
-from tuner.core.objective import connect
+from tuner.core.objective import Callbacks, connect
 from tuner.core.outcome import Outcome
 from tuner.core.problem import Problem, Stop
 from tuner.core.runs import run_for
@@ -26,9 +27,18 @@ class Engine:
     """Reusable for any number of runs, by one thread at a time."""
 
     def __init__(self, problem: Problem, stop: Stop) -> None:
-        self._stop = stop
-        self._run = run_for(problem, stop)
-        self._bridge = connect(self._run, problem)
+        from tuner.core.native import compile_for
+
+        self._problem, self._stop = problem, stop
+        self._run = run = run_for(problem, stop)
+        self._callbacks = Callbacks()
+        self._objective = connect(run, problem, self._callbacks)
+        self._environments = None
+        if problem.environments:
+            self._environments = Environments(run, problem, stop, self._objective, self._callbacks)
+        self._begin = compile_for(type(run).begin, run, 0, 0, 0).entry_point
+        self._finish = compile_for(type(run).finish, run).entry_point
+        self._pose(0, 0)  # compiles the objective
         self._interrupted = False
         self._heuristic: Callable[..., Any] | None = None
         self._params: Mapping[str, Any] | None = None
@@ -39,7 +49,6 @@ class Engine:
         from tuner.core.native import compile_for
 
         run = self._run
-        run.begin(0, 0, 0)
         if function := as_compiled(heuristic):
             arguments = (run, *function.positional(params))
             entry = compile_for(function, *arguments).entry_point
@@ -56,19 +65,29 @@ class Engine:
         seed: int,
         change_seed: int = 0,
         cutoff: int | None = None,
+        repetition: int = 0,
     ) -> Outcome:
         """One run. With a cutoff it ends early, while the heuristic still sees the full budget."""
         if heuristic is not self._heuristic or params is not self._params:
             self.prepare(heuristic, params)
         run, budget = self._run, self._run.max_evaluations
-        run.begin(seed, change_seed, min(cutoff or budget, budget))
+        self._begin(run, seed, change_seed, min(cutoff or budget, budget))
+        if self._problem.wants or self._environments:
+            self._pose(repetition, change_seed)
         started = time.perf_counter()
         if self._stop.seconds is None:
             self._search()
         else:
             with self._time_limit(self._stop.seconds):
                 self._search()
-        outcome = run.outcome(time.perf_counter() - started)
+        seconds = time.perf_counter() - started
+        try:
+            self._finish(run)
+        finally:
+            self._callbacks.raise_error()
+        outcome = run.outcome(seconds)
+        if self._environments:
+            outcome = self._environments.with_optima(outcome)
         if not outcome.evaluations:
             raise RunError("the heuristic returned without calling run.evaluate")
         return outcome
@@ -78,6 +97,14 @@ class Engine:
         self._interrupted = True
         self._run.done = True
 
+    def _pose(self, repetition: int, change_seed: int) -> None:
+        """Give the objective its keywords for the start of a run."""
+        keywords = self._problem.arguments_for(repetition, change_seed)
+        if self._environments:
+            self._environments.begin(keywords, change_seed)
+        else:
+            self._objective.supply(keywords)
+
     def _search(self) -> None:
         try:
             if not self._interrupted:
@@ -85,9 +112,7 @@ class Engine:
         except Overrun:
             pass
         finally:
-            if self._bridge and (error := self._bridge.error):
-                self._bridge.error = None
-                raise error from None
+            self._callbacks.raise_error()
         if self._interrupted:
             raise Interrupted
 

@@ -1,12 +1,14 @@
 """The keys of a `[problems.NAME]` table. A field's description says what it has to be."""
 
-from typing import Any, Literal
+from typing import Any
 
-from tuner.core.problem import Goal
+from tuner.core.problem import Clock, Goal
 from tuner.study.tables import (
     FLAG,
+    FUNCTION,
     GOAL,
     ExpandingTable,
+    Function,
     MaybeWhole,
     Pair,
     Table,
@@ -17,6 +19,7 @@ from tuner.study.tables import (
 
 MAX_SIZE = 10_000_000
 MAX_PERIODS = 1_000_000
+CLOCK = '"generations" or "evaluations"'
 
 
 class DomainTable(Table):
@@ -27,14 +30,20 @@ class DomainTable(Table):
     size: MaybeWhole = count(MAX_SIZE)
 
 
-class XorTable(Table):
+class ClockTable(Table):
     period: Whole = count(10**12, ...)
     periods: MaybeWhole = count(MAX_PERIODS)
     changes: MaybeWhole = count(MAX_PERIODS - 1, least=0)
+
+
+class ChangesTable(ClockTable):
+    use: Function | None = key(FUNCTION)
+    clock: Clock = key(CLOCK, "evaluations")
+
+
+class XorTable(ClockTable):
     severity: float = key("a share of the bits, from 0 to 1", ..., ge=0, le=1)
-    clock: Literal["generations", "evaluations"] = key(
-        '"generations" or "evaluations"', "generations"
-    )
+    clock: Clock = key(CLOCK, "generations")
     states: MaybeWhole = key("an even number, at least 2", ge=2, multiple_of=2)
     noise: float = key("a share of the bits, from 0 to 1", 0.0, ge=0, le=1)
 
@@ -48,3 +57,6 @@ class ProblemTable(ExpandingTable):
     worst: float | None = key("a number")
     stop: dict[str, Any] = key("a table, such as { evaluations = 10_000 }", {})
     xor: dict[str, Any] | None = key("a table, such as { period = 10, periods = 30, ... }")
+    changes: dict[str, Any] | None = key(
+        'a table, such as { use = "file.py:environments", period = 500, periods = 20 }'
+    )

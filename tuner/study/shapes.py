@@ -1,25 +1,34 @@
-"""Read a problem's `domain`, `xor` and `stop` tables."""
+"""Read a problem's `domain` and `stop` tables."""
 
-import itertools
 import math
 from collections.abc import Mapping
 from typing import Any, cast, get_args
 
 from tuner.core.errors import TunerError
-from tuner.core.problem import Domain, DomainKind, Goal, Stop, Xor, sign_of
+from tuner.core.problem import Changes, Domain, DomainKind, Stop, sign_of, target_at
+from tuner.core.results import ProblemInfo
 from tuner.study.mistakes import Mistakes, shown
-from tuner.study.tables import DomainTable, StopTable, XorTable, read_table
+from tuner.study.problem_tables import DomainTable
+from tuner.study.tables import StopTable, read_table
 
 MAX_PROBLEMS = 10_000
 GIVE_OPTIMUM = "Give `optimum` in the problem's table (a number or a file of best-known values)"
 
 
-def read_domain(data: object, place: str, mistakes: Mistakes) -> Domain | None:
-    table = read_table(DomainTable, data, place, mistakes)
-    if not mistakes.within(place):
+def read_domains(data: Mapping[str, Any], place: str, mistakes: Mistakes) -> list[Domain]:
+    """One for each size that is listed."""
+    sizes = data.get("size")
+    variants: list[Any] = (
+        [{**data, "size": each} for each in sizes] if isinstance(sizes, list) else []
+    )
+    domains = []
+    for variant in variants or [data]:
+        table = read_table(DomainTable, variant, place, mistakes)
+        if mistakes.within(place):
+            return []
         with mistakes.at(place):
-            return _domain(table)
-    return None
+            domains.append(_domain(table))
+    return list(dict.fromkeys(domains))
 
 
 def _domain(table: DomainTable) -> Domain:
@@ -54,49 +63,22 @@ def _check_bounds(low: float, high: float, kind: DomainKind, may_be_fixed: bool)
         raise TunerError(f"The integer bounds [{low:g}, {high:g}] have to be whole, up to 2^52.")
 
 
-def read_changes(data: Mapping[str, Any], place: str, mistakes: Mistakes) -> list[Xor]:
-    """One schedule for each combination of the values that are listed."""
-    choices = [each if isinstance(each, list) and each else [each] for each in data.values()]
-    if math.prod(map(len, choices)) > MAX_PROBLEMS:
-        mistakes.add(place, f"This has more than {MAX_PROBLEMS:,} combinations, the limit.")
-        return []
-    schedules = []
-    for values in itertools.product(*choices):
-        table = read_table(XorTable, dict(zip(data, values, strict=True)), place, mistakes)
-        with mistakes.at(place):
-            if ("periods" in data) == ("changes" in data):
-                raise TunerError("Give either `periods`, or `changes`, which is one fewer.")
-            if table.noise and "states" not in data:
-                raise TunerError("`noise` disturbs the states of a cycle, so it needs `states`.")
-        if mistakes.within(place):
-            return []
-        periods = table.periods or (table.changes or 0) + 1
-        schedules.append(
-            Xor(table.period, periods, table.severity, table.clock, table.states, table.noise)
-        )
-    return list(dict.fromkeys(schedules))
-
-
-def require_binary(domain: Domain | None) -> None:
-    if domain is None or domain.kind != "binary":
-        what = f"its domain is {domain.kind}" if domain else "it has no domain"
-        raise TunerError(f"`xor` flips bits, so it needs a binary problem, but {what}.")
-
-
-def stop_of(table: StopTable, goal: Goal, optimum: float | None, name: str) -> Stop:
-    """The rule with its target as a number."""
-    target = table.target
+def stop_of(table: StopTable, info: ProblemInfo) -> Stop:
+    """The rule with its target as a number or, where the optimum moves, as a gap."""
+    target, goal, optimum, name = table.target, info.goal, info.optimum, info.label
     if isinstance(target, str | dict):
+        gap = target["gap"] if isinstance(target, dict) else 0.0
+        if isinstance(info.changes, Changes) and info.changes.optimum_moves:
+            return Stop(table.evaluations, None, table.seconds, gap)
         if optimum is None:
             raise TunerError(
                 f"The target {shown(target)} needs the optimum of {name}, which is unknown. "
                 f"{GIVE_OPTIMUM}, or a number as the target."
             )
-        gap = target["gap"] if isinstance(target, dict) else 0.0
         if gap and optimum == 0:
             raise TunerError(
                 f"A gap is a share of the optimum, and that of {name} is 0. "
                 f"Give a number, as in target = {sign_of(goal) * gap:g}."
             )
-        target = optimum + sign_of(goal) * gap * abs(optimum)
+        target = target_at(gap, goal, optimum)
     return Stop(table.evaluations, target, table.seconds)

@@ -13,15 +13,14 @@ from numba.core.typing import templates
 from numba.extending import NativeValue, models, overload, register_model, unbox
 from numba.np.arrayobj import populate_array
 
-from tuner.core.compiled import Compiled
+from tuner.core.layout import GENERATOR_SLOTS, Field, as_genes, call_native, call_python
 from tuner.core.native.generator import GENERATOR
-from tuner.core.struct import GENERATOR_SLOTS, Field, Struct, as_genes, call_native, call_python
 
 SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 
 
 class StructType(types.Type):
-    def __init__(self, cls: type[Struct]) -> None:
+    def __init__(self, cls: Any) -> None:
         self.cls = cls
         super().__init__(f"{cls.__module__}.{cls.__qualname__}")
 
@@ -63,7 +62,7 @@ def unbox_struct(_: StructType, struct: Any, c: Any) -> Any:
 
 def type_of(field: Field) -> Any:
     if isinstance(field.kind, np.dtype):
-        return types.Array(numba.from_dtype(field.kind), 1, "C")
+        return types.Array(numba.from_dtype(field.kind), field.ndim, "C")
     if field.kind is np.random.Generator:
         return GENERATOR
     return SCALARS.get(field.kind) or StructType(field.kind)
@@ -76,7 +75,7 @@ class StructAttributes(templates.AttributeTemplate):
     def generic_resolve(self, struct: StructType, name: str) -> Any:
         if name in struct.cls.fields:
             return type_of(struct.cls.fields[name])
-        if isinstance(getattr(struct.cls, name, None), Compiled):
+        if hasattr(getattr(struct.cls, name, None), "py_func"):
             return MethodType(struct, name)
         return None
 
@@ -100,8 +99,11 @@ def read_field(context: Any, builder: Any, struct: StructType, pointer: Any, nam
     if isinstance(kind, types.Array):
         itemsize = context.get_constant(types.intp, field.kind.itemsize)
         array = context.make_array(kind)(context, builder)
-        data, length = load(types.CPointer(kind.dtype)), load(types.intp, 1)
-        populate_array(array, data, [length], [itemsize], itemsize, meminfo=None)
+        shape, strides = [load(types.intp, 1 + axis) for axis in range(field.ndim)], [itemsize]
+        for length in reversed(shape[1:]):
+            strides.insert(0, builder.mul(length, strides[0]))
+        data = load(types.CPointer(kind.dtype))
+        populate_array(array, data, shape, strides, itemsize, meminfo=None)
         return array._getvalue()
     if kind == GENERATOR:
         bits = context.make_helper(builder, types.NumPyRandomBitGeneratorType("bit_generator"))

@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from tuner.core.compiled import compiled, inlined, kernel
 from tuner.core.errors import RunError
+from tuner.core.layout import as_genes, call_native
 from tuner.core.outcome import IMPROVEMENT, Details, Outcome
-from tuner.core.problem import Point, Problem, Stop, sign_of, threshold
+from tuner.core.problem import NOISE, OUTSIDE, Point, Problem, Stop, sign_of, threshold
 from tuner.core.runs.draws import Draws
-from tuner.core.struct import ArrayOf, Genes, Struct, Words, as_genes, call_native
+from tuner.core.runs.noise import NO_VALUE, Noise
+from tuner.core.struct import ArrayOf, Genes, Struct, Words
 
 UNLIMITED = 2**62
 GRACE = 10_000  # calls after the end, before a heuristic that ignores `done` is stopped by force
@@ -33,6 +35,7 @@ class Run(Struct):
 
     done: bool
     changed: bool
+    period: int
     evaluations: int
     max_evaluations: int
     size: int
@@ -56,6 +59,10 @@ class Run(Struct):
     best_point: Genes
     trace: Annotated[NDArray[np.void], ArrayOf(IMPROVEMENT)]
     improvements: int
+    noise: Noise
+    outside: int  # points beyond the domain that beat the best so far
+    best_outside: float
+    strayed: bool  # whether one of them beat the final best
     candidate: Genes  # where `step` puts the neighbour
     spare: Genes
 
@@ -79,6 +86,7 @@ class Run(Struct):
             trace=np.zeros(WHOLE_TRACE + CHECKPOINTS, IMPROVEMENT),
             candidate=np.zeros(domain.size),
             spare=np.zeros(domain.size),
+            noise=Noise(possible=problem.may_be_noisy),
         )
         self.problem = problem  # keeps its tables alive
 
@@ -141,6 +149,11 @@ class Run(Struct):
             self.refuse()
 
     @inlined
+    def cut_short(self) -> bool:
+        """Whether the run has ended, or the problem has changed, since this generation began."""
+        return self.done
+
+    @inlined
     def progress(self) -> float:
         """The share of the budget that is spent."""
         return max(self.evaluations / self.max_evaluations, self.time_spent)
@@ -186,6 +199,8 @@ class Run(Struct):
         self.done = self.changed = False
         self.evaluations = self.improvements = self.overrun = 0
         self.limit, self.time_spent, self.best, self.boundary = limit, 0.0, math.inf, CLIP
+        self.outside, self.best_outside, self.strayed = 0, math.inf, False
+        self.noise.begin()
         self.begin_changes(change_seed)
 
     @inlined
@@ -214,14 +229,20 @@ class Run(Struct):
     def improve(self, x: Point, value: float) -> None:
         """Note that the evaluation about to be counted beats the best so far, or is NaN."""
         if math.isnan(value):
-            raise RunError("the objective returned NaN; return inf for a point that has no value")
-        if self.contains(x):
-            self.record(x, value)
+            raise RunError(NO_VALUE)
+        if not self.contains(x):
+            self.outside += 1
+            self.best_outside = min(self.best_outside, value)
+            return
+        if self.noise.possible and value <= self.target < self.best:
+            value = self.noise.confirm(self, x, value)
+        if value < self.best:
+            copy(x, self.best_point)
+            self.record(value)
             self.best = value
 
     @inlined
-    def record(self, x: Point, value: float) -> None:
-        copy(x, self.best_point)
+    def record(self, value: float) -> None:
         evaluation, entry = self.evaluations + 1, self.improvements
         if entry > WHOLE_TRACE and evaluation <= checkpoint(self.trace[entry - 1]["evaluation"]):
             entry -= 1
@@ -231,21 +252,48 @@ class Run(Struct):
         if value <= self.target:
             self.done = True
 
+    @inlined
+    def budget(self) -> int:
+        """The evaluations behind the best point: those allowed, or without a limit those made."""
+        return self.max_evaluations if self.max_evaluations < UNLIMITED else self.evaluations
+
+    @kernel
+    def judge_best(self) -> None:
+        """Settle what the best point is worth, at the end of a run or a period."""
+        self.strayed |= self.best_outside < self.best
+        self.best_outside = math.inf
+        if self.noise.possible and self.best < math.inf:
+            self.best = self.noise.score(self, self.best_point, self.best)
+
+    @kernel
+    def finish(self) -> None:
+        self.judge_best()
+
     def outcome(self, seconds: float) -> Outcome:
-        best, target, found = self.best, self.target, self.improvements
+        best, target, trace = self.best, self.target, self.trace[: self.improvements].copy()
+        if self.noise.seen and len(trace):  # no value on the way may be luckier than the last
+            trace["value"] = self.sign * np.maximum(self.sign * trace["value"], best)
+            trace["value"][-1] = self.sign * best
         return Outcome(
             "ok",
             None if math.isnan(target) else best <= target,
             self.evaluations,
             self.sign * best,
             seconds,
-            Details(self.solution() if found else None, self.trace[:found].copy()),
+            Details(self.solution(self.best_point) if len(trace) else None, trace),
+            self.extras(),
         )
 
-    def solution(self) -> Point:
+    def extras(self) -> dict[str, float] | None:
+        extras = {NOISE: self.noise.deviation} if self.noise.seen else {}
+        if self.strayed:
+            extras[OUTSIDE] = self.outside
+        return extras or None
+
+    def solution(self, x: Point) -> Point:
         if self.problem.decode:
-            return self.problem.decode(self.best_point)
-        return self.best_point.astype(np.float64 if self.gene is np.float64 else np.int64)
+            return self.problem.decode(x)
+        return x.astype(np.float64 if self.gene is np.float64 else np.int64)
 
 
 @inlined

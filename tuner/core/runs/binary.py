@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from tuner.core.compiled import inlined, kernel
 from tuner.core.errors import RunError
+from tuner.core.layout import call_native
 from tuner.core.problem import Point
 from tuner.core.runs.base import Run, copy
-from tuner.core.struct import call_native
 
 LOW_BITS = np.uint64(0x0101010101010101)
 
@@ -59,8 +59,8 @@ class BinaryRun(Run):
             if self.done:
                 values[i] = math.inf
                 continue
-            if self.flips and known_in != self.environment():
-                known_in = self.environment()
+            if self.flips and known_in != self.period:
+                known_in = self.period
                 seen = self.as_seen(neighbour, self.spare)
                 call_native(self.flips, seen, self.data, values[i:], i)
             if self.flips and sign * values[i] >= self.best:
@@ -70,11 +70,6 @@ class BinaryRun(Run):
                 neighbour[i] ^= 1
                 values[i] = self.evaluate(neighbour)
                 neighbour[i] ^= 1
-
-    @inlined
-    def environment(self) -> int:
-        """A number that changes whenever the objective does."""
-        return 0
 
     @inlined
     def contains(self, x: Point) -> bool:

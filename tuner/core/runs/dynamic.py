@@ -1,4 +1,4 @@
-"""A binary problem whose bits are XORed with a mask that changes every period."""
+"""The clock of a problem that changes: its periods, and what a run records of each."""
 
 import math
 from typing import Annotated
@@ -9,11 +9,9 @@ from numpy.typing import NDArray
 from tuner.core.compiled import inlined, kernel
 from tuner.core.errors import RunError
 from tuner.core.outcome import PERIOD, Details, Outcome
-from tuner.core.problem import Point, Problem, Stop
-from tuner.core.runs.base import copy
-from tuner.core.runs.binary import BinaryRun
-from tuner.core.runs.masks import Masks
-from tuner.core.struct import ArrayOf, Reals
+from tuner.core.problem import Changes, Problem, Stop, Xor
+from tuner.core.runs.base import Run, copy
+from tuner.core.struct import ArrayOf, Genes, Reals
 
 # Evaluations after which a heuristic is taken to have forgotten the generation clock.
 LONGEST_FIRST_GENERATION = 200_000
@@ -26,21 +24,29 @@ STANDSTILL = (
 CURVE_POINTS = {"generations": 100_000, "evaluations": 3000}  # but at least 10 a period
 
 
-class DynamicRun(BinaryRun):
-    """Here `best` is the best since the last change."""
+def ticks_of(changes: Xor | Changes) -> int:
+    """The points that a run's curve has in each period."""
+    return min(changes.period, max(10, CURVE_POINTS[changes.clock] // changes.periods))
 
-    masks: Masks
+
+class DynamicRun(Run):
+    """Here `best` is the best since the last change.
+
+    A complete run adds an environment, which is what changes, and a domain's moves.
+    """
+
     by_evaluations: bool
     length: int  # of a period, on the problem's clock
     ticks: int  # points of the curve in a period
-    period: int
     period_start: int  # evaluations before this period
     best_since: int  # evaluations that `best_sum` already covers
     generations: int
     generation_start: int
     generation_period: int  # the period in which this generation began
     alarm: int  # the evaluation at which `wake` is due
-    record_value: float
+    closed: bool  # whether this period is over
+    record_value: float  # the best of all periods
+    record_point: Genes
     periods: Annotated[NDArray[np.void], ArrayOf(PERIOD)]
     curve: Reals
 
@@ -48,14 +54,25 @@ class DynamicRun(BinaryRun):
         super().__init__(problem, stop)
         changes = problem.changes
         assert changes is not None
-        self.masks = Masks.of(changes, self.size)
+        self.record_point = np.zeros(self.size)
         self.by_evaluations = changes.clock == "evaluations"
         self.length = changes.period
-        self.ticks = min(changes.period, max(10, CURVE_POINTS[changes.clock] // changes.periods))
+        self.ticks = ticks_of(changes)
         self.periods = np.zeros(changes.periods, PERIOD)
         self.curve = np.zeros(changes.periods * self.ticks)
         if self.by_evaluations:
             self.max_evaluations = min(self.max_evaluations, changes.period * changes.periods)
+
+    # What the environment provides
+
+    def begin_environment(self, seed: int) -> None:
+        raise NotImplementedError
+
+    def next_environment(self) -> None:
+        """Bring in the environment of `period`."""
+        raise NotImplementedError
+
+    # The clock
 
     @kernel
     def next_generation(self, best: float) -> None:
@@ -84,6 +101,10 @@ class DynamicRun(BinaryRun):
         self.generations += 1
 
     @inlined
+    def cut_short(self) -> bool:
+        return self.done or self.period != self.generation_period
+
+    @inlined
     def progress(self) -> float:
         clock = self.evaluations if self.by_evaluations else self.generations
         elapsed = clock / (self.length * len(self.periods))
@@ -91,7 +112,7 @@ class DynamicRun(BinaryRun):
 
     @kernel
     def begin_changes(self, seed: int) -> None:
-        self.masks.begin(seed)
+        self.begin_environment(seed)
         self.period = self.period_start = self.best_since = 0
         self.generations = self.generation_start = self.generation_period = 0
         self.alarm = 1 if self.by_evaluations else min(self.limit, LONGEST_FIRST_GENERATION)
@@ -101,26 +122,16 @@ class DynamicRun(BinaryRun):
             self.curve[i] = math.nan
 
     @inlined
-    def as_seen(self, x: Point, spare: Point) -> Point:
-        mask = self.masks.current
-        for i in range(len(spare)):
-            spare[i] = x[i] ^ mask[i]
-        return spare
+    def budget(self) -> int:
+        return self.length if self.by_evaluations else self.evaluations - self.period_start
 
     @inlined
-    def environment(self) -> int:
-        return self.period
-
-    @inlined
-    def record(self, x: Point, value: float) -> None:
+    def record(self, value: float) -> None:
         self.sum_best()
         period = self.periods[self.period]
         period["best"] = value
         if value <= self.target and not period["hit"]:
             period["hit"] = self.evaluations + 1 - self.period_start
-        if value < self.record_value:
-            self.record_value = value
-            copy(x, self.best_point)
 
     @inlined
     def count(self) -> None:
@@ -159,7 +170,7 @@ class DynamicRun(BinaryRun):
         self.period_start = self.evaluations
         self.best = math.inf
         self.open_period()
-        self.masks.advance(self.period)
+        self.next_environment()
 
     @inlined
     def open_period(self) -> None:
@@ -167,11 +178,20 @@ class DynamicRun(BinaryRun):
         period["hit"] = period["generations"] = 0
         period["best_sum"] = period["bog_sum"] = 0.0
         period["best"] = math.inf
+        self.closed = False
 
     @kernel
     def close_period(self) -> None:
         self.sum_best()
-        self.periods[self.period]["evaluations"] = self.evaluations - self.period_start
+        self.judge_best()
+        period = self.periods[self.period]
+        period["evaluations"], period["best"] = self.evaluations - self.period_start, self.best
+        if not self.best <= self.target:
+            period["hit"] = 0  # it was luck
+        if self.best < self.record_value:
+            self.record_value = self.best
+            copy(self.best_point, self.record_point)
+        self.closed = True
 
     @inlined
     def sum_best(self) -> None:
@@ -181,17 +201,31 @@ class DynamicRun(BinaryRun):
             )
             self.best_since = self.evaluations
 
+    @kernel
+    def finish(self) -> None:
+        if not self.closed:
+            self.close_period()
+
     def outcome(self, seconds: float) -> Outcome:
         if not self.done:
             raise RunError("the heuristic returned before the last period: loop until run.done")
-        self.close_period()
         periods = self.periods[: self.period + 1].copy()
         periods["best"][periods["evaluations"] == 0] = math.nan
+        curve = self.curve[: len(periods) * self.ticks]
+        curve = np.where(np.isnan(curve), self.best, curve)  # if stopped in mid-period
+        if self.noise.seen:  # nothing in a period may be luckier than its best
+            best = np.where(np.isfinite(periods["best"]), periods["best"], math.nan)
+            for total, count in ("best_sum", "evaluations"), ("bog_sum", "generations"):
+                periods[total] = np.fmax(periods[total], best * periods[count])
+            curve = np.fmax(curve, best.repeat(self.ticks))
         for field in ("best", "best_sum", "bog_sum"):
             periods[field] *= self.sign
-        curve = self.curve[: len(periods) * self.ticks]
-        curve = self.sign * np.where(np.isnan(curve), self.best, curve)  # if stopped in mid-period
-        success = None if math.isnan(self.target) else bool(periods["hit"].any())
-        details = Details(self.solution(), None, periods, curve)
-        best = self.sign * self.record_value
-        return Outcome("ok", success, self.evaluations, best, seconds, details)
+        return Outcome(
+            "ok",
+            None if math.isnan(self.target) else bool(periods["hit"].any()),
+            self.evaluations,
+            self.sign * self.record_value,
+            seconds,
+            Details(self.solution(self.record_point), None, periods, self.sign * curve),
+            self.extras(),
+        )

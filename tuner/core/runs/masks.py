@@ -3,9 +3,10 @@
 import numpy as np
 
 from tuner.core.compiled import inlined, kernel
-from tuner.core.problem import Point, Xor
+from tuner.core.problem import Point, Problem, Stop, Xor
 from tuner.core.runs.base import copy
 from tuner.core.runs.draws import Draws, scramble
+from tuner.core.runs.dynamic import DynamicRun
 from tuner.core.struct import Genes, Struct
 
 
@@ -53,3 +54,29 @@ class Masks(Struct):
             chosen = self.draw.index(len(mask) - i) < count
             mask[i] ^= chosen
             count -= chosen
+
+
+class MaskedRun(DynamicRun):
+    """The objective stays as it is, and is given each point XORed with the period's mask."""
+
+    masks: Masks
+
+    def __init__(self, problem: Problem, stop: Stop) -> None:
+        super().__init__(problem, stop)
+        assert isinstance(problem.changes, Xor)
+        self.masks = Masks.of(problem.changes, self.size)
+
+    @inlined
+    def begin_environment(self, seed: int) -> None:
+        self.masks.begin(seed)
+
+    @inlined
+    def next_environment(self) -> None:
+        self.masks.advance(self.period)
+
+    @inlined
+    def as_seen(self, x: Point, spare: Point) -> Point:
+        mask = self.masks.current
+        for i in range(len(spare)):
+            spare[i] = x[i] ^ mask[i]
+        return spare

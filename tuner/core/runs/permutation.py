@@ -4,9 +4,10 @@ import numpy as np
 
 from tuner.core.compiled import inlined, kernel
 from tuner.core.errors import RunError
+from tuner.core.layout import call_native
 from tuner.core.problem import Point, Problem, Stop
 from tuner.core.runs.base import Run, copy
-from tuner.core.struct import Integers, call_native
+from tuner.core.struct import Integers
 
 MOST_REPEATS = 0.9  # the highest chance that `perturb` goes on to another move
 

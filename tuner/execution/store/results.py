@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from tuner.core.errors import TunerError
 from tuner.core.outcome import Details
-from tuner.core.problem import Xor
+from tuner.core.problem import Changes, Xor
 from tuner.core.results import Configuration, ProblemInfo, ReportSettings, Results
 from tuner.execution.records import DETAIL_COLUMNS, OUTCOME_COLUMNS, unpack_details
 from tuner.execution.store import database, lock, views
@@ -97,7 +97,9 @@ def _read_runs(opened: Database, view: str, shown: Sequence[Row]) -> Iterator[li
 
 
 def _problem(fields: dict[str, Any]) -> ProblemInfo:
-    return ProblemInfo(**{**fields, "changes": fields["changes"] and Xor(**fields["changes"])})
+    changes = fields["changes"]
+    kind = Xor if changes and "severity" in changes else Changes
+    return ProblemInfo(**{**fields, "changes": changes and kind(**changes)})
 
 
 def _settings(fields: dict[str, Any]) -> ReportSettings:

@@ -5,7 +5,7 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from tuner.analysis.arrays import Floats, Ints
-from tuner.analysis.dynamic import area_between_curves, history_of
+from tuner.analysis.dynamic import CURVE_MEANS, area_between_curves, history_of
 from tuner.analysis.measures import DYNAMIC_MEASURES, MEASURES
 from tuner.report.document import Block, Entry, Number, Paragraph, Section, Sparkline, Table
 from tuner.report.findings import Findings
@@ -20,6 +20,13 @@ from tuner.report.wording import column, listing
 
 _TOP, _MOST_PROBLEMS = 40, 12
 _WITHIN_A_PERIOD, _OVER_THE_RUN = 10, 30  # characters of each curve
+_CURVES = {
+    "bog": "the population's best",
+    "offline": "each period's best",
+    "offline_error": "the current error",
+    "error_before_change": "the error before each change",
+    "accuracy": "accuracy",
+}
 
 
 def section(findings: Findings) -> Section | None:
@@ -28,7 +35,7 @@ def section(findings: Findings) -> Section | None:
     problems = problem_cells(findings)
     blocks: list[Block] = [*_summary(findings), *_impossible(findings)]
     blocks += [_measures(findings, *problem) for problem in problems[:_MOST_PROBLEMS]]
-    legend = "* marks the best; s.e. is the row's median standard error." + rivals_note(findings)
+    legend = "* marks the best; s.e. is its standard error." + rivals_note(findings)
     if len(problems) > _MOST_PROBLEMS:
         legend += f" These are the first {_MOST_PROBLEMS} problems; --json has them all."
     return Section("Dynamic measures", [*blocks, Paragraph(legend), *_curves(findings)])
@@ -76,8 +83,7 @@ def _measures(findings: Findings, problem: int, cells: Ints) -> Table:
             Number(f"*{entry.text}", entry.value) if loss == np.nanmin(losses) else entry
             for entry, loss in zip(column(values, errors), losses, strict=True)
         ]
-        typical = np.nanmedian(errors) if np.isfinite(errors).any() else np.nan
-        rows.append([name, *entries, *column([typical], errors)])
+        rows.append([name, *entries, *column([errors[np.nanargmin(losses)]], errors)])
     return Table([problem_names(findings)[problem], *rival_names(findings), "s.e."], rows)
 
 
@@ -107,20 +113,30 @@ def _condense(curve: Floats, points: int) -> list[float]:
     return [float(part.mean()) for part in np.array_split(curve, min(points, len(curve)))]
 
 
-def areas_between_curves(findings: Findings) -> dict[tuple[int, int, int], tuple[float, float]]:
-    """ABC and its standard error for each problem and pair of rivals."""
-    if not findings.is_dynamic or "bog" not in findings.measures:
+def areas_between_curves(
+    findings: Findings, curve: str = "bog"
+) -> dict[tuple[int, int, int], tuple[float, float]]:
+    """ABC and its standard error for each problem and pair of rivals. `curve` names its mean."""
+    has_curves = findings.is_dynamic or "bog" in findings.sample.numbers
+    if not has_curves or curve not in findings.measures:
         return {}
-    bog, configuration = findings.estimate("bog"), findings.sample.cell_configuration
+    means, configuration = findings.estimate(curve), findings.sample.cell_configuration
     return {
-        (problem, int(configuration[a]), int(configuration[b])): area_between_curves(bog, a, b)
+        (problem, int(configuration[a]), int(configuration[b])): area_between_curves(means, a, b)
         for problem, cells in problem_cells(findings)
         for a, b in combinations(cells[cells >= 0].tolist(), 2)
     }
 
 
 def area_section(findings: Findings) -> Section | None:
-    if not (areas := areas_between_curves(findings)):
+    """For the population's best, and for the curve whose mean the rivals are ranked by."""
+    curves = [name for name in CURVE_MEANS if name in ("bog", findings.rank_by)]
+    tables = [table for curve in curves if (table := _areas(findings, curve))]
+    return Section("Area between curves", [*tables]) if tables else None
+
+
+def _areas(findings: Findings, curve: str) -> Table | None:
+    if not (areas := areas_between_curves(findings, curve)):
         return None
     chosen, names, problems = rivals(findings), rival_names(findings), problem_names(findings)
     rows: list[list[Entry]] = []
@@ -134,8 +150,7 @@ def area_section(findings: Findings) -> Section | None:
             ]
             rows.append([names[position], problems[problem], *[""] * position, *entries])
     caption = (
-        "ABC: by how much the row's curve of the population's best lies above the column's, on "
+        f"ABC: by how much the row's curve of {_CURVES[curve]} lies above the column's, on "
         "average. An area in brackets is within two standard errors of zero."
     )
-    table = Table(["Heuristic", "Problem", *names[1:]], rows, caption, _TOP)
-    return Section("Area between curves", [table])
+    return Table(["Heuristic", "Problem", *names[1:]], rows, caption, _TOP)
