@@ -155,8 +155,8 @@ class Coding:
 
     def refuse_if_trivial(self) -> None:
         """Also refuses, with the reason, a space in which nothing is allowed."""
-        self.sample(np.random.default_rng(0), len(self.heuristics))
-        if not self.axes or (self.size <= LISTED and len(list(self.settings())) < 2):
+        examples = self.sample(np.random.default_rng(0), len(self.heuristics))
+        if np.isnan(examples).all() or (self.size <= LISTED and len([*self.settings()]) < 2):
             raise TunerError(
                 "There is nothing to tune: the spec allows a single setting. Give a parameter a "
                 "range, such as `x = { range = [0, 1] }`, or a list of values."

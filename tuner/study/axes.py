@@ -14,6 +14,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from tuner.core.errors import TunerError
 from tuner.core.results import Value
 from tuner.study.keys import normal
 
@@ -22,7 +23,15 @@ Numbers: TypeAlias = Any
 Bounds = tuple[Numbers, Numbers]
 
 DIGITS = 5  # a searched real is rounded to this many digits of its range; more would be noise
-SLACK = 1e-9  # the share of a step, or of the last digit, that is put down to rounding errors
+NARROWEST = 1e-6  # bounds that leave less of a range than this get no more digits
+SLACK = 1e-9  # the share of a step that is put down to rounding errors
+
+
+def _rounded(values: Floats, decimals: Numbers) -> Floats:
+    """Each to its own decimals. Only whole powers of ten are exact, so 0.001 is never used."""
+    up, down = 10.0 ** np.maximum(decimals, 0), 10.0 ** np.maximum(-decimals, 0)
+    return np.rint(values * up / down) * down / up  # type: ignore[no-any-return]
+
 
 # numpy takes ten times as long as Python over a single number.
 _ONE = SimpleNamespace(
@@ -38,7 +47,7 @@ _MANY = SimpleNamespace(
     maximum=np.maximum,
     floor=np.floor,
     rint=np.rint,
-    round=lambda values, decimals: np.rint(values * 10.0**decimals) / 10.0**decimals,
+    round=_rounded,
     where=np.where,
 )
 
@@ -140,11 +149,17 @@ class Range:
         if self.spacing:
             rounded = self._after(maths.rint((values - self.low) / self.spacing))
         else:
-            decimals = self._decimals - (maths.floor(np.log10(values)) if self.log else 0)
-            rounded, slack = maths.round(values, decimals), SLACK * 10.0**-decimals
+            decimals = self._decimals
+            if self.log:
+                decimals = decimals - maths.floor(np.log10(values))
+            elif bounds:
+                width = np.maximum(high - low, NARROWEST * (self.high - self.low) or 1)
+                decimals = DIGITS - 1 - maths.floor(np.log10(width))
+            rounded, slack = maths.round(values, decimals), 10.0 ** -(decimals + 3)
             # An end may have more digits than the rest.
-            rounded = maths.where(values <= low + slack, low, rounded)
-            rounded = maths.where(values >= high - slack, high, rounded)
+            rounded = maths.where((values <= low + slack) | (rounded <= low + slack), low, rounded)
+            is_high = (values >= high - slack) | (rounded >= high - slack)
+            rounded = maths.where(is_high, high, rounded)
         return maths.minimum(maths.maximum(rounded, low), high)
 
     def coordinate(self, values: Numbers) -> Numbers:
@@ -167,6 +182,12 @@ class Range:
     @cached_property
     def _scale(self) -> tuple[Any, Any, float, float]:
         """The scale on which the range is searched, its inverse, and the ends on that scale."""
+        width = self.high - self.low
+        if math.isinf(width) or (self.low if self.log else width) < 1e-300:
+            raise TunerError(
+                f"The range [{self.low:g}, {self.high:g}] is beyond the precision of a search. "
+                "Keep its ends and its width between 1e-300 and 1e300."
+            )
         scale: Any = _unchanged
         inverse: Any = _unchanged
         if self.log:

@@ -6,7 +6,7 @@ parameter is NaN, with which every comparison is false.
 """
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -30,6 +30,7 @@ class Column(NamedTuple):
 # Under each name: one value, a `Column`, or an array of a range's numbers.
 Values = Mapping[str, Any]
 Term = Callable[[Values], Numbers]
+Operation = Callable[..., Numbers]
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,6 @@ class Expression:
 
     def __bool__(self) -> bool:
         return bool(self.text)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.names)
 
 
 def condition_of(table: Mapping[str, Sequence[Value]]) -> Expression:
@@ -126,16 +124,21 @@ def differ(a: Numbers, b: Numbers) -> Numbers:
     return (a < b) | (a > b)
 
 
-def comparison(relation: Callable[..., Numbers], a: Term, b: Term, values: Values) -> Numbers:
+def power(a: Numbers, b: Numbers) -> Numbers:
+    """Unlike numpy's, NaN for NaN ** 0."""
+    return np.where(np.isnan(a + b), math.nan, np.power(a, b))
+
+
+def comparison(relation: Operation, a: Term, b: Term, values: Values) -> Numbers:
     return relation(a(values), b(values))
 
 
-def application(function: Callable[..., Numbers], terms: Sequence[Term], values: Values) -> Numbers:
+def application(function: Operation, terms: Sequence[Term], values: Values) -> Numbers:
     with np.errstate(all="ignore"):
         return function(*(term(values) for term in terms))
 
 
-def chain(first: Term, rest: Sequence[tuple[np.ufunc, Term]], values: Values) -> Numbers:
+def chain(first: Term, rest: Sequence[tuple[Operation, Term]], values: Values) -> Numbers:
     """Operations from left to right, so that a long sum is no deep tree."""
     result = first(values)
     with np.errstate(all="ignore"):

@@ -35,6 +35,14 @@ class Mistakes:
         """Whether something there is wrong, in which case what follows from it is not judged."""
         return any(f"{found}.".startswith(f"{place}.") for found, _ in self._found)
 
+    def explain(self, place: str, remark: str) -> None:
+        """Add a remark to the first mistake there, if there is one."""
+        for index, (found, message) in enumerate(items := list(self._found)):
+            if f"{found}.".startswith(f"{place}."):
+                items[index] = found, f"{message} {remark}"
+                self._found = dict.fromkeys(items)
+                return
+
     def refuse(self, source: str) -> None:
         lines = [f"{place}: {message}" for place, message in self._found]
         if len(lines) == 1:

@@ -13,6 +13,7 @@ from tuner.study.axes import Range, is_number, token
 from tuner.study.expressions import ALWAYS, Expression, condition_of
 from tuner.study.folder import Folder
 from tuner.study.instances import files_of
+from tuner.study.keys import normal
 from tuner.study.mistakes import Mistakes, shown
 from tuner.study.ranges import read_range
 from tuner.study.signature import Signature, Slot
@@ -310,9 +311,9 @@ def _inside(span: Range | None, value: Any, what: str) -> Value:
     if span is None or value in span:
         return value  # type: ignore[no-any-return]
     kind = "integer range" if span.integer else "range"
+    ends = shown(normal([span.low, span.high]))
     is_between = is_number(value) and span.low <= value <= span.high
     steps = f" in steps of {span.step:g}" if span.step and is_between else ""
     raise TunerError(
-        f"The {what} {shown(value)} is not in the {kind} {shown([span.low, span.high])}{steps}. "
-        "Change one of them."
+        f"The {what} {shown(value)} is not in the {kind} {ends}{steps}. Change one of them."
     )

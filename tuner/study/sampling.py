@@ -19,26 +19,25 @@ from tuner.study.axes import Floats
 if TYPE_CHECKING:
     from tuner.study.space import Space
 
-REJECTION_ROUNDS = 4  # each draws four times as many as the last: enough if 2% are allowed
-MOST_DRAWN = 2_000_000  # coordinates in one round
-SEARCHERS, SEARCH_STEPS = 256, 600
+LEAST_ALLOWED = 0.03  # of uniform points; below that, walking is cheaper than rejecting
+LEAST_DRAWN = 100  # at a time, which is enough to judge that share
+SEARCHED = 20_000  # coordinates that the search moves at a time, in at least `LEAST_DRAWN` points
+PATIENCE = 150  # steps without progress after which it ends
 WALK_STEPS = 30
 SHORTEST_STEP = 1e-5  # of a walk, as a share of an axis: the precision of a searched real
 
 
 class Sampler:
     def __init__(self, space: Space) -> None:
-        self._space, self._width = space, len(space.encoding.axes)
+        self._space, self._snap = space, space.encoding.snap
+        self._width = len(space.encoding.axes)
 
     def draw(self, rng: np.random.Generator, count: int) -> Floats:
-        points = np.empty((0, self._width))
-        for attempt in range(REJECTION_ROUNDS):
-            if len(points) < count:
-                size = max(count, min(count * 4**attempt, MOST_DRAWN // (self._width + 1)))
-                drawn, broken = self._space.encoding.snap(
-                    rng.random((size, self._width)), spread=True
-                )
-                points = np.vstack([points, drawn[~broken.any(axis=1)]])
+        points, drawn = np.empty((0, self._width)), 0
+        while LEAST_ALLOWED * drawn <= len(points) < count:
+            rows = rng.random((max(count + count // 4, LEAST_DRAWN), self._width))
+            uniform, broken = self._snap(rows, spread=True)
+            points, drawn = np.vstack([points, uniform[~broken.any(axis=1)]]), drawn + len(rows)
         if len(points) < count:
             starts = rng.choice(self._footholds, count - len(points))
             points = np.vstack([points, self._walk(starts, rng)])
@@ -48,21 +47,21 @@ class Sampler:
     def _footholds(self) -> Floats:
         """Allowed points. They have their own seed, so a draw does not depend on earlier ones."""
         rng, space = np.random.default_rng(0), self._space
-        rows = rng.random((SEARCHERS, self._width))
+        rows = rng.random((max(SEARCHED // (self._width + 1), LEAST_DRAWN), self._width))
         rows[0] = np.nan  # the defaults
-        broken = space.encoding.snap(rows)[1]
-        at_random = broken.mean(axis=0)
-        for _ in range(SEARCH_STEPS if self._width else 0):
-            if (~broken.any(axis=1)).mean() > 0.5:
-                break
-            # A narrow region often touches an end of a range, so half of the draws are ends.
-            fresh = np.clip(rng.uniform(-0.5, 1.5, rows.shape), 0, 1)
-            fresh[rng.random(len(rows)) < 0.05] = rng.integers(2)
+        broken = self._snap(rows)[1]
+        at_random, fewest, waited = broken.mean(axis=0), len(space.rules), 0
+        while waited < PATIENCE and broken.any(axis=1).mean() > 0.5:
+            fresh = rng.random(rows.shape)
+            # A narrow region often touches the ends of ranges, so some points try only those.
+            fresh[::8], fresh[1::16], fresh[9::16] = np.rint(fresh[::8]), 0, 1
             suspects = broken.astype(np.float32) @ self._involved > 0
             moved = np.where(_some_of(suspects, rng), fresh, rows)
-            now_broken = space.encoding.snap(moved)[1]
+            now_broken = self._snap(moved)[1]
             is_kept = now_broken.sum(axis=1) <= broken.sum(axis=1)
             rows[is_kept], broken[is_kept] = moved[is_kept], now_broken[is_kept]
+            least = broken[1:].sum(axis=1).min()
+            fewest, waited = least, 0 if least < fewest else waited + 1
         if broken.any(axis=1).all():
             worst = int(np.argmax(broken.mean(axis=0) + at_random))
             raise TunerError(
@@ -70,7 +69,7 @@ class Sampler:
                 f"{at_random[worst]:.0%} of random settings: {space.rules[worst].text}. Loosen it, "
                 "write it as the bounds of a range, or give `default`s that obey every rule."
             )
-        return space.encoding.snap(rows[~broken.any(axis=1)])[0]
+        return self._snap(rows[~broken.any(axis=1)])[0]
 
     @cached_property
     def _involved(self) -> NDArray[np.float32]:
@@ -88,7 +87,7 @@ class Sampler:
 
     def _walk(self, points: Floats, rng: np.random.Generator) -> Floats:
         is_free = ~self._involved.any(axis=0)
-        points = self._space.encoding.snap(np.where(is_free, rng.random(points.shape), points))[0]
+        points = self._snap(np.where(is_free, rng.random(points.shape), points))[0]
         is_ranged = np.array([axis.range is not None for axis in self._space.encoding.axes], bool)
         for _ in range(WALK_STEPS):
             anywhere = rng.random(points.shape)
@@ -96,7 +95,7 @@ class Sampler:
             near = np.abs(points + lengths * rng.standard_normal(points.shape))
             fresh = np.where(is_ranged & (near <= 1), near, anywhere)
             is_moved = _some_of(np.broadcast_to(~is_free, points.shape), rng) | np.isnan(points)
-            moved, broken = self._space.encoding.snap(np.where(is_moved, fresh, points))
+            moved, broken = self._snap(np.where(is_moved, fresh, points))
             points = np.where(broken.any(axis=1, keepdims=True), points, moved)
         return points
 

@@ -26,6 +26,7 @@ from tuner.study.tables import (
     TopTable,
     read_table,
 )
+from tuner_problems import PROBLEMS
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def load_study(spec: Spec, runs: int | None = None, measures: Measures | None = 
     if top.problems or "problem" not in data:
         check_pairs(heuristics, problems, mistakes)
     unread = top.heuristics.keys() - {heuristic.label for heuristic in heuristics}
-    if measures and not any(_may_report(top.heuristics[label]) for label in unread):
+    if measures and not any(_does_whole_runs(top.heuristics[label]) for label in unread):
         judged = [] if mistakes.within("stop") else problems
         check_report(report, measures, heuristics, judged, mistakes)
     mistakes.refuse(source.name)
@@ -87,8 +88,8 @@ def read_outline(spec: Spec) -> Outline:
     return Outline(report, _fingerprints(top, source))
 
 
-def _may_report(entry: object) -> bool:
-    """Whether a heuristic's table could bring measures of its own."""
+def _does_whole_runs(entry: object) -> bool:
+    """Such a heuristic needs no objective, and may report measures of its own."""
     return isinstance(entry, dict) and ("call" in entry or "command" in entry)
 
 
@@ -105,11 +106,25 @@ def _read_problems(top: TopTable, source: Source, mistakes: Mistakes) -> list[Pr
         for name, entry in tables.items()
         for case in ProblemReader(name, entry, stop, top.goal, source.folder, mistakes).read()
     ]
+    _explain_builtin_names(top, mistakes)
     labels = distinct([case.label for case in cases], [case.table for case in cases])
     return [
         replace(case, info=replace(case.info, label=label))
         for case, label in zip(cases, labels, strict=True)
     ]
+
+
+def _explain_builtin_names(top: TopTable, mistakes: Mistakes) -> None:
+    """Who tunes a TSP solver of their own may well write [problems.tsp] and mean only its files."""
+    if not top.heuristics or not all(map(_does_whole_runs, top.heuristics.values())):
+        return
+    for name, entry in top.problems.items():
+        if name in PROBLEMS and isinstance(entry, dict) and "use" not in entry:
+            mistakes.explain(
+                f"problems.{name}",
+                f"(The table's name picks the built-in problem {name}, which reads its keys and "
+                f"files. To hand them to your code unread, rename it, as in [problems.my_{name}].)",
+            )
 
 
 def _with_time_limit(case: ProblemCase, heuristics: list[Heuristic]) -> ProblemCase:

@@ -25,14 +25,14 @@ MAX_LENGTH = 100_000
 MAX_DEPTH = 50
 EXCERPT = 60  # characters of an expression that an error shows
 
-_OPERATIONS: dict[type, np.ufunc] = {
+_OPERATIONS: dict[type, Callable[..., Any]] = {
     ast.Add: np.add,
     ast.Sub: np.subtract,
     ast.Mult: np.multiply,
     ast.Div: np.divide,
     ast.FloorDiv: np.floor_divide,
     ast.Mod: np.mod,
-    ast.Pow: np.power,
+    ast.Pow: terms.power,
 }
 _RELATIONS: dict[type, Callable[..., Any]] = {
     ast.Eq: operator.eq,
