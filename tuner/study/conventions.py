@@ -27,6 +27,7 @@ class Convention:
     name: Literal["irace", "smac"]
     folder: str = "."  # where the program runs, relative to the spec
     bound_digits: int | None = None  # `{max_seconds}` is rounded up to these
+    retries: int = 0  # further calls of a runner that fails
 
     def bound(self, seconds: float) -> float:
         if self.bound_digits is None:

@@ -60,6 +60,7 @@ class ConventionTable(Table):
     name: Literal["irace", "smac"] = key('"irace" or "smac"', ...)
     folder: str = key("the folder in which the command runs", ".")
     bound_digits: int | None = key("a whole number from 0 to 15", ge=0, le=15)
+    retries: int = key("a whole number from 0 to 1,000", 0, ge=0, le=1000)
 
 
 def _convention(table: HeuristicTable, folder: Folder) -> Convention | None:
@@ -72,7 +73,7 @@ def _convention(table: HeuristicTable, folder: Folder) -> Convention | None:
     if not os.path.isdir(cwd := folder.locate(given.folder)):  # noqa: PTH112
         mistakes.add("convention.folder", f"There is no folder {cwd}. Create it.")
     mistakes.refuse("the command")
-    return Convention(given.name, folder.spelling(given.folder), given.bound_digits)
+    return Convention(given.name, folder.spelling(given.folder), given.bound_digits, given.retries)
 
 
 def check_patterns(table: HeuristicTable, place: str, mistakes: Mistakes) -> None:

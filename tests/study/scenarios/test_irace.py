@@ -75,6 +75,12 @@ def test_dependent_bounds(irace, sample):
     assert {(each.get("n"), each.get("k")) for each in settings} == {(None, None), *expected}
 
 
+def test_digits_suit_any_range(irace):
+    scenario = irace("", 'small "" r,log (1e-7, 1)\nlarge "" r,log (1, 1e14)')
+    assert spec_of(scenario)["heuristics"]["target"]["small"]["digits"] == 7
+    assert words_of(scenario, {"small": 1e-7, "large": 1e14})[5:] == ["0.0000001", f"{10**14}"]
+
+
 def test_listed_instances_reach_the_runner_as_written(irace, write):
     write("list.txt", "instances/a.txt\nsphere 10\n'two words' instances/b.txt\n")
     scenario = irace('trainInstancesDir = ""\ntrainInstancesFile = "list.txt"')
@@ -134,10 +140,19 @@ def test_training_instances_are_not_called_held_out(irace, write):
     assert spec["refine"]["test"] == ["held_out"]
 
 
-def test_an_initial_configuration_may_give_inactive_parameters_a_value(irace, write):
-    write("start.txt", "k x\na 0.5\nb 0.25")
-    scenario = irace('configurationsFile = "start.txt"', 'k "" c (a, b)\nx "" r (0, 1) | k == "a"')
+def test_initial_configurations_lose_what_is_inactive_or_forbidden(irace, write):
+    write("start.txt", "k x\na 0.5\nb 0.95\na 0.95")
+    parameters = 'k "" c (a, b)\nx "" r (0, 1) | k == "a"\n[forbidden]\nx > 0.9'
+    scenario = irace('configurationsFile = "start.txt"', parameters)
     assert spec_of(scenario)["refine"]["start"] == [{"k": "a", "x": 0.5}, {"k": "b"}]
+
+
+def test_parameters_are_not_mistaken_for_settings(write, space_of, refused):
+    lines = [f'{name} "" c (1, 2)' for name in ("algo", "maxTime", "heuristics")]
+    rules = ["algo == 1", "maxTime == 1", "heuristics == 1"]
+    path = write("parameters.txt", "\n".join([*lines, "[forbidden]", *rules]))
+    assert space_of(path).grid() == [{"algo": 2, "maxTime": 2, "heuristics": 2}]
+    assert "tuner import parameters.txt" in refused(path)
 
 
 def test_settings_may_come_from_variables_and_other_files(irace, write):

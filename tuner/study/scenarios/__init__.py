@@ -11,13 +11,12 @@ MAX_BYTES = 10_000_000
 
 # What a line of each kind of file starts with. The first kind that fits is taken.
 _SIGNS = {
-    "spec": r"\[*[ \t]*(heuristics|problems)[ \t]*[.=\]]",
-    "irace scenario": r"(parameterFile|(train|test)Instances\w*|target(Runner|Evaluator)\w*|"
-    r"maxExperiments|minExperiments|maxTime)[ \t]*(=|<-)|source\(",
-    "SMAC scenario": r"(?i:algo([-_]?exec)?|param[-_]?file|pcs[-_]?(file|fn)|run[-_]?obj)"
-    r"([ \t]*[=:]|[ \t]+(?!categorical|ordinal|real|integer)[\w./])",
     "irace parameter file": r'[\w.]++[ \t]+"[^"\n]*+"[ \t]*[cior]\b',
     "PCS file": r"[^\s#{\[=]++[ \t]*+\w*+[ \t]*+(\{[^}\n]*+\}|\[[^\]\n]*+\])[ \t]*\[",
+    "spec": r"\[*+[ \t]*+(heuristics|problems)[ \t]*[.=\]]",
+    "SMAC scenario": r"(?i:algo([-_]?exec)?|param[-_]?file|pcs[-_]?(file|fn)|run[-_]?obj)[ \t=:]",
+    "irace scenario": r"(parameterFile|execDir|(train|test)Instances\w*|target(Runner|Evaluator)\w*"
+    r"|maxExperiments|minExperiments|maxTime)[ \t]*(=|<-)|source\(",
 }
 
 
@@ -31,6 +30,7 @@ def kind_of(path: Path, text: str) -> str:
     """By content, since such files are mostly called *.txt."""
     if path.suffix.lower() == ".toml":
         return "spec"
+    text = text.replace("\xa0", " ")
     fits = (kind for kind, sign in _SIGNS.items() if re.search(rf"(?m)^[ \t]*+(?:{sign})", text))
     return next(fits, "spec")
 

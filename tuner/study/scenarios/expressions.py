@@ -39,7 +39,7 @@ class Translator:
 
     def condition(self, tree: Tree) -> str:
         """The expression that holds wherever R's is TRUE."""
-        return ast.unparse(self._is(self._checked(tree), True))
+        return _text(self._is(self._checked(tree), True))
 
     def bound(self, tree: Tree, integer: bool) -> str | float:
         tree = self._checked(tree)
@@ -193,6 +193,14 @@ class Translator:
         if tree.function in _MAKE_INTEGERS or (tree.function, len(tree.arguments)) == ("round", 1):
             return True
         return tree.function in _KEEP_INTEGERS and all(map(self._is_integer, tree.arguments))
+
+
+def _text(test: ast.expr) -> str:
+    """`ast.unparse` alone puts needless parentheses into a long `and`, and none around one."""
+    if not isinstance(test, ast.BoolOp):
+        return ast.unparse(test)
+    parts = [f"({_text(it)})" if isinstance(it, ast.BoolOp) else _text(it) for it in test.values]
+    return (" and " if isinstance(test.op, ast.And) else " or ").join(parts)
 
 
 def _may_be_inactive(parameter: Parameter) -> bool:

@@ -1,5 +1,6 @@
 """An irace scenario, of version 3 or 4."""
 
+import contextlib
 import os
 import re
 import shlex
@@ -37,13 +38,15 @@ USED: dict[str, Any] = {
     **{"instances": [], "testInstances": [], "targetCmdline": _COMMAND_LINE},
     **{"targetRunnerLauncher": "", "targetRunnerLauncherArgs": "{targetRunner} {targetRunnerArgs}"},
     **dict.fromkeys(["maxExperiments", "minExperiments", "maxTime", "targetRunnerTimeout"], 0),
-    **dict.fromkeys(["seed", "capping", "boundMax", "boundDigits", "aclib"], 0),
+    **dict.fromkeys(
+        ["seed", "capping", "boundMax", "boundDigits", "aclib", "targetRunnerRetries"], 0
+    ),
     **{"boundPar": 1, "digits": irace_space.DEFAULT_DIGITS},
 }
 # These steer only irace's own search, logs and workers.
 UNUSED = """
     scenarioFile logFile recoveryFile sampleInstances testNbElites testIterationElites firstTest
-    blockSize eachTest targetRunnerRetries targetRunnerData budgetEstimation minMeasurableTime
+    blockSize eachTest targetRunnerData budgetEstimation minMeasurableTime
     parallel loadBalancing mpi quiet debugLevel softRestart softRestartThreshold elitist
     elitistNewInstances elitistLimit cappingAfterFirstTest cappingType boundType boundAsTimeout
     postselection nbIterations nbExperimentsPerIteration minNbSurvival nbConfigurations mu
@@ -76,6 +79,7 @@ def read_scenario(path: Path) -> Scenario:
     capping = bool(given.get("capping", by_default))
     _read_runner(settings, capping, scenario)
     _read_objective(settings, capping, scenario)
+    scenario.retries = int(settings["targetRunnerRetries"]) or None
     scenario.seed = int(given["seed"]) if "seed" in given else None
     if unused := [name for name in given if name in UNUSED]:
         scenario.notes.append(f"Unused, since they steer only irace itself: {', '.join(unused)}.")
@@ -217,7 +221,7 @@ def _read_runner(settings: dict[str, Any], capping: bool, scenario: Scenario) ->
         line = f"--cutoff {{bound}} {_ACLIB_LINE}" if bound else _ACLIB_LINE
         for parameter in scenario.parameters.values():
             parameter.switch = f"-{parameter.switch} "
-    if launcher := settings["targetRunnerLauncher"]:
+    if launcher := settings["targetRunnerLauncher"] or _shell_for(runner):
         scenario.program = _program(launcher, home)
         scenario.scripts = [resolved(settings["targetRunner"], home)]
         runner = os.path.relpath(scenario.scripts[0], Path(scenario.folder or home).resolve())
@@ -244,6 +248,16 @@ def _read_runner(settings: dict[str, Any], capping: bool, scenario: Scenario) ->
 def _program(name: str, home: Path) -> Path | str:
     """As in irace, a bare name is first looked for on the PATH."""
     return name if "/" not in name and shutil.which(name) else resolved(name, home)
+
+
+def _shell_for(runner: Path | str) -> str | None:
+    """irace starts the runner from a shell, which takes a script without a #! line for its own."""
+    if os.name == "nt" or not isinstance(runner, Path) or not shutil.which(runner):
+        return None
+    with contextlib.suppress(OSError), runner.open("rb") as file:
+        head = file.read(80)
+        return None if head.startswith(b"#!") or b"\0" in head else "sh"
+    return None
 
 
 def _require_programs(scenario: Scenario, setting: str) -> None:

@@ -63,16 +63,24 @@ def read_configurations(path: Path, scenario: Scenario) -> None:
                 raise TunerError(f"This has {len(cells)} values for {len(names)} parameters.")
             given = zip(names, cells[-len(names) :], strict=True)
             texts = {name: text for name, text in given if text not in ("NA", "<NA>")}
-            active = _active(texts, scenario)
-            if idle := ", ".join(name for name in texts if name not in active):
-                scenario.notes.append(f"{path.name}, line {number}: Left out as inactive: {idle}.")
-            scenario.start.append(
-                {name: scenario.parameters[name].value(texts[name]) for name in active}
-            )
+            _add_start(texts, f"{path.name}, line {number}", scenario)
+    if not names:
+        raise TunerError(f"{path.name} is empty. Fill it in, or remove configurationsFile.")
 
 
-def _active(texts: dict[str, str], scenario: Scenario) -> list[str]:
-    """Those of a configuration's parameters whose conditions hold."""
+def _add_start(texts: dict[str, str], place: str, scenario: Scenario) -> None:
+    values = _as_r_sees(texts, scenario)
+    if any(r.value_of(rule.tree, values) for rule in scenario.forbidden):
+        scenario.notes.append(f"{place}: Left out, since it is forbidden.")
+        return
+    if inactive := [name for name in texts if values[name] is None]:
+        scenario.notes.append(f"{place}: Left out as inactive: {', '.join(inactive)}.")
+    active = [name for name in texts if name not in inactive]
+    scenario.start.append({name: scenario.parameters[name].value(texts[name]) for name in active})
+
+
+def _as_r_sees(texts: dict[str, str], scenario: Scenario) -> dict[str, str | float | None]:
+    """A configuration with its fixed parameters, and NA for those whose conditions fail."""
     parameters = scenario.parameters
     values: dict[str, str | float | None] = dict.fromkeys(parameters)
     values |= {name: each.texts[0] for name, each in parameters.items() if len(each.texts) == 1}
@@ -86,7 +94,7 @@ def _active(texts: dict[str, str], scenario: Scenario) -> list[str]:
         and not all(r.value_of(rule.tree, values) for rule in each.conditions)
     ]:
         values |= dict.fromkeys(inactive)
-    return [name for name in texts if values[name] is not None]
+    return values
 
 
 def words_of(line: str) -> list[str]:

@@ -103,6 +103,7 @@ class Scenario:
     convention: str | None = None
     folder: Path | None = None  # where the program runs
     bound_digits: int | None = None
+    retries: int | None = None
     timeout: float | None = None
     seed: int | None = None
     report: dict[str, Any] = field(default_factory=dict)

@@ -120,6 +120,7 @@ class SpecWriter:
             name=scenario.convention,
             folder=None if folder == "." else folder,
             bound_digits=scenario.bound_digits,
+            retries=scenario.retries,
         )
 
     def _command(self) -> list[str | list[str]]:
@@ -188,7 +189,12 @@ class SpecWriter:
         if not isinstance(low, str) and not isinstance(high, str) and low > high:
             raise TunerError(f"{parameter.name} has the range {low} to {high}. Swap the ends.")
         flags = {"integer": parameter.integer or None, "log": parameter.log or None}
-        return _given(range=[low, high], **flags, digits=parameter.digits)
+        digits = parameter.digits
+        if digits and any(
+            not isinstance(end, str) and abs(end) > 10 ** (14 - digits) for end in (low, high)
+        ):
+            digits = None  # a number has 15 digits in all, so there is little left to round
+        return _given(range=[low, high], **flags, digits=digits)
 
     def _rule(self, rule: Rule) -> str:
         with at(rule.file, rule.line):
@@ -221,7 +227,8 @@ class SpecWriter:
         if part.missing:
             path = self._path(part.missing)
             files = {"list": path} if part.missing.suffix else {"glob": f"{glob.escape(path)}/**"}
-            yield from _pairs({"file": files, **dict.fromkeys(needs, 0)})
+            yield "# Import again once the instances are there, to give each its own number."
+            yield from _pairs({"file": files, **dict.fromkeys(needs, 1)})
             return
         cases = [
             _given(
