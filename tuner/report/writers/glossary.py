@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from tuner.analysis.measures import MEASURES
+from tuner.analysis.measures import DYNAMIC_MEASURES, MEASURES
 from tuner.report.document import Block, Label, Paragraph, Plot, Table
 from tuner.report.findings import Findings
 
-# Each stands by itself. A measure in capitals that is missing here gets its `meaning`.
+# Each stands by itself. Other measures in capitals, and dynamic ones, get their `meaning`.
 _MEASURES = {
     "F": "the F criterion, which adds up how slow, how erratic and how unreliable runs are in "
     "reaching the target, on a logarithmic scale; lower is better",
@@ -43,7 +43,7 @@ def terms_of(findings: Findings) -> dict[str, str]:
     measures = {
         name: _MEASURES.get(name, measure.meaning)
         for name, measure in MEASURES.items()
-        if (name in _MEASURES or name.isupper()) and findings.has(name)
+        if (name in (*_MEASURES, *DYNAMIC_MEASURES) or name.isupper()) and findings.has(name)
     }
     return measures | _STATISTICS
 
