@@ -80,7 +80,3 @@ def test_vargha_delaney_against_counting():
     assert tests.vargha_delaney(samples) == pytest.approx(np.array(counted))
     words = [tests.magnitude(effect) for effect in (0.5, 0.44, 0.64, 0.29)]
     assert words == ["negligible", "small", "medium", "large"]
-
-
-def test_cliques_are_the_longest_stretches():
-    assert tests.cliques(np.array([1.0, 1.5, 1.9, 2.6, 5.0]), 1.0) == [(0, 2), (2, 3)]

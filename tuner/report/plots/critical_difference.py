@@ -1,4 +1,4 @@
-"""The diagram of mean ranks, with bars over those that Nemenyi's test cannot separate."""
+"""The diagram of mean ranks, with bars over those that the verdict cannot tell apart."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from tuner.analysis.arrays import Floats
-from tuner.analysis.many_problems import cliques
 from tuner.report.document import Plot
 from tuner.report.findings import Findings
 from tuner.report.plots.leaders import names
@@ -29,17 +28,18 @@ def plots(findings: Findings) -> Iterator[Plot]:
     if any("\n" in label for label in labels):
         labels = labels[: MOST_NAMED // 2]
     caption = (
-        f"Critical-difference diagram over {found.problems:,} problems; left is better. A bar "
-        "joins configurations that Nemenyi's test cannot separate."
+        f"Mean ranks over {found.problems:,} problems; left is better. A bar "
+        "joins configurations that the verdict's test cannot tell apart."
         + of_the_first(len(labels), len(found.configurations), "configurations")
     )
-    draw = partial(_draw, labels, found.mean_ranks, found.critical_difference)
+    draw = partial(_draw, labels, found.mean_ranks, found.groups(len(labels)))
     yield Plot("critical-difference", caption, draw)
 
 
-def _draw(labels: Sequence[str], all_ranks: Floats, difference: float, figure: Figure) -> None:
+def _draw(
+    labels: Sequence[str], all_ranks: Floats, bars: Sequence[tuple[int, int]], figure: Figure
+) -> None:
     ranks, on_the_left = all_ranks[: len(labels)], (len(labels) + 1) // 2
-    bars = cliques(ranks, difference)
     # The y axis is in inches, downward from the scale of ranks.
     spacing = 0.07 + 0.14 * max(label.count("\n") + 1 for label in labels)
     first_row = 0.24 + 0.09 * len(bars)
@@ -59,7 +59,7 @@ def _draw(labels: Sequence[str], all_ranks: Floats, difference: float, figure: F
         y = 0.12 + 0.09 * row
         axes.plot(ranks[[first, last]], [y, y], color=BLUE, linewidth=3, clip_on=False)
     axes.set(xlim=(left, right), ylim=(depth, 0), yticks=[])
-    axes.set_xlabel(f"mean rank (critical difference {difference:.2f})", labelpad=6)
+    axes.set_xlabel("mean rank", labelpad=6)
     axes.xaxis.set(ticks_position="top", label_position="top")
     axes.locator_params(axis="x", integer=True)
     axes.spines[:].set_visible(False)

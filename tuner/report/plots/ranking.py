@@ -67,7 +67,7 @@ def _draw_leaders(findings: Findings, leaders: Ints, figure: Figure) -> None:
     row_height = 0.33 if any("\n" in label for label in labels) else 0.19
     (axes,) = panels(figure, height=0.75 + row_height * len(leaders))
     rows, scores = np.arange(len(leaders)), ranked.scores.score[leaders]
-    ends = axis.interval(ranked.scores.loss.take(leaders))
+    ends = axis.interval(ranked.scores.shown.take(leaders))
     contender, reliable = ranked.contender[leaders], ranked.eligible[leaders]
     entries: list[tuple[Any, str]] = []
     for chosen, name, colour, marker in (
@@ -97,7 +97,7 @@ def _draw_all(findings: Findings, shown: Ints, logarithmic: bool, figure: Figure
     place = np.full(len(ranked.order), np.nan)
     place[shown] = np.argsort(ranked.order)[shown] + 1
     entries = scatter_by_heuristic(axes, findings, place, ranked.scores.score)
-    low, high = axis.interval(ranked.scores.loss)
+    low, high = axis.interval(ranked.scores.shown)
     for group, colour, name in (
         (ranked.contender, SKY, "interval, contender"),
         (ranked.eligible & ~ranked.contender, PALE, "interval, worse"),

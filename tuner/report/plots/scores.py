@@ -20,7 +20,7 @@ class ScoreAxis:
 
     def __init__(self, findings: Findings) -> None:
         kind, measure = findings.ranked.scores.kind, findings.measure
-        self._logarithmic = measure.overall == "geometric"
+        self._logarithmic = (measure.overall if kind == "value" else kind) == "geometric"
         signs = measure.signs(findings.sample)[findings.sample.started]
         self.sign = 1.0 if kind == "rank" else float(signs[0])
         self._level = findings.settings.significance
@@ -30,7 +30,7 @@ class ScoreAxis:
 
     def score(self, losses: Floats) -> Floats:
         with np.errstate(over="ignore"):
-            return np.exp(losses) if self._logarithmic else self.sign * losses
+            return np.exp(self.sign * losses) if self._logarithmic else self.sign * losses
 
     def interval(self, losses: Estimate) -> tuple[Floats, Floats]:
         """The two ends of Student's interval; NaN where the error is unknown."""
