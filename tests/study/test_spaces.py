@@ -229,7 +229,7 @@ def test_a_chain_of_a_thousand_conditions():
     coding = coding_of(**dict(reversed(table.items())))
     assert len(coding.defaults()[0].params) == 1000
     assert coding.size == 1001
-    assert coding.heuristics["h"].space.first() == {"x0": 0}
+    assert coding.heuristics["h"].space.first() == coding.defaults()[0].params
     for point in coding.sample(np.random.default_rng(0), 5):
         *ones, last = coding.setting(point).params.values()
         assert all(ones) and last == 0
@@ -265,7 +265,7 @@ def test_a_space_that_is_all_forbidden_is_refused_with_the_rule():
 
 
 def test_the_example_of_a_space_is_legal():
-    assert study_of(**ACO).heuristics[0].space.first()["ants"] == 25
+    assert study_of(**ACO).heuristics[0].space.first() == DEFAULTS
     assert study_of(x=UNIT, exclude=["x < 0.9"]).heuristics[0].space.first()["x"] >= 0.9
 
 

@@ -279,14 +279,15 @@ class Space:
         return self._distinct(lambda parameter, values: parameter.options(values, searched=True))
 
     def first(self, given: Params | None = None) -> Params:
-        """An example: the grid's first setting, with the defaults or middles of bare ranges.
+        """An example: the spec's defaults, and otherwise first values or the middles of ranges.
 
         Values that are `given` are taken as they are, whether the space allows them or not.
         """
 
         def options(parameter: Parameter, values: Values) -> Iterable[Value]:
             if parameter.values or not (span := parameter.range):
-                return parameter.options(values)
+                listed = parameter.options(values)
+                return sorted(listed, key=lambda value: not same(value, parameter.default))
             ends = parameter.ends(values) or (span.low, span.high)
             if ends[0] > ends[1]:
                 return []

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ByteSize, ConfigDict, Field, ValidationError
 
@@ -206,18 +206,3 @@ def unknown_key_hint(name: str, known: Iterable[str], also: Iterable[str] = ()) 
         return f"The study's `{name}` goes at the top of the spec, before any [table]."
     closest = did_you_mean(name, [*also, *known])
     return closest if closest.startswith("Did") else did_you_mean(name, known)
-
-
-# Until problems.py and shapes.py import these from their new home.
-if TYPE_CHECKING:
-    from tuner.study.problem_tables import DomainTable as DomainTable
-    from tuner.study.problem_tables import ProblemTable as ProblemTable
-    from tuner.study.problem_tables import XorTable as XorTable
-else:
-
-    def __getattr__(name):
-        if name not in ("DomainTable", "ProblemTable", "XorTable"):
-            raise AttributeError(name)
-        from tuner.study import problem_tables
-
-        return getattr(problem_tables, name)
