@@ -1,0 +1,299 @@
+"""Studies that tempt a report to name the wrong winner, or to claim more than the runs show."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from tuner.analysis.failures import fails_more_often
+from tuner.analysis.many_problems import wilcoxon
+from tuner.analysis.measures import ranking_measure
+from tuner.analysis.ranking import Ranking
+from tuner.core.errors import TunerError
+from tuner.core.outcome import Outcome
+from tuner.core.results import ProblemInfo
+from tuner.report.findings import Findings
+from tuner.report.sections.verdict import sentences
+
+pytestmark = pytest.mark.filterwarnings("error")
+JITTER = np.linspace(0.999, 1.001, 10)
+
+
+def verdict(findings):
+    return " ".join(sentences(findings))
+
+
+def order(findings):
+    return findings.ranking["heuristic"].tolist()
+
+
+def changed(findings, **fields):
+    return Findings(replace(findings.results, **fields))
+
+
+def timed(*seconds, status="ok"):
+    return [Outcome(status, seconds=it, cpu_seconds=it * (status == "ok")) for it in seconds]
+
+
+@pytest.mark.parametrize(
+    ("failure", "words"),
+    [
+        (Outcome("crashed"), "crashed"),
+        (Outcome("memout"), "ran out of memory"),
+        (Outcome("ok", best=np.inf), "gave no finite value"),
+    ],
+)
+def test_one_that_fails_clearly_more_often_cannot_win(make, failure, words):
+    cells = {"flaky": make.values([99] * 8) + [failure] * 22, "steady": make.values([100] * 30)}
+    findings = make.findings(cells)
+    assert order(findings) == ["steady", "flaky"]
+    assert findings.ranking["contender"].tolist() == [True, False]
+    assert findings.ranked.problem_winners() == [(0, 1, 1)]
+    report = make.report(findings)
+    assert f"22 of 60 runs {words}, none of them the winner's" in report
+    assert "The score of flaky is better, but it failed in 22 of 30 runs" in report
+
+
+def test_one_mishap_does_not_disqualify_but_is_told(make):
+    cells = {f"h{it}": make.values([100] * 30) for it in range(50)}
+    findings = make.findings(cells | {"good": [*make.values([50] * 29), make.crash]})
+    assert order(findings)[0] == "good"
+    assert "among them 1 of the winner's 30" in verdict(findings)
+
+
+def test_failing_more_often_is_fishers_test_between_two():
+    for ours, theirs in [(5, 0), (6, 0), (12, 4), (13, 4), (30, 24), (3, 9)]:
+        table = [[ours, 30 - ours], [theirs, 30 - theirs]]
+        expected = stats.fisher_exact(table, alternative="greater").pvalue <= 0.025
+        assert fails_more_often([ours, theirs], [30, 30], 0.05)[0] == expected
+
+
+def test_equally_flaky_rivals_are_seldom_accused(rng):
+    accused = [fails_more_often(rng.binomial(30, 0.3, 220), [30] * 220, 0.05) for _ in range(20)]
+    assert 0 < np.mean(accused) < 0.05
+
+
+def test_a_problem_without_any_result_supports_no_claim(make):
+    easy = {"a": make.values([1] * 3), "b": make.values([2] * 3)}
+    findings = make.findings([easy] * 9 + [easy | {"a": [make.crash] * 3}])
+    assert findings.ranking["contender"].all()
+    assert not findings.ranked.beats(0, 1)
+    assert "On 1 problem the winner has no result at all" in verdict(findings)
+
+
+def test_a_problem_that_nobody_solves_leaves_the_scores_defined(make):
+    solved = {"a": make.values([1, 3]), "b": make.values([7, 9])}
+    findings = make.findings([solved, solved, dict.fromkeys("ab", [make.crash] * 2)])
+    assert findings.ranking["score"].tolist() == pytest.approx([2, 8])
+
+
+@pytest.mark.parametrize("rank_by", ["seconds", "cpu_seconds"])
+def test_a_timeout_costs_at_least_its_limit(make, rank_by):
+    cells = {"risky": timed(0.03, 0.03) + timed(1, 1, status="timeout"), "steady": timed(0.11)}
+    findings = make.findings(cells, rank_by=rank_by)
+    assert findings.ranking["score"].tolist() == pytest.approx([0.11, 0.515])
+
+
+@pytest.mark.parametrize(("settings", "penalty"), [({}, 10), ({"penalty": 2}, 2)])
+def test_PAR_is_the_mean_over_instances_with_a_penalty_for_no_result(make, settings, penalty):
+    cells = [
+        {"a": timed(1), "b": timed(4)},
+        {"a": timed(5.02, status="timeout"), "b": timed(3)},
+        {"a": timed(0.1, status="crashed"), "b": timed(0.5, status="memout")},
+    ]
+    problems = [ProblemInfo(label, max_seconds=5) for label in "pqr"]
+    findings = make.findings(cells, problems, rank_by="PAR", cost="seconds", **settings)
+    expected = [(7 + 5 * penalty) / 3, (1 + 10 * penalty) / 3]
+    assert findings.ranking["score"].tolist() == pytest.approx(expected)
+    assert f"is b, with a PAR{penalty} of" in make.report(findings)
+
+
+def test_PAR_charges_a_missed_target_by_the_cap_however_rare_success_is(make):
+    problem = ProblemInfo("p", target=0, max_evaluations=100)
+    findings = make.findings({"a": make.hits([40], 9, cap=7)}, [problem], rank_by="PAR")
+    assert (findings.ranked.winner, findings.ranking["score"][0]) == (0, pytest.approx(904))
+
+
+def often_against_much(make, **settings):
+    slightly = {"often": make.values([0.9999] * 5), "much": make.values([1] * 5)}
+    hugely = {"often": make.values([1000] * 5), "much": make.values([1] * 5)}
+    return make.findings([slightly] * 7 + [hugely] * 3, **settings)
+
+
+@pytest.mark.parametrize(
+    ("overall", "winner", "other_score"),
+    [(None, "much", 0.9999**0.7 * 1000**0.3), ("mean", "much", 300.69993), ("rank", "often", 1.7)],
+)
+def test_where_ranks_and_magnitudes_disagree_nobody_is_better(make, overall, winner, other_score):
+    findings = often_against_much(make, overall=overall)
+    assert (order(findings)[0], findings.ranking["score"][1]) == (
+        winner,
+        pytest.approx(other_score),
+    )
+    assert "often wins more often (on 7 problems against 3), but much wins by more" in verdict(
+        findings
+    )
+    assert "significantly" not in verdict(findings)
+    assert not findings.ranked.beats(0, 1)
+    assert not findings.ranked.beats(1, 0)
+
+
+def test_the_default_average_follows_the_values(make):
+    def kind(lowest, elsewhere=False, **settings):
+        runs = [Outcome("ok", best=it, seconds=1.0) for it in (lowest, 5.0)]
+        findings = make.findings([{"a": runs}] * 2, **settings)
+        return changed(findings, from_elsewhere=elsewhere).ranked.scores.kind
+
+    assert [kind(1), kind(0), kind(-1)] == ["geometric", "rank", "rank"]
+    assert kind(1, rank_by="seconds") == "mean"
+    assert kind(1, elsewhere=True) == kind(1, elsewhere=True, rank_by="seconds") == "rank"
+    with pytest.raises(TunerError, match="needs values above 0, and 'p0' has -1"):
+        kind(-1, overall="geometric")
+
+
+def test_a_geometric_mean_can_be_maximised(make):
+    cells = [{"a": make.values([it]), "b": make.values([3])} for it in (2, 8)]
+    findings = make.findings(cells, [ProblemInfo(it, "maximize") for it in "pq"])
+    assert findings.ranking["score"].tolist() == pytest.approx([4, 3])
+
+
+def test_mean_ranks_are_those_of_the_friedman_table(make, rng):
+    values = rng.lognormal(0, [[0.1], [1], [3], [5]], (12, 4, 9))
+    cells = [dict(zip("abcd", map(make.values, rows), strict=True)) for rows in values]
+    findings = changed(make.findings(cells), from_elsewhere=True)
+    expected = sorted(stats.rankdata(values.mean(axis=2), axis=1).mean(axis=0))
+    assert findings.ranking["score"].tolist() == pytest.approx(expected)
+    assert findings.comparison.mean_ranks == pytest.approx(expected)
+
+
+def test_the_diagram_follows_the_verdict_and_nemenyis_dissent_is_told(make):
+    cells = [{name: make.values([-it]) for it, name in enumerate("dcba")}] * 10
+    findings = make.findings(cells)
+    assert findings.comparison.groups(4) == []
+    assert "Nemenyi's test does not tell b from the winner" in make.report(findings)
+    assert make.findings(cells[:3]).comparison.groups(4) == [(0, 3)]
+
+
+def dropped(make, values):
+    sample = make.sample(best=values)
+    return ~Ranking(sample, ranking_measure(sample)).contender
+
+
+def test_two_equal_rivals_differ_in_a_twentieth_of_studies(make, rng):
+    rate = np.mean([dropped(make, it).any() for it in rng.normal(size=(1000, 1, 2, 30))])
+    assert 0.03 < rate < 0.065
+
+
+def test_three_runs_of_two_values_drop_nobody_by_luck(make, rng):
+    assert np.mean([dropped(make, it) for it in rng.integers(0, 2, (40, 1, 20, 3))]) < 0.01
+    assert dropped(make, np.arange(20.0).repeat(3).reshape(1, 20, 3))[1:].all()
+
+
+def test_many_short_cells_share_their_scatter(make, rng):
+    means = np.repeat([0, 7], 30)
+    assert (dropped(make, rng.normal(means[:, None], 1, (1, 60, 3))) == (means > 0)).all()
+
+
+@pytest.mark.parametrize("overall", [None, "mean", "rank"])
+@pytest.mark.parametrize(("problems", "runs"), [(1, 10), (4, 10), (12, 1)])
+def test_the_scale_changes_nothing(make, rng, overall, problems, runs):
+    values = rng.normal(np.array([[10], [10], [10], [15]]), 1, (problems, 4, runs))
+    for scale in (1, 1e-200, 1e200):
+        cells = [dict(zip("abcd", map(make.values, it * scale), strict=True)) for it in values]
+        findings = make.findings(cells, overall=overall)
+        assert findings.ranked.contender.tolist() == [True, True, True, False]
+        make.report(findings)
+
+
+def test_a_disaster_that_has_not_shown_is_not_ruled_out(make):
+    findings = make.findings({"risky": make.values([420] * 30), "steady": make.values([427] * 30)})
+    assert "as far as its 30 runs show: a far worse outcome in up to 9.5%" in verdict(findings)
+
+
+def test_dropped_by_a_race_is_not_told_apart(make):
+    cells = {"a": make.values(JITTER), "b": make.values(JITTER + 1), "c": make.values([0.9, 1.3])}
+    race = {"dropped": [{"configuration": 2, "runs": 2, "reason": "outclassed"}]}
+    text = verdict(changed(make.findings(cells), searches={"race": race}))
+    assert "significantly better than every other that stayed in the race" in text
+    assert "The race dropped 1 early" in text
+    assert "1 of those cannot be told from it either" in text
+
+
+@pytest.mark.parametrize(
+    ("settings", "winner", "direction"),
+    [({}, "b", "higher"), ({"minimize": ("hv",)}, "a", "lower"), ({"cost": "hv"}, "a", "lower")],
+)
+def test_a_reported_number_follows_the_goal(make, settings, winner, direction):
+    cells = {name: [Outcome("ok", extras={"hv": hv})] * 2 for name, hv in (("a", 1), ("b", 2))}
+    findings = make.findings(cells, [ProblemInfo("p", "maximize")], rank_by="hv", **settings)
+    assert order(findings)[0] == winner
+    assert f"({direction} is better)" in verdict(findings)
+
+
+@pytest.mark.parametrize("problems", [1, 2])
+@pytest.mark.parametrize("base", [10**10, 10**13, 10**15])
+def test_large_whole_numbers_do_not_tie(make, base, problems):
+    cells = {name: make.values([base + it] * 5) for name, it in (("c", 9), ("a", 3), ("b", 6))}
+    findings = make.findings([cells] * problems)
+    assert order(findings) == ["a", "b", "c"]
+    assert " tie" not in verdict(findings)
+    if problems == 1:
+        assert f"{base + 3}. It is significantly better" in verdict(findings)
+        assert f"2 b {base + 6}" in make.report(findings)
+
+
+@pytest.mark.parametrize("problems", [1, 3])
+def test_rounding_error_is_a_tie(make, problems):
+    cells = {"a": make.values([sum([0.1] * 10)] * 500), "b": make.values([1] * 9)}
+    assert "All 2 configurations tie" in verdict(make.findings([cells] * problems))
+
+
+def test_wilcoxons_differences_tie_despite_rounding():
+    first, second = np.array([8171, 7201, 6640, 9003]), np.array([8170, 7202, 6639, 9000])
+    assert wilcoxon(first / 1e4, second / 1e4) == wilcoxon(1.0 * first, 1.0 * second)
+
+
+def test_a_negative_cost_is_refused(make):
+    cells = {"a": [Outcome("ok", True, extras={"price": it}) for it in (3, -2)]}
+    with pytest.raises(TunerError, match="costs of 0 or more, and a run on 'p0' gave price = -2"):
+        make.findings(cells, cost="price")
+
+
+def test_overshooting_the_target_is_no_merit(make):
+    cells = {
+        "slow": [Outcome("ok", True, 3000, 1e-12)] * 9,
+        "quick": [Outcome("ok", True, 1000, 9e-9)] * 9,
+    }
+    findings = make.findings(cells, [ProblemInfo("p", target=1e-8)], rank_by="best")
+    assert order(findings) == ["quick", "slow"]
+    assert findings.ranking["score"].tolist() == [1e-8, 1e-8]
+    assert findings.cells["best"].tolist() == [1e-12, 9e-9]
+
+
+def test_with_single_runs_reliability_is_over_all_problems(make):
+    cells = [{"a": make.hits([10]), "b": make.hits([20])}] * 25
+    cells += [dict.fromkeys("ab", make.hits([], 1))] * 5
+    findings = make.findings(cells)
+    assert (findings.rank_by, order(findings)) == ("PAR", ["a", "b"])
+    assert make.findings(cells, rank_by="REL").ranking["reliable"].all()
+    assert "eliable on" not in make.report(make.findings(cells, rank_by="F"))
+
+
+@pytest.mark.parametrize(("best", "told"), [(-2.5, True), (-1e-12, False)])
+def test_runs_that_beat_the_optimum_are_pointed_out(make, best, told):
+    findings = make.findings({"a": make.values([best, 1])}, [ProblemInfo("p", optimum=0)])
+    assert ("1 run beat the declared optimum, with -2.5 against 0" in verdict(findings)) == told
+
+
+@pytest.mark.parametrize(("rank_by", "told"), [("seconds", True), ("PAR", True), ("best", False)])
+def test_timings_say_how_many_runs_shared_the_machine(make, rank_by, told):
+    findings = make.findings({"a": [Outcome("ok", best=1, seconds=2)]}, rank_by=rank_by)
+    text = verdict(changed(findings, provenance={"jobs": "8"}))
+    assert ("Up to 8 runs shared the machine" in text) == told
+
+
+def test_an_abbreviation_is_spelled_out_once(make):
+    report = make.report(make.findings({"a": make.hits([5, 9]), "b": make.hits([7, 8])}))
+    for key in ("s.e.: standard error", "REL: reliability", "ERT: expected running time"):
+        assert report.count(key) == 1
