@@ -12,6 +12,7 @@ from tuner.analysis.measures import ranking_measure
 from tuner.analysis.ranking import Ranking
 from tuner.core.errors import TunerError
 from tuner.core.outcome import Outcome
+from tuner.core.problem import NOISE, OUTSIDE
 from tuner.core.results import ProblemInfo
 from tuner.report.findings import Findings
 from tuner.report.sections.verdict import sentences
@@ -284,6 +285,19 @@ def test_with_single_runs_reliability_is_over_all_problems(make):
 def test_runs_that_beat_the_optimum_are_pointed_out(make, best, told):
     findings = make.findings({"a": make.values([best, 1])}, [ProblemInfo("p", optimum=0)])
     assert ("1 run beat the declared optimum, with -2.5 against 0" in verdict(findings)) == told
+
+
+def test_points_outside_the_domain_explain_a_missed_target(make):
+    stray = Outcome("ok", False, 9, 4.0, extras={OUTSIDE: 3})
+    text = verdict(make.findings({"a": [stray] * 2, "b": make.hits([], 2)}))
+    assert "no run reached the target" in text
+    assert "In 2 runs of a, the best point lay outside the domain. Such points, 6 in all" in text
+
+
+def test_a_noisy_objective_is_pointed_out(make):
+    text = verdict(make.findings({"a": [Outcome("ok", best=1.0, extras={NOISE: 0.98})] * 2}))
+    assert "The objective is noisy" in text
+    assert "a standard deviation of about 0.98" in text
 
 
 @pytest.mark.parametrize(("rank_by", "told"), [("seconds", True), ("PAR", True), ("best", False)])

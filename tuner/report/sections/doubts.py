@@ -4,15 +4,17 @@ import numpy as np
 
 from tuner.analysis.attempts import solved
 from tuner.analysis.costs import CLOCKS
-from tuner.core.problem import threshold
+from tuner.core.problem import NOISE, OUTSIDE, threshold
 from tuner.core.words import counted
 from tuner.report.findings import Findings
+from tuner.report.wording import listing
 
 
 def doubts(findings: Findings) -> list[str]:
     if not findings.sample.ok.any():
         return []
-    return [_ties_at_target(findings), _beaten_optimum(findings), _shared_machine(findings)]
+    parts = (_ties_at_target, _outside, _noise, _beaten_optimum, _shared_machine)
+    return [part(findings) for part in parts]
 
 
 def _ties_at_target(findings: Findings) -> str:
@@ -23,6 +25,34 @@ def _ties_at_target(findings: Findings) -> str:
     return (
         f"The {counted(reached.sum(), 'run')} that reached the target count as exactly on it, and "
         "of equal scores the quicker comes first. To test who is quicker, rank by F or ERT."
+    )
+
+
+def _outside(findings: Findings) -> str:
+    sample = findings.sample
+    points = np.nan_to_num(sample.numbers.get(OUTSIDE, np.zeros(0)))
+    if not points.any():
+        return ""
+    strays = np.unique(sample.configuration[points > 0]).tolist()
+    names = dict.fromkeys(findings.results.configurations[it].heuristic for it in strays)
+    return (
+        f"In {counted(np.count_nonzero(points), 'run')} of {listing(list(names))}, the best point "
+        f"lay outside the domain. Such points, {points.sum():,.0f} in all, count neither as a "
+        "run's best nor as reaching a target: keep them inside, or widen the domain."
+    )
+
+
+def _noise(findings: Findings) -> str:
+    sample = findings.sample
+    deviations = sample.numbers.get(NOISE, np.zeros(0))
+    if not (noisy := np.isfinite(deviations)).any():
+        return ""
+    names = [sample.problems[it].label for it in np.unique(sample.problem[noisy]).tolist()]
+    where = f" of {listing(names)}" * (len(sample.problems) > 1)
+    return (
+        f"The objective{where} is noisy: it gives different values for one point, with a standard "
+        f"deviation of about {np.median(deviations[noisy]):.2g}. A run's value is therefore the "
+        "mean of fresh evaluations of its best point, not its luckiest one."
     )
 
 
@@ -41,10 +71,15 @@ def _beaten_optimum(findings: Findings) -> str:
     there = beyond[sample.problem[beyond] == sample.problem[beyond[0]]]
     record = sample.numbers["best"][there[loss[there].argmin()]]
     where = f" on {problem.label}" * (len(sample.problems) > 1)
+    cause = (
+        "Either that is no optimum, or the values are noisy or wrongly computed: check before you "
+        "rely on a target or a gap."
+    )
+    if NOISE in sample.numbers and np.isfinite(sample.numbers[NOISE][beyond]).all():
+        cause = "The noise that is left in a mean can do that."
     return (
         f"{counted(len(beyond), 'run')} beat the declared optimum, with {record:.12g} against "
-        f"{problem.optimum:.12g}{where}. Either that is no optimum, or the values are noisy or "
-        "wrongly computed: check before you rely on a target or a gap."
+        f"{problem.optimum:.12g}{where}. {cause}"
     )
 
 
