@@ -25,9 +25,7 @@ class Compiled:
     def dispatcher(self) -> Any:
         from tuner.core.native import make_dispatcher
 
-        dispatcher = make_dispatcher(
-            self.py_func, self.options, _announce_compilation, builtin=is_builtin(self.py_func)
-        )
+        dispatcher = make_dispatcher(self.py_func, self.options, _announce_compilation)
         return vars(self).setdefault("_first_dispatcher", dispatcher)  # threads may race to here
 
     @functools.cached_property

@@ -156,7 +156,7 @@ class CompiledObjective:
             f"struct.given_{name}" if name in varying else f"constants[{position}]"
             for position, name in enumerate(names)
         ]
-        scope = {"objective": self._function, "constants": values}
+        scope = {"__name__": __name__, "objective": self._function, "constants": values}
         return Compiled(eval(f"lambda x, struct: float(objective(x, {', '.join(words)}))", scope))
 
 

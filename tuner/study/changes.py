@@ -18,7 +18,7 @@ from tuner.study.model import Code
 from tuner.study.problem_tables import ChangesTable, ClockTable, XorTable
 from tuner.study.shapes import MAX_PROBLEMS
 from tuner.study.signature import Signature, Slot
-from tuner.study.tables import read_table
+from tuner.study.tables import read_table, unknown_key_hint
 
 PREVIEWED = 2  # environments that are made when a spec is read: the first, and one change
 
@@ -31,6 +31,11 @@ def read_schedules(
         each if isinstance(each, list) and each and name != "use" else [each]
         for name, each in data.items()
     ]
+    for name in data.keys() - kind.model_fields.keys() if kind is ChangesTable else ():
+        hint = unknown_key_hint(name, kind.model_fields)
+        where = "A parameter of the environments goes in the problem's own table."
+        mistakes.add(f"{place}.{name}", f"Unknown key. {hint} {where}")
+        return []
     if math.prod(map(len, choices)) > MAX_PROBLEMS:
         mistakes.add(place, f"This has more than {MAX_PROBLEMS:,} combinations, the limit.")
         return []

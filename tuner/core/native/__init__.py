@@ -38,14 +38,10 @@ class Dispatcher(CPUDispatcher):  # type: ignore[misc]
 
 
 def make_dispatcher(
-    function: Callable[..., Any],
-    options: Mapping[str, Any],
-    on_compile: Callable[[], None],
-    *,
-    builtin: bool,
+    function: Callable[..., Any], options: Mapping[str, Any], on_compile: Callable[[], None]
 ) -> Any:
     dispatcher = Dispatcher(function, targetoptions={**OPTIONS, **options})
-    dispatcher._cache = KernelCache(function, on_compile, persistent=builtin)
+    dispatcher._cache = KernelCache(dispatcher, on_compile)
     return dispatcher
 
 

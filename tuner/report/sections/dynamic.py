@@ -48,7 +48,7 @@ def _summary(findings: Findings) -> list[Table]:
     for name in filter(findings.has, DYNAMIC_MEASURES):
         ranked = findings.ranked_by(name)
         order = [it for it in ranked.order.tolist() if it in names]
-        text, tests = names[order[0]], max(int(ranked.eligible.sum()) - 1, 1)  # as for contenders
+        text, tests = names[order[0]], max(int(ranked.eligible.sum()) / 2, 1)  # as for contenders
         for ahead, behind in pairwise(order):
             text += f" {'>' if ranked.beats(ahead, behind, tests) else '~'} "
             text += names[behind]
@@ -56,6 +56,8 @@ def _summary(findings: Findings) -> list[Table]:
         better = "by goal" if len(lower) > 1 else "lower" if lower.pop() else "higher"
         rows.append([name, better, text])
     caption = "> is significantly better than the next; ~ is not."
+    if len(findings.sample.started) > 1 and findings.has("accuracy"):
+        caption += " Accuracy is bog rescaled, so the two weigh the problems differently."
     return [Table(["Measure", "Better", "Best first"], rows, caption)] if rows else []
 
 
