@@ -11,7 +11,7 @@ import signal
 import subprocess
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -104,7 +104,8 @@ def running(*command):
             yield process
         finally:
             timer.cancel()
-            os.killpg(process.pid, signal.SIGKILL)
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
 
 
 @pytest.fixture(scope="module", params=PROGRAMS)
@@ -125,8 +126,11 @@ def seen(request, page, tmp_path_factory):
         (folder / "user.js").write_text("".join(f"user_pref({it});\n" for it in settings))
         flags = ["--headless", "--offline", "--no-remote", "--profile", folder]
     else:
+        path.with_stem("plain").write_text(page, "utf-8")
+        printing = [*CHROMIUM_FLAGS, f"--user-data-dir={folder}/print", f"--print-to-pdf={pdf}"]
+        with running(program, *printing, path.with_stem("plain").as_uri()) as process:
+            process.communicate()
         flags = [*CHROMIUM_FLAGS, f"--user-data-dir={folder}", "--enable-logging=stderr"]
-        flags += ["--virtual-time-budget=60000", f"--print-to-pdf={pdf}"]
     with running(program, *flags, path.as_uri()) as process:
         parts = []
         for line in process.stdout:
@@ -136,7 +140,7 @@ def seen(request, page, tmp_path_factory):
         found = json.loads(base64.b64decode("".join(parts)))
         assert "error" not in found, found["error"]
         while not (pdf.exists() and b"%%EOF" in pdf.read_bytes()):
-            assert process.poll() is None or pdf.exists()
+            assert process.poll() is None, "the browser ended without printing"
             time.sleep(0.05)
     return found | {"pdf": pdf}
 
@@ -144,7 +148,7 @@ def seen(request, page, tmp_path_factory):
 @pytest.fixture(scope="module")
 def ranking(findings):
     table = findings.ranking[["rank", "heuristic", "score", "ERT", "contender", "effective"]]
-    params = [findings.results.configurations[it].params for it in table.index]
+    params = [findings.results.configurations[it].params for it in findings.ranked.order]
     names = {"T0": "T0", "weight": "F", "N": "N", "gdc": "gdc"}
     return table.assign(**{k: [it.get(v, np.nan) for it in params] for k, v in names.items()})
 

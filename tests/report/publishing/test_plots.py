@@ -45,7 +45,13 @@ def test_each_kind_of_study_gets_its_plots(tuning, awkward, dynamic):
         *("interactions-climb", "run-lengths", "convergence", "best-tour"),
     ]
     assert list(plots(awkward)) == ["ranking", "critical-difference", "spread"]
-    assert list(plots(dynamic)) == ["ranking", "best-of-generation", "offline", "degradation"]
+    assert list(plots(dynamic)) == [
+        "ranking",
+        "best-of-generation",
+        "recovery",
+        "offline",
+        "degradation",
+    ]
 
 
 def test_the_ranking_plot_shows_the_tables_scores(tuning):
