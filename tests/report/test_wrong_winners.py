@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from tuner.analysis.failures import fails_more_often
-from tuner.analysis.many_problems import wilcoxon
+from tuner.analysis.many_problems import stretches, wilcoxon
 from tuner.analysis.measures import ranking_measure
 from tuner.analysis.ranking import Ranking
 from tuner.core.errors import TunerError
@@ -174,6 +174,11 @@ def test_the_diagram_follows_the_verdict_and_nemenyis_dissent_is_told(make):
     assert findings.comparison.groups(4) == []
     assert "Nemenyi's test does not tell b from the winner" in make.report(findings)
     assert make.findings(cells[:3]).comparison.groups(4) == [(0, 3)]
+
+
+def test_bars_are_the_longest_stretches_without_a_difference():
+    ranks = np.array([1.0, 1.5, 1.9, 2.6, 5.0])
+    assert stretches(ranks[None] - ranks[:, None] > 1) == [(0, 2), (2, 3)]
 
 
 def dropped(make, values):

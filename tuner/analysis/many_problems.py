@@ -62,11 +62,6 @@ def critical_difference(problems: int, k: int, significance: float) -> float:
     return high * math.sqrt(k * (k + 1) / (12 * problems))
 
 
-def cliques(mean_ranks: Floats, difference: float) -> list[tuple[int, int]]:
-    """The stretches of ascending ranks that lie within the difference."""
-    return stretches(mean_ranks[None] - mean_ranks[:, None] > difference)
-
-
 def stretches(apart: Bools) -> list[tuple[int, int]]:
     """The first and last of each longest stretch in which no earlier one is apart from a later."""
     found: list[tuple[int, int]] = []

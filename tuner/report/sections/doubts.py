@@ -36,7 +36,7 @@ def _outside(findings: Findings) -> str:
     strays = np.unique(sample.configuration[points > 0]).tolist()
     names = dict.fromkeys(findings.results.configurations[it].heuristic for it in strays)
     return (
-        f"In {counted(np.count_nonzero(points), 'run')} of {listing(list(names))}, the best point "
+        f"In {counted((points > 0).sum(), 'run')} of {listing(list(names))}, the best point "
         f"lay outside the domain. Such points, {points.sum():,.0f} in all, count neither as a "
         "run's best nor as reaching a target: keep them inside, or widen the domain."
     )
@@ -78,8 +78,8 @@ def _beaten_optimum(findings: Findings) -> str:
     if NOISE in sample.numbers and np.isfinite(sample.numbers[NOISE][beyond]).all():
         cause = "The noise that is left in a mean can do that."
     return (
-        f"{counted(len(beyond), 'run')} beat the declared optimum, with {record:.12g} against "
-        f"{problem.optimum:.12g}{where}. {cause}"
+        f"{counted(len(beyond), 'run')} beat the declared optimum, with {record:.10g} against "
+        f"{problem.optimum:.10g}{where}. {cause}"
     )
 
 
@@ -92,5 +92,5 @@ def _shared_machine(findings: Findings) -> str:
         return "The runs were timed one at a time."
     return (
         f"Up to {int(jobs):,} runs shared the machine while they were timed, which slows each "
-        "of them. For times to publish, run with -j 1."
+        "of them. For times to publish, run the study with -j 1 into a new store."
     )

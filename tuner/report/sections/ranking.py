@@ -73,7 +73,7 @@ def _beside(findings: Findings, order: Ints) -> dict[str, Sequence[Entry]]:
 
 def _marks(findings: Findings) -> dict[str, tuple[Sequence[bool], str]]:
     ranked = findings.ranked
-    marks = {"C": (ranked.contender.tolist(), "contender (none is significantly better)")}
+    marks = {"C": (ranked.contender.tolist(), "contender (may be the best)")}
     if ranked.has_bound:
         marks["E"] = ranked.effective.tolist(), "effective"
     if findings.measure.per_cell and findings.has("F"):

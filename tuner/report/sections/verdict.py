@@ -233,8 +233,11 @@ def _parameters(findings: Findings) -> str:
     for row in findings.influences:
         if row.matters and row.effect >= strongest[row.heuristic] / 2:
             mattering.setdefault(row.heuristic, []).append(row.parameter)
-    if not mattering:
-        return "No parameter shows a significant effect."
+    if not mattering:  # which is no news, and would mislead, where settings were told apart
+        ranked = findings.ranked
+        marks = (ranked.contender[it][ranked.eligible[it]] for it in findings.heuristics.values())
+        told_apart = any(len(set(it.tolist())) > 1 for it in marks)
+        return "" if told_apart else "No parameter shows a significant effect."
     parts = [
         listing(names, most=4) + (f" for {heuristic}" if len(findings.heuristics) > 1 else "")
         for heuristic, names in mattering.items()
