@@ -6,16 +6,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+from tuner.core.benchmarks import Benchmark
 from tuner.core.outcome import Details
-from tuner.core.problem import Goal, Xor
+from tuner.core.problem import Changes, Goal, Xor
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Value = bool | int | float | str
 Params = Mapping[str, Value]
-Need = Literal["target", "dynamic", "optimum"]  # what a measure may ask of every problem
+Need = Literal["target", "dynamic", "static", "optimum"]  # what a measure asks of every problem
 Average = Literal["mean", "geometric", "rank"]  # how scores are combined over problems
+MAX_TARGETS = 500  # ten times as many as BBOB has; memory grows with targets times runs
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,18 @@ class ReportSettings:
     minimize: tuple[str, ...] = ()  # and those of which less is
     overall: Average | None = None  # None: the mean of costs, else geometric if positive, else rank
     penalty: float = 10.0  # in PAR, a run without a result costs so many times its limit
+    against: str | None = None  # a second measure in `rank_by`, for the Pareto front of the two
+    targets: tuple[float, ...] = ()  # distances from the optimum, for the ECDF and `anytime`
+    control: str | None = None  # whom the others are tested against, problem by problem
+    paired: bool | None = None  # whether tests pair runs by repetition; None: as the problems say
+
+    def ranks_by(self, measure: str) -> bool:
+        return measure.lower() in {name.lower() for name in (self.rank_by, self.against) if name}
+
+    @property
+    def needs_traces(self) -> bool:
+        """Whether the score is read from the course of each run, and not just from its end."""
+        return bool(self.budget) or self.ranks_by("anytime")
 
 
 @dataclass(frozen=True)
@@ -45,9 +59,16 @@ class ProblemInfo:
     target: float | None = None
     max_evaluations: int | None = None
     size: int | None = None
-    changes: Xor | None = None
+    changes: Xor | Changes | None = None
     coordinates: Sequence[Sequence[float]] | None = None  # if so, solutions are tours of these
     max_seconds: float | None = None  # the longest that any heuristic's run may take
+    paired: bool = False  # rivals meet the same landscape in a repetition
+    benchmark: Benchmark | None = None
+
+    @property
+    def optimum_moves(self) -> bool:
+        """Whether each period has an optimum of its own, which the runs' details hold."""
+        return isinstance(self.changes, Changes) and self.changes.optimum_moves
 
 
 @dataclass(frozen=True)
@@ -67,7 +88,7 @@ class Results:
     `runs` has a row a run, sorted by its first three columns:
 
         problem, configuration   int64 positions in `problems` and `configurations`
-        repetition, seed         int64; the seed is 0 where unknown
+        repetition, seed         int64; the seed is 0 where unknown, and in logs the instance
         status                   "ok", or how the run failed (categorical)
         success                  pandas "boolean"; NA where there is no target
         evaluations, best, seconds   float64; NaN where unknown
