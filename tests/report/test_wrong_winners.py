@@ -172,7 +172,7 @@ def test_the_diagram_follows_the_verdict_and_nemenyis_dissent_is_told(make):
     cells = [{name: make.values([-it]) for it, name in enumerate("dcba")}] * 10
     findings = make.findings(cells)
     assert findings.comparison.groups(4) == []
-    assert "Nemenyi's test does not tell b from the winner" in make.report(findings)
+    assert "Nemenyi's test cannot tell b from the winner" in make.report(findings)
     assert make.findings(cells[:3]).comparison.groups(4) == [(0, 3)]
 
 

@@ -1,6 +1,7 @@
 """Rank tests and effect sizes: Friedman's and its followers, or the simpler ones."""
 
 import math
+from itertools import product
 from typing import Any
 
 from tuner.analysis.comparison import MOST_PAIRED_OVER_PROBLEMS, Comparison
@@ -111,13 +112,16 @@ def _beside_the_verdict(findings: Findings, found: Comparison) -> list[str]:
         tests[found.pair_test] = {it.first + it.second - winner: it.p_value > level for it in pairs}
     if (difference := found.critical_difference) is not None:
         tests["Nemenyi's test"] = {it: ranks[it] - ranks[winner] <= difference for it in ranks}
-    sentences = []
-    for test, close in tests.items():
-        for is_close, outcome in ((True, "does not tell"), (False, "tells")):
-            odd = [it for it in close if ranked.in_the_running[it] and close[it] == is_close]
-            if names := [name(it) for it in odd if ranked.contender[it] != is_close]:
-                opening = f"Unlike the verdict's test, {test} {outcome}"
-                sentences.append(f"{opening} {listing(names, 3)} from the winner.")
+    dissent: dict[tuple[bool, str], list[str]] = {}
+    for (test, close), is_close in product(tests.items(), (True, False)):
+        odd = [it for it in close if ranked.in_the_running[it] and close[it] == is_close]
+        if names := [name(it) for it in odd if ranked.contender[it] != is_close]:
+            dissent.setdefault((is_close, listing(names, 3)), []).append(test)
+    sentences = [
+        f"Unlike the verdict, {listing(by)} {'cannot' if is_close else 'can'} tell {who} from the "
+        "winner."
+        for (is_close, who), by in dissent.items()
+    ]
     if sentences and found.problems > 1:
         sentences.append(
             f"The verdict tests the very score that it ranks by, {findings.score_name}."

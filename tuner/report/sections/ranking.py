@@ -100,4 +100,6 @@ def _explanation(findings: Findings) -> str:
         text += " Gap: the mean distance from the optimum."
     if scores.paired:
         text += " The problems serve as repetitions."
+    elif scores.kind == "rank":
+        text += " The error is that between problems; contenders are tested on the runs' own ranks."
     return text

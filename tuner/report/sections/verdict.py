@@ -63,6 +63,8 @@ def _score(findings: Findings, configuration: int) -> str:
     scores, name, measure = findings.ranked.scores, findings.measure_name, findings.measure
     exact = scores.kind == "value" and not measure.per_cell
     amount = with_error(scores.score[configuration], scores.se[configuration], exact)
+    if scores.kind == "rank" and not scores.paired:  # its error is not the one that is tested
+        amount = f"{scores.score[configuration]:.2f}"
     average = "geometric mean" if scores.kind == "geometric" else "mean"
     text = f"{findings.score_name} {amount}"
     if scores.kind == "rank":
