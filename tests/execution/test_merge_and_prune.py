@@ -84,3 +84,35 @@ def test_outdated_runs_are_explained_kept_apart_and_pruned(lab):
         assert lab.tuner(f"prune study.toml {options}")[0] == 0
         assert lab.count() == left
         assert tuner.load("study.toml").runs.equals(report.runs)
+
+
+def test_after_an_edit_is_undone_its_runs_are_the_outdated_ones(lab):
+    lab.call("def solve(seed, a): return a")
+    before = tuner.grid("study.toml").runs
+    lab.edit("solver.py", "return a", "return -a")
+    tuner.grid("study.toml", runs=1)
+    lab.edit("solver.py", "return -a", "return a")
+    assert "Deleted 3 outdated runs" in lab.tuner("prune study.toml")[1]
+    assert lab.count() == 9
+    assert tuner.load("study.toml").runs.equals(before)
+
+
+@pytest.mark.parametrize(("title", "left"), [({}, 6), ({"title": "named"}, 4)])
+def test_another_study_in_the_store_is_not_outdated(lab, title, left):
+    for seed, solver in (1, "echo 1"), (1, "echo 2"), (2, "echo 2"):
+        spec = {**title, "runs": 2, "seed": seed, "heuristics": {"h": {"command": solver}}}
+        store = tuner.grid(spec, store="shared.db").store
+    assert lab.tuner(f"prune {store}")[0] == 0
+    assert lab.query("SELECT count(*) FROM runs", store) == [(left,)]
+
+
+def test_a_merge_says_which_runs_the_report_leaves_out(lab):
+    for name, values in ("a", [1, 2]), ("b", [2, 3]):
+        tuner.grid(
+            {"runs": 2, "heuristics": {"h": {"command": "echo {a}", "a": values}}}, store=name
+        )
+    assert "leaves out 2 runs" in lab.tuner("merge a b -o both.db")[1]
+    assert "leaves out 2 runs" in tuner.load("both.db").results.notes[0]
+    spec = {"runs": 2, "heuristics": {"h": {"command": "echo {a}", "a": [1, 2, 3]}}}
+    assert not tuner.grid(spec, store="both.db").results.notes
+    assert lab.query("SELECT count(*) FROM runs", "both.db") == [(6,)]

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from tuner.core.errors import TunerError
+from tuner.study.scenarios import is_scenario
 
 SUFFIX = ".tuner.db"
 _SHARD = re.compile(rf"\.shard-\d+-of-\d+(?={re.escape(SUFFIX)}$)")
@@ -14,7 +15,7 @@ Place = str | os.PathLike[str]
 
 
 def is_spec(path: Path) -> bool:
-    return path.suffix.lower() == ".toml"
+    return path.suffix.lower() == ".toml" or is_scenario(path)
 
 
 def is_store(path: Path) -> bool:
@@ -45,7 +46,9 @@ def whole_of(shard: Path) -> Path:
 
 
 def spec_of(store: Path) -> Path:
-    return store.with_name(store.name.removesuffix(SUFFIX) + ".toml")
+    stem = store.name.removesuffix(SUFFIX)
+    spec, scenario = store.with_name(f"{stem}.toml"), store.with_name(f"{stem}.txt")
+    return scenario if not spec.is_file() and is_scenario(scenario) else spec
 
 
 def newest_store() -> Path:

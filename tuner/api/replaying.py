@@ -9,13 +9,14 @@ import numpy as np
 
 from tuner.core.errors import RunError, TunerError, did_you_mean
 from tuner.core.outcome import Outcome
-from tuner.core.results import Params, Value
+from tuner.core.results import Value
 from tuner.execution import rehearsal
 from tuner.execution.request import Request
+from tuner.execution.sameness import same_result
 from tuner.execution.store import Store
 from tuner.execution.trial import describe
 from tuner.study.model import Cell, Heuristic, ProblemCase, Study
-from tuner.study.space import Space, same
+from tuner.study.space import same
 
 Labelled = TypeVar("Labelled", Heuristic, ProblemCase)
 
@@ -50,7 +51,7 @@ def matching_cells(
             if all(same(cell.arguments.get(name), value) for name, value in given.items())
         ]:
             return cells
-    return [study.cell(problems[0], heuristics[0], first_point(heuristics[0].space, given))]
+    return [study.cell(problems[0], heuristics[0], heuristics[0].space.first(given))]
 
 
 def choose(
@@ -97,14 +98,10 @@ def account(outcome: Outcome, choice: Choice) -> Iterator[str]:
         yield outcome.message
     if (solution := outcome.details.solution) is not None:
         yield f"Solution: {solution.tolist()}"
-    if choice.stored and rehearsal.same_result(outcome, choice.stored):
+    if choice.stored and same_result(outcome, choice.stored):
         yield "The stored run has the same result."
     elif choice.stored:
         yield f"The stored run differs: {summary(choice.stored)}"
-
-
-def first_point(space: Space, given: Params | None = None) -> Params:
-    return space.first(given)
 
 
 def summary(outcome: Outcome) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tuner.api import places
+from tuner.api.current import Current
 from tuner.api.places import Place
 from tuner.api.studies import checked_study
 from tuner.core.errors import TunerError
@@ -42,10 +43,11 @@ def grid(
     if part and race:
         raise TunerError("A race compares all cells as it goes, so --race excludes --shard.")
     study = checked_study(spec, runs)
-    requests = search.requests_of(study, part)
-    path = _store_path(study, store)
+    path = whole = _store_path(study, store)
     if part and not store:
-        path = places.shard_of(path, *part)
+        path = places.shard_of(whole, *part)
+    study = Current(study, path, whole).verified()
+    requests = search.requests_of(study, part)
     with _quietly(quiet), Runner.open(study, path, options) as runner:
         search.grid(study, runner, requests, race)
         if part:
@@ -68,6 +70,7 @@ def refine(
     options = Options(jobs, scheduler, retry)
     study = checked_study(spec)
     path = _store_path(study, store)
+    study = Current(study, path).verified()
     with _quietly(quiet), Runner.open(study, path, options) as runner:
         run_search(study, runner)
     return _report(path, "refine", runner)

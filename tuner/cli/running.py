@@ -95,7 +95,8 @@ def check(
 
     with stdout_reserved():
         study = checked_study(spec, runs)
-    print(*checking.plan(study, places.store_of(spec, store)), sep="\n", flush=True)
+        study, lines = checking.plan(study, places.store_of(spec, store), run)
+    print(*lines, sep="\n", flush=True)
     crashed = False
     for rehearsal in checking.rehearse(study) if run else ():
         print(rehearsal.text, flush=True)
@@ -123,10 +124,12 @@ def replay(
     Of the runs that match, this takes the first that crashed, or else the first.
     """
     from tuner.api import places, replaying
+    from tuner.api.current import Current
     from tuner.api.studies import checked_study
     from tuner.execution.store import Store
 
-    study, path = checked_study(spec), places.store_of(spec, store)
+    path = places.store_of(spec, store)
+    study = Current(checked_study(spec), path).study
     cells = replaying.matching_cells(study, heuristic, problem, settings or [])
     with Store.reading(path) if path.exists() else nullcontext() as opened:
         choice = replaying.choose(study, cells, opened, repetition, seed)

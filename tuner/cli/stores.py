@@ -36,6 +36,8 @@ def merge(
         f"Added {counted(merged.added, 'run')} from {counted(len(stores), 'store')} to {target}; "
         f"{merged.present:,} were there already."
     )
+    if merged.note:
+        print(merged.note)
 
 
 def prune(
@@ -47,19 +49,20 @@ def prune(
     dry_run: Annotated[bool, Option("--dry-run", help="Only count.")] = False,
 ) -> None:
     """Delete outdated runs from a store."""
-    from tuner.api import places
+    from tuner.api import places, pruning
     from tuner.core.words import counted
-    from tuner.execution.store import Store
 
     path = places.store_of(source) if places.is_spec(source) else source
-    with Store.reading(path) as store:
-        count = store.prunable(unused)
+    before = path.stat().st_size if path.is_file() else 0
+    count, is_shared = pruning.prune(source, path, unused, dry_run)
     runs = counted(count, "unused run" if unused else "outdated run")
-    if dry_run or not count:
+    if is_shared:
+        print(
+            f"Nothing was deleted: all dicts without a title share {path}, so another study's runs "
+            "look like outdated ones. --unused keeps only what the last report shows."
+        )
+    elif dry_run or not count:
         print(f"{path} has {runs}.")
-        return
-    before = path.stat().st_size
-    with Store.writing(path) as store:
-        store.prune(unused)
-    after = path.stat().st_size
-    print(f"Deleted {runs}: {path} went from {before / 1e6:.1f} to {after / 1e6:.1f} MB.")
+    else:
+        after = path.stat().st_size
+        print(f"Deleted {runs}: {path} went from {before / 1e6:.1f} to {after / 1e6:.1f} MB.")

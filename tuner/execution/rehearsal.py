@@ -8,7 +8,7 @@ from tuner.execution.crew import Crew
 from tuner.execution.jobs import Kit, job_of, runs_of
 from tuner.execution.performer import Performer
 from tuner.execution.processes import Supervisor
-from tuner.execution.records import Record, unpack
+from tuner.execution.repeating import made_by
 from tuner.study.model import Cell, Study
 
 CUTOFF = 10_000  # enough evaluations for two runs to drift apart
@@ -16,11 +16,8 @@ CUTOFF = 10_000  # enough evaluations for two runs to drift apart
 
 def run_twice(crew: Crew, cell: Cell) -> Iterator[Outcome]:
     """Both in one process, which also shows state that one run leaves to the next."""
-    job = job_of(cell, cutoff=CUTOFF if cell.heuristic.way == "use" else None)
     for _ in range(2):
-        records: list[Record] = []
-        crew.execute(list(runs_of(cell, job, [0])), records)
-        yield unpack(*records[0])
+        yield made_by(crew, cell, 0, CUTOFF if cell.heuristic.is_driven else None)
 
 
 def run_here(study: Study, cell: Cell, repetition: int) -> Outcome:
@@ -28,12 +25,4 @@ def run_here(study: Study, cell: Cell, repetition: int) -> Outcome:
     job = job_of(cell)
     ((_, _, seed, change_seed),) = runs_of(cell, job, [repetition])
     with contextlib.closing(Supervisor()) as supervisor, contextlib.chdir(study.folder):
-        return Performer(Kit.of(study), supervisor).prepare(job)(seed, change_seed)
-
-
-def same_result(first: Outcome, second: Outcome) -> bool:
-    """Further numbers count only if there is nothing else, since they are often timings."""
-    core = [(each.success, each.evaluations, each.best) for each in (first, second)]
-    if first.status != second.status or core[0] != core[1]:
-        return False
-    return first.extras == second.extras or core[0][1:] != (None, None)
+        return Performer(Kit.of(study), supervisor).prepare(job)(seed, change_seed, repetition)

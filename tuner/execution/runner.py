@@ -16,7 +16,7 @@ from tuner.execution.dispatch import Dispatcher, Finished
 from tuner.execution.jobs import Job, Kit, Run, job_of, runs_of
 from tuner.execution.pool import Pool, Threads
 from tuner.execution.progress import Advance, announcer_of_compiling, say
-from tuner.execution.records import unpack
+from tuner.execution.records import Record, unpack
 from tuner.execution.request import Request
 from tuner.execution.store import Store
 from tuner.study.model import Cell, Study
@@ -155,6 +155,15 @@ class Runner:
             for ticket in self._tickets.pop((job.cell, job.cutoff, repetition), ()):
                 self._ready.append((ticket, outcome := unpack(*record)))
                 self.crashed |= outcome.status == "crashed"
+
+    def repeat(self, cell: Cell, repetition: int) -> Outcome:
+        """Make a run again without storing it, while no other is under way."""
+        dispatcher = self._started()
+        dispatcher.add(runs_of(cell, job_of(cell, self.store.register(cell)), [repetition]), 1)
+        finished: list[tuple[Run, Record]] = []
+        while dispatcher.is_busy:
+            finished += dispatcher.collect(math.inf)
+        return unpack(*finished[0][1])
 
     def refuse_if_all_crashed(self) -> None:
         """For the end of a study that is too small to have been stopped early."""

@@ -6,7 +6,6 @@ Python's audit hooks tell of all four. A hook cannot be removed, so this is for 
 import os
 import sys
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 from importlib.util import source_from_cache
 from pathlib import Path
@@ -15,7 +14,7 @@ from typing import Any, Literal
 from tuner.core.outcome import Use
 from tuner.execution.jobs import Job, Kit
 from tuner.study.code.importer import sources_of
-from tuner.study.inputs.files import is_users, name_of, path_of
+from tuner.study.inputs.files import drop_if_stale, is_users, name_of, path_of
 from tuner.study.inputs.named import named_files
 
 How = Literal["read", "imported", "written"]
@@ -113,15 +112,3 @@ class Watcher:
                 self._read.add(path)
             self._new.append(Use(*self._labels, name_of(path, self._folder), how, modified))
         self._known.add((name, how))
-
-
-def drop_if_stale(compiled: Path, inputs: Iterable[Path]) -> None:
-    """Delete a file of numba's cache that is older than any of the inputs.
-
-    numba itself looks only at the function's own file, though the machine code also holds helpers
-    and global data from elsewhere. It compiles again when it misses the file.
-    """
-    with suppress(OSError):
-        written = compiled.stat().st_mtime_ns
-        if any(path.exists() and path.stat().st_ctime_ns > written for path in inputs):
-            compiled.unlink()

@@ -10,6 +10,7 @@ from tuner.core.words import counted
 from tuner.execution.progress import progress_bar, say
 from tuner.execution.request import Request
 from tuner.execution.runner import Runner
+from tuner.execution.state import checked_for_state
 from tuner.execution.store import Store
 from tuner.study.model import Cell, Study
 
@@ -83,19 +84,21 @@ def grid(
     """Run what is missing of the requests. With `race`, only while a cell may still win."""
     whole = [Request(request.cell, range(study.runs)) for request in requests]
     runner.store.set_note("race", None)
-    runner.store.show("grid", study, whole, study.runs)
     before = tally(runner.store, requests)
+    to_run = before.missing + before.outdated
+    runner.store.show("grid", study, whole, study.runs, runner.workers if to_run else None)
     for reason in before.reasons():
         say(reason)
-    to_run = before.missing + before.outdated
     if not to_run:
         say(f"Nothing to run: all {before.stored:,} runs are stored.")
-    elif race:
-        from tuner.search.race import race as run_race
+        return
+    with checked_for_state(study, runner, requests):
+        if race:
+            from tuner.search.race import race as run_race
 
-        run_race(study, runner, [request.cell for request in requests])
-    else:
-        say(f"{counted(to_run, 'run')} to make, {before.stored:,} stored.")
-        with progress_bar("Running", sum(len(r.repetitions) for r in requests)) as advance:
-            runner.complete(requests, advance)
+            run_race(study, runner, [request.cell for request in requests])
+        else:
+            say(f"{counted(to_run, 'run')} to make, {before.stored:,} stored.")
+            with progress_bar("Running", sum(len(r.repetitions) for r in requests)) as advance:
+                runner.complete(requests, advance)
     runner.refuse_if_all_crashed()

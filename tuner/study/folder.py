@@ -14,6 +14,13 @@ from tuner.study.model import Components
 
 MAX_FILES = 100_000
 
+_FILE = "the file "
+
+
+def files_among(components: Components) -> dict[str, str]:
+    """The digests of whole files, by name."""
+    return {k.removeprefix(_FILE): v for k, v in components.items() if k.startswith(_FILE)}
+
 
 class Folder:
     """It serves one reading of a spec, during which each file is hashed once."""
@@ -89,7 +96,7 @@ class Folder:
         return (path.relative_to(self.path) if path.is_relative_to(self.path) else path).as_posix()
 
     def components(self, paths: Iterable[Path]) -> Components:
-        return {f"the file {self.name_of(path)}": self.digest(path) for path in paths}
+        return {_FILE + self.name_of(path): self.digest(path) for path in paths}
 
     def digest(self, path: Path) -> str:
         if path not in self._digests:

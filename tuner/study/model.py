@@ -4,14 +4,18 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from tuner.core.errors import TunerError
 from tuner.core.problem import Problem, Stop
 from tuner.core.results import Configuration, Params, ProblemInfo, ReportSettings
 from tuner.study.command import Command
 from tuner.study.keys import OUTSIDE_SEED_BITS, SEED_BITS, Repetition, canonical, digest, seed_of
+from tuner.study.seeds import Placeless
 from tuner.study.space import Space, refuse_beyond_limit, same
+
+if TYPE_CHECKING:
+    from tuner.study.inputs.versions import Version
 
 MAX_GRID_RUNS = 100_000_000
 
@@ -47,6 +51,20 @@ class Heuristic:
     wants: frozenset[str] = frozenset()
     files: tuple[Path, ...] = ()  # in the study's folder: program, scripts and `depends_on`
 
+    @property
+    def is_driven(self) -> bool:
+        """Whether the engine drives it, rather than letting it do a whole run by itself.
+
+        If so it needs an objective, follows a problem's changes, draws from `run.rng` and can be
+        stopped at any evaluation.
+        """
+        return self.way == "use"
+
+    @property
+    def takes_cutoff(self) -> bool:
+        """Whether a run can be limited to fewer evaluations than the stop rule allows."""
+        return self.is_driven or "max_evaluations" in self.wants
+
 
 @dataclass(frozen=True, eq=False)
 class ProblemCase:
@@ -81,10 +99,14 @@ class Cell:
     heuristic: Heuristic
     params: Params  # the active parameters that the spec sets
     study_seed: int
+    placeless: Callable[[str], str] = str  # see tuner.study.seeds
+    seeded_by_path: frozenset[str] = frozenset()  # identities of cells and labels of problems
 
     @property
     def configuration(self) -> Configuration:
-        return Configuration(self.heuristic.label, self.params, self.heuristic.builtin)
+        changed = self.heuristic.space.changed(self.params)
+        at_default = [name for name in self.params if name not in changed]
+        return Configuration(self.heuristic.label, self.params, self.heuristic.builtin, at_default)
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -94,6 +116,10 @@ class Cell:
     @cached_property
     def identity(self) -> str:
         """Problem, heuristic and parameters. Stored under another key, the cell is outdated."""
+        return digest(" ".join(self._parts))
+
+    @cached_property
+    def _parts(self) -> tuple[str, str, str]:
         defaults = self.heuristic.space.defaults
         chosen = {
             name: value
@@ -103,7 +129,7 @@ class Cell:
         # To code that is told the name of mere data, [problems.easy] and [problems.hard] differ.
         is_named = "problem" in self.heuristic.wants and self.problem.outline is None
         problem = self.problem.identity + (self.problem.table if is_named else "")
-        return digest(f"{problem} {self.heuristic.identity} {canonical(chosen)}")
+        return problem, self.heuristic.identity, canonical(chosen)
 
     @property
     def components(self) -> Components:
@@ -116,15 +142,17 @@ class Cell:
 
     @cached_property
     def _stream(self) -> str:
-        return digest(f"runs {self.study_seed} {self.identity}")
+        spelling = str if self.identity in self.seeded_by_path else self.placeless
+        return digest(f"runs {self.study_seed} {digest(' '.join(map(spelling, self._parts)))}")
 
     @cached_property
     def _change_stream(self) -> str:
-        return digest(f"changes {self.study_seed} {self.problem.identity}")
+        spelling = str if self.problem.label in self.seeded_by_path else self.placeless
+        return digest(f"changes {self.study_seed} {spelling(self.problem.identity)}")
 
     def seed(self, repetition: Repetition) -> Repetition:
         """The seed of one repetition, or of a uint64 array of them."""
-        bits = SEED_BITS if self.heuristic.way == "use" else OUTSIDE_SEED_BITS
+        bits = SEED_BITS if self.heuristic.is_driven else OUTSIDE_SEED_BITS
         return seed_of(self._stream, repetition, bits)
 
     def change_seed(self, repetition: Repetition) -> Repetition:
@@ -162,10 +190,21 @@ class Study:
     path: Path | None = None  # None for a dict
     folder: Path = Path()  # what paths are relative to
     fingerprints: Components = field(default_factory=dict)  # of the spec and all that it names
+    # What a store adds: the versions of the inputs of the user's code, and the cells' old seeds.
+    inputs: Mapping["Heuristic | ProblemCase", "Version"] = field(default_factory=dict)
+    seeded_by_path: frozenset[str] = frozenset()
+
+    @cached_property
+    def _placeless(self) -> Placeless:
+        contents = {
+            problem.identity: "".join(v for k, v in problem.components.items() if "the file" in k)
+            for problem in self.problems
+        }
+        return Placeless(self.folder, contents)
 
     def cell(self, problem: ProblemCase, heuristic: Heuristic, params: Params) -> Cell:
         """The cell at any point of the heuristic's space."""
-        return Cell(problem, heuristic, params, self.seed)
+        return Cell(problem, heuristic, params, self.seed, self._placeless, self.seeded_by_path)
 
     def cells(self) -> list[Cell]:
         """The grid, by problem, then heuristic, then parameters."""

@@ -6,27 +6,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tuner.core.errors import TunerError
+from tuner.core.outcome import Outcome
+from tuner.core.words import counted
+from tuner.execution.records import unpack
+from tuner.execution.sameness import results_of, same_result
 from tuner.execution.store import database, views
+from tuner.execution.store.cells import StoredCell, stored_cells
 from tuner.execution.store.database import Database, Row
+from tuner.execution.store.inputs import save_versions, stored_versions
 from tuner.execution.store.store import setup_id
+
+_IN_GRID = "cells.id IN (SELECT cell FROM shown WHERE view = 'grid')"
 
 
 class Merged(NamedTuple):
     added: int
     present: int  # runs that the target held already
-
-
-class _Cell(NamedTuple):
-    id: int
-    key: str
-    identity: str
-    params: str
-    problem: str
-    heuristic: str
-    components: str
-
-    def __str__(self) -> str:
-        return f"{self.heuristic} {self.params} on {self.problem}"
+    note: str = ""
 
 
 def merge_stores(sources: Sequence[Path], target: Path) -> Merged:
@@ -36,19 +32,23 @@ def merge_stores(sources: Sequence[Path], target: Path) -> Merged:
     added = present = 0
     with database.writing(target) as into:
         try:
+            reported = _reported(into)
             for path in sources:
                 if path.samefile(target):
                     continue
                 with database.reading(path, verify=False) as source:
-                    ids = {cell.id: (cell, _adopt(into, cell)) for cell in _cells(source)}
+                    _copy_inputs(source, into)
+                    ids = {cell.id: (cell, _adopt(into, cell)) for cell in stored_cells(source)}
                     for cell, cell_id in ids.values():
-                        new, old = _copy_runs(source, cell, into, cell_id)
+                        new, old, _ = _copy_runs(source, cell, into, cell_id)
                         added, present = added + new, present + old
                     new_ids = {old: new for old, (_, new) in ids.items()}
+                    reported |= {new_ids[cell] for cell in _reported(source)}
                     _copy_trials(source, into, new_ids)
                     _copy_views(source, into, new_ids)
+            note = _note_hidden(into, reported - _reported(into))
             into.commit()
-            return Merged(added, present)
+            return Merged(added, present, note)
         except TunerError as error:
             failure = error
     if is_new:
@@ -56,20 +56,50 @@ def merge_stores(sources: Sequence[Path], target: Path) -> Merged:
     raise failure
 
 
-def _cells(source: Database, where: str = "") -> list[_Cell]:
-    rows = source.query(
-        "SELECT cells.id, key, identity, params, problem, heuristic, components "
-        f"FROM cells JOIN setups ON setup = setups.id {where} ORDER BY cells.id"
+def _reported(store: Database) -> set[int]:
+    return {cell for (cell,) in store.query("SELECT cell FROM shown WHERE view = 'grid'")}
+
+
+def _note_hidden(into: Database, cells: set[int]) -> str:
+    """A report shows one grid, the latest. Say so, also in the report, if that leaves runs out."""
+    shown = {cell.identity for cell in stored_cells(into, _IN_GRID)}
+    hidden = [it for it in stored_cells(into) if it.id in cells and it.identity not in shown]
+    count = "SELECT count(*) FROM runs WHERE cell = ? AND cutoff = 0"
+    if not (runs := sum(into.value(count, (cell.id,)) for cell in hidden)):
+        return ""
+    note = (
+        f"The merged stores hold different grids, and the report shows only the latest: it leaves "
+        f"out {counted(runs, 'run')}, such as those of {hidden[0]}. To rank them all, run "
+        f"`tuner grid SPEC --store {into.path.name}` on a spec that has both; stored runs count."
     )
-    return [_Cell(*row) for row in rows]
+    study = json.dumps(views.described(into, "grid") | {"notes": [note]})
+    into.write("UPDATE views SET study = ? WHERE name = 'grid'", [(study,)])
+    return note
+
+
+def _copy_inputs(source: Database, into: Database) -> None:
+    """One key stands for one content of the inputs only if both stores first saw the same."""
+    ours = {(it.origin, str(it.changes)): it for it in stored_versions(into)}
+    for theirs in stored_versions(source):
+        known = ours.get((theirs.origin, str(theirs.changes)))
+        if known and (changed := known.differences(known.files | theirs.files)):
+            raise TunerError(
+                f"{source.path} conflicts with the runs merged before it: they used different "
+                f"versions of {', '.join(changed[:5])}. Nothing was merged. Leave the older out."
+            )
+        if not known:
+            save_versions(into, [theirs], theirs.used)
+        elif theirs.used > known.used or theirs.files.keys() - known.files.keys():
+            known.files, known.outputs = theirs.files | known.files, theirs.outputs | known.outputs
+            save_versions(into, [known], max(known.used, theirs.used))
 
 
 def _refuse_mixed_versions(sources: Sequence[Path]) -> None:
     """Shards that ran different code would merge into a study with holes."""
-    seen: dict[str, tuple[Path, _Cell]] = {}
+    seen: dict[str, tuple[Path, StoredCell]] = {}
     for path in sources:
         with database.reading(path) as source:
-            cells = _cells(source, "WHERE cells.id IN (SELECT cell FROM shown WHERE view = 'grid')")
+            cells = stored_cells(source, _IN_GRID)
         keys = {cell.key for cell in cells}
         for cell in cells:
             other_path, other = seen.setdefault(cell.identity, (path, cell))
@@ -82,13 +112,13 @@ def _refuse_mixed_versions(sources: Sequence[Path]) -> None:
                 )
 
 
-def _adopt(into: Database, cell: _Cell) -> int:
+def _adopt(into: Database, cell: StoredCell) -> int:
     """The cell's id in the target."""
     if known := into.value("SELECT id FROM cells WHERE key = ?", (cell.key,)):
         return int(known)
     setup = setup_id(into, cell.problem, cell.heuristic, cell.components)
-    row = cell.key, cell.identity, setup, cell.params
-    return into.new_row("INSERT INTO cells VALUES (NULL, ?, ?, ?, ?)", row)
+    row = cell.key, cell.identity, setup, cell.params, cell.seeded_by_path
+    return into.new_row("INSERT INTO cells VALUES (NULL, ?, ?, ?, ?, ?)", row)
 
 
 def _rows(store: Database, table: str, cell_id: int) -> dict[Row, Row]:
@@ -97,7 +127,7 @@ def _rows(store: Database, table: str, cell_id: int) -> dict[Row, Row]:
     return {row[1:3]: row[3:] for row in rows}
 
 
-def _copy_runs(source: Database, cell: _Cell, into: Database, cell_id: int) -> Merged:
+def _copy_runs(source: Database, cell: StoredCell, into: Database, cell_id: int) -> Merged:
     theirs = _rows(source, "runs", cell.id)
     ours = _rows(into, "runs", cell_id) if theirs else {}
     new = []
@@ -105,7 +135,7 @@ def _copy_runs(source: Database, cell: _Cell, into: Database, cell_id: int) -> M
         # A crash gives way to a retry that finished.
         if place not in ours or (_crashed(ours[place]) and not _crashed(run)):
             new.append(place)
-        elif not _crashed(run) and _result(run) != _result(ours[place]):
+        elif not _crashed(run) and not same_result(_outcome(run), _outcome(ours[place])):
             raise TunerError(
                 f"{source.path} conflicts with the runs merged before it: repetition {place[1]} "
                 f"of {cell} gave {_result(run)} there, but {_result(ours[place])} elsewhere. "
@@ -127,10 +157,12 @@ def _crashed(run: Row) -> bool:
     return bool(run[1] == "crashed")
 
 
+def _outcome(run: Row) -> Outcome:
+    return unpack(run[1:])
+
+
 def _result(run: Row) -> dict[str, object]:
-    _, status, success, evaluations, best, _, extras, *_ = run
-    result = {"status": status, "success": success, "evaluations": evaluations, "best": best}
-    return {**{k: v for k, v in result.items() if v is not None}, **json.loads(extras or "{}")}
+    return results_of(_outcome(run))
 
 
 def _copy_trials(source: Database, into: Database, ids: dict[int, int]) -> None:

@@ -14,6 +14,7 @@ from tuner.core.results import Configuration, ProblemInfo, ReportSettings, Resul
 from tuner.execution.records import DETAIL_COLUMNS, OUTCOME_COLUMNS, unpack_details
 from tuner.execution.store import database, lock, views
 from tuner.execution.store.database import Database, Row
+from tuner.execution.store.inputs import edited_inputs
 from tuner.execution.store.run_table import RunTable
 
 if TYPE_CHECKING:
@@ -39,16 +40,19 @@ def read_results(
     view: str | None = None,
     fingerprints: Mapping[str, str] | None = None,
     verify: bool = True,
+    folder: Path | None = None,
 ) -> Results:
     """The runs of a view: by default the grid's, or without one the refinement's.
 
-    Given the spec's present `fingerprints`, a note says what has changed since it was run.
+    Given the spec's present `fingerprints` and its `folder`, a note says what has changed since.
     """
     with database.reading(path, verify=verify) as opened:
         with opened.snapshot():
             view, text = _choose_view(opened, view)
             shown = views.shown(opened, view)
-            notes = opened.query("SELECT name, value FROM notes")
+            notes = opened.query("SELECT name, value FROM notes WHERE name != 'cautions'")
+            cautions = views.notes(opened, view)
+            edited = edited_inputs(opened, folder) if folder else []
         table = RunTable()
         for rows in _read_runs(opened, view, shown):
             table.extend(rows)
@@ -66,8 +70,9 @@ def read_results(
             details=_DetailReader(path.resolve(), shown, runs),
             planned_runs=study["planned_runs"],
             notes=[
+                *cautions,
                 *_note_running(path, len(runs), shown),
-                *_note_changes(study["fingerprints"], fingerprints, view),
+                *_note_changes(study["fingerprints"], fingerprints, edited, view),
             ],
             failures=table.failures,
             provenance={**study["provenance"], "search": view},
@@ -117,9 +122,10 @@ def _note_running(path: Path, stored: int, shown: Sequence[Row]) -> Iterator[str
 
 
 def _note_changes(
-    then: Mapping[str, str], now: Mapping[str, str] | None, view: str
+    then: Mapping[str, str], now: Mapping[str, str] | None, edited: list[str], view: str
 ) -> Iterator[str]:
-    if now is not None and (changed := views.differences(then, now)):
+    changed = [] if now is None else list(views.differences(then, now))
+    if changed := changed + [f"the input {name}" for name in edited]:
         yield (
             f"Changed since the study was last run: {', '.join(changed)}. "
             f"This report shows it as it was run; `tuner {view}` brings it up to date."

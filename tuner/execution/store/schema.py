@@ -94,18 +94,20 @@ _TRIALS_OF_FORMAT_1 = """
     FROM main.runs WHERE repetition >= 1000000000
 """
 
-# The files that runs were seen to use, as they were when first seen.
+# A version of the files that some code of the user's was found to use.
 _INPUTS = """inputs (
     origin TEXT NOT NULL,
-    path TEXT NOT NULL,
-    digest TEXT NOT NULL,
-    stamp TEXT NOT NULL,
-    PRIMARY KEY (origin, path)
-) WITHOUT ROWID"""
+    changes TEXT NOT NULL,
+    files TEXT NOT NULL,
+    outputs TEXT NOT NULL,
+    used REAL NOT NULL,
+    PRIMARY KEY (origin, changes)
+)"""
 
 UPGRADE_TO_2 = (
     "ALTER TABLE runs ADD COLUMN cpu_seconds REAL",
     "ALTER TABLE details ADD COLUMN optima BLOB",
+    "ALTER TABLE cells ADD COLUMN seeded_by_path INTEGER NOT NULL DEFAULT 1",
     # The runs that searches asked for, in order.
     """CREATE TABLE trials (
         id INTEGER PRIMARY KEY,
@@ -125,6 +127,7 @@ READ_AS_2 = (
     "PRAGMA temp_store = MEMORY",
     "CREATE TEMP VIEW runs AS SELECT *, NULL AS cpu_seconds FROM main.runs",
     "CREATE TEMP VIEW details AS SELECT *, NULL AS optima FROM main.details",
+    "CREATE TEMP VIEW cells AS SELECT *, 1 AS seeded_by_path FROM main.cells",
     f"CREATE TEMP VIEW trials AS {_TRIALS_OF_FORMAT_1}",
     f"CREATE TEMP TABLE {_INPUTS}",
 )

@@ -11,18 +11,15 @@ from tuner.core.outcome import Outcome
 from tuner.execution.records import DETAIL_COLUMNS, OUTCOME_COLUMNS, Record, Values, unpack
 from tuner.execution.request import Request
 from tuner.execution.store import database, views
+from tuner.execution.store.guard import Guard
+from tuner.execution.store.inputs import save_versions
 from tuner.study.model import Cell, Heuristic, ProblemCase, Study
 
 COMMIT_SECONDS = 0.5
 
 _RANGE = "cell = ? AND cutoff = ? AND repetition >= ? AND repetition < ?"
+_PLACE = "cell = ? AND cutoff = ? AND repetition = ?"
 _CURRENT_CELLS = "SELECT cells.id FROM cells JOIN setups ON setup = setups.id WHERE current"
-_OUTDATED_CELLS = """
-    SELECT cells.id FROM cells JOIN setups AS old ON setup = old.id
-    WHERE NOT old.current AND EXISTS (
-        SELECT 1 FROM setups AS new
-        WHERE new.current AND new.problem = old.problem AND new.heuristic = old.heuristic)
-"""
 
 
 class Outdated(NamedTuple):
@@ -33,7 +30,7 @@ class Outdated(NamedTuple):
 
 
 class Store:
-    """Runs are only ever added, except by `forget_crashes` and `prune`. A cutoff of 0 is none."""
+    """Runs are only ever added, but for crashes and uncertain ones. A cutoff of 0 is none."""
 
     def __init__(self, opened: database.Database) -> None:
         self.path = opened.path
@@ -41,16 +38,22 @@ class Store:
         self._setups: dict[tuple[ProblemCase, Heuristic], int] = {}
         self._ids: dict[str, int] = {}  # of registered cells, by key
         self._committed = time.monotonic()
+        self._guard: Guard | None = None
+        self._watched: dict[int, Cell] = {}  # registered cells that run the user's code, by id
+        self._has_stopped = False
 
     @classmethod
     @contextmanager
     def writing(cls, path: Path) -> Iterator[Self]:
         """Become the store's one writer. What was added is kept, however the block ends."""
         with database.writing(path) as opened:
+            store = cls(opened)
             try:
-                yield cls(opened)
+                yield store
             finally:
-                opened.commit()
+                if store._guard:
+                    store._guard.close()
+                store.commit()
 
     @classmethod
     @contextmanager
@@ -59,16 +62,27 @@ class Store:
             yield cls(opened)
 
     def commit(self, wait: bool = True) -> None:
+        """Raises `TunerError`, once, if a file has changed under the runs."""
+        if guard := self._guard:
+            guard.look()
+            save_versions(self.database, guard.inputs.versions)
+            for table in ("details", "runs") if guard.changed else ():
+                self.database.write(f"DELETE FROM {table} WHERE {_PLACE}", guard.uncertain)
         self.database.commit(wait)
         self._committed = time.monotonic()
+        if guard and guard.changed and not self._has_stopped:
+            self._has_stopped = True
+            raise guard.failure()
 
     def commit_if_due(self) -> None:
-        if time.monotonic() - self._committed > COMMIT_SECONDS:
+        is_urgent = self._guard and self._guard.changed
+        if is_urgent or time.monotonic() - self._committed > COMMIT_SECONDS:
             self.commit(wait=False)
 
     def begin(self, study: Study) -> None:
         """Make the study's versions of its problems and heuristics the current ones."""
         self._ids.clear()
+        self._guard = Guard(study) if study.inputs else None
         self.database.write("UPDATE setups SET current = 0")
         for problem in study.problems:
             for heuristic in study.heuristics:
@@ -82,14 +96,18 @@ class Store:
         """The id of a cell of the study that was begun."""
         if cell.key not in self._ids:
             self._ids[cell.key] = self._find_or_add(cell)
+            if self._guard and self._guard.watches(cell):
+                self._watched[self._ids[cell.key]] = cell
+                self._guard.inputs.expect(cell)
         return self._ids[cell.key]
 
     def _find_or_add(self, cell: Cell) -> int:
         setup = self._setups[cell.problem, cell.heuristic]
         known = self.database.query("SELECT id, setup FROM cells WHERE key = ?", (cell.key,))
         if not known:
-            row = cell.key, cell.identity, setup, json.dumps(dict(cell.params))
-            return self.database.new_row("INSERT INTO cells VALUES (NULL, ?, ?, ?, ?)", row)
+            by_path = cell.identity in cell.seeded_by_path
+            row = cell.key, cell.identity, setup, json.dumps(dict(cell.params)), by_path
+            return self.database.new_row("INSERT INTO cells VALUES (NULL, ?, ?, ?, ?, ?)", row)
         cell_id, former_setup = known[0]
         if former_setup != setup:  # under other labels
             self.database.write("UPDATE cells SET setup = ? WHERE id = ?", [(setup, cell_id)])
@@ -97,6 +115,11 @@ class Store:
 
     def add(self, runs: Sequence[tuple[Values, int, Record]]) -> None:
         """Store runs given as ((cell id, cutoff, repetition), seed, record), each at most once."""
+        if guard := self._guard:
+            for place, _, (values, _, uses) in runs:
+                if cell := self._watched.get(place[0]):
+                    guard.ended(cell, place, unpack(values, uses=uses))
+            guard.look(if_due=True)
         # Details first: an interrupt between the two must not leave a run without its arrays.
         self.database.insert(
             "INSERT OR REPLACE INTO details",
@@ -177,9 +200,11 @@ class Store:
     ) -> None:
         """Set which runs the view "grid" or "refine" reports, and how many a cell should have.
 
-        `jobs` is the number of workers, which share the machine and so bear on timings.
+        `jobs` is the number of workers, which share the machine and so bear on timings. Without
+        it the view keeps its number.
         """
         cells = [(request, self.register(request.cell)) for request in requests]
+        jobs = jobs or views.described(self.database, view).get("provenance", {}).get("jobs")
         views.replace(self.database, view, *views.describe(study, cells, cells_planned, jobs))
         self.commit()
 
@@ -192,28 +217,15 @@ class Store:
             self.database.value("SELECT value FROM notes WHERE name = ?", (name,)) or "null"
         )
 
+    def caution(self, cell: Cell, text: str) -> None:
+        """Every report that shows the cell will say this."""
+        self.set_note("cautions", (self.note("cautions") or {}) | {cell.key: text})
+
     def set_note(self, name: str, value: Any) -> None:
         if value is None:
             self.database.write("DELETE FROM notes WHERE name = ?", [(name,)])
         else:
             self.database.write("REPLACE INTO notes VALUES (?, ?)", [(name, json.dumps(value))])
-
-    def prunable(self, unused: bool = False) -> int:
-        """How many runs `prune` would drop."""
-        return int(
-            self.database.value(f"SELECT count(*) FROM runs WHERE cell IN ({_doomed(unused)})")
-        )
-
-    def prune(self, unused: bool = False) -> None:
-        """Drop outdated cells, or with `unused` all that no report shows, and shrink the file."""
-        for table in "details", "runs":
-            self.database.write(f"DELETE FROM {table} WHERE cell IN ({_doomed(unused)})")
-        # A search keeps all its trials, and so their cells: it can make their runs again.
-        self.database.write(
-            f"DELETE FROM cells WHERE id IN ({_doomed(unused)} EXCEPT SELECT cell FROM trials)"
-        )
-        self._ids.clear()
-        self.database.shrink()
 
 
 def setup_id(opened: database.Database, problem: str, heuristic: str, components: str) -> int:
@@ -223,8 +235,3 @@ def setup_id(opened: database.Database, problem: str, heuristic: str, components
         "SELECT id FROM setups WHERE problem = ? AND heuristic = ? AND components = ?", setup
     )
     return int(known or opened.new_row("INSERT INTO setups VALUES (NULL, ?, ?, ?, 0)", setup))
-
-
-def _doomed(unused: bool) -> str:
-    cells = "SELECT id FROM cells" if unused else _OUTDATED_CELLS
-    return f"{cells} EXCEPT SELECT cell FROM shown"

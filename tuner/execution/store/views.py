@@ -67,6 +67,21 @@ def replace(
     database.write("INSERT INTO views VALUES (?, ?, ?)", [(name, when or time.time(), study)])
 
 
+def described(database: Database, name: str) -> dict[str, Any]:
+    """The view's study; empty if there is no such view."""
+    return dict(
+        json.loads(database.value("SELECT study FROM views WHERE name = ?", [name]) or "{}")
+    )
+
+
+def notes(database: Database, name: str) -> list[str]:
+    """What the reader of the view's report must be told."""
+    cautions = json.loads(database.value("SELECT value FROM notes WHERE name = 'cautions'") or "{}")
+    is_shown = "SELECT 1 FROM shown JOIN cells ON cell = cells.id WHERE view = ? AND key = ?"
+    of_cells = [text for key, text in cautions.items() if database.value(is_shown, (name, key))]
+    return [*described(database, name).get("notes", []), *of_cells]
+
+
 def shown(database: Database, name: str) -> list[Row]:
     """Rows of (problem, configuration, first, stop, cell), in order."""
     return database.query(

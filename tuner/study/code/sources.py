@@ -70,7 +70,7 @@ def collect(file: Path, folder: Path) -> tuple[str, Sources]:
     name = ".".join(parts[:-1] if parts[1:] and parts[-1] == "__init__" else parts)
     if is_reserved(name) or module_file(name, root) != file:
         name = f"{file.stem.replace('.', '_')}_"
-    sources = {name: _read(file)}
+    sources = {name: read_module(file)}
     pending = [name]
     roots = file.parent, root, folder
     while pending:
@@ -94,13 +94,13 @@ def _find(name: str, roots: Sequence[Path], known: Sources) -> Sources:
     parts = name.split(".")
     names = [".".join(parts[:count]) for count in range(1, len(parts) + 1)]
     return {
-        each: _read(module_file(each, root) or root.joinpath(*each.split("."), "__init__.py"))
+        each: read_module(module_file(each, root) or root.joinpath(*each.split("."), "__init__.py"))
         for each in names
         if each not in known
     }
 
 
-def _read(path: Path) -> Module:
+def read_module(path: Path) -> Module:
     try:
         return Module(
             path, importlib.util.decode_source(path.read_bytes() if path.exists() else b"")

@@ -3,6 +3,8 @@
 import os
 import re
 import sys
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -53,3 +55,15 @@ def stamp_of(path: Path) -> str:
     except OSError:
         return ""
     return f"{facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns} {facts.st_ino}"
+
+
+def drop_if_stale(compiled: Path, inputs: Iterable[Path]) -> None:
+    """Delete a file of numba's cache that is older than any of the inputs.
+
+    numba itself looks only at the function's own file, though the machine code also holds helpers
+    and global data from elsewhere. It compiles again when it misses the file.
+    """
+    with suppress(OSError):
+        written = compiled.stat().st_mtime_ns
+        if any(path.exists() and path.stat().st_ctime_ns > written for path in inputs):
+            compiled.unlink()

@@ -1,0 +1,51 @@
+"""Making stored runs again, which shows what watching files cannot."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from typing import NamedTuple
+
+from tuner.core.outcome import Outcome
+from tuner.execution.crew import Crew
+from tuner.execution.jobs import Kit, job_of, runs_of
+from tuner.execution.records import Record, unpack
+from tuner.execution.sameness import differences, same_result
+from tuner.study.model import Cell, Study
+
+SHORT_SECONDS = 2.0  # what may be spent, unasked, on one heuristic and table of problems
+WITNESSES = 3  # fresh processes that must agree, lest chance be taken for a change
+
+
+class StoredRun(NamedTuple):
+    cell: Cell
+    repetition: int
+    outcome: Outcome
+
+
+def is_timed(cell: Cell) -> bool:
+    """Whether the clock ends its runs, so that they are not expected to repeat."""
+    return bool(cell.problem.stop.seconds) or "max_seconds" in cell.heuristic.wants
+
+
+def made_by(crew: Crew, cell: Cell, repetition: int, cutoff: int | None = None) -> Outcome:
+    records: list[Record] = []
+    crew.execute(list(runs_of(cell, job_of(cell, cutoff=cutoff), [repetition])), records)
+    return unpack(*records[0])
+
+
+def contradiction(study: Study, run: StoredRun) -> Outcome | None:
+    """What fresh processes agree that the run gives, if that is not its outcome."""
+    witnesses = _in_fresh_processes(study, run)
+    first = next(witnesses)
+    disputed = differences(first, run.outcome) if first.status == "ok" else set()
+    while disputed and (other := next(witnesses, None)):
+        if not same_result(first, other):
+            return None
+        disputed -= differences(first, other)
+    return first if disputed else None
+
+
+def _in_fresh_processes(study: Study, run: StoredRun) -> Iterator[Outcome]:
+    for _ in range(WITNESSES):
+        with closing(Crew(Kit.of(study))) as crew:
+            outcome = made_by(crew, run.cell, run.repetition)
+        yield outcome

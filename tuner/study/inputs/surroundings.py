@@ -1,0 +1,59 @@
+"""A hint that something unwatched may have changed: a newer file near the study's own."""
+
+import os
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from tuner.study.code.importer import sources_of
+from tuner.study.folder import files_among
+from tuner.study.inputs.files import is_users, path_of
+from tuner.study.inputs.named import is_program
+from tuner.study.inputs.versions import Owner, code_of
+from tuner.study.model import Study
+
+MAX_ENTRIES = 20_000  # the nearest ones, which take some hundredths of a second
+
+# Documents, which people and tuner write beside a study, and no solver reads.
+_DOCUMENTS = (".html", ".md", ".tex", ".pdf", ".png", ".svg", ".ipynb")
+
+
+def is_touched(study: Study, since: float) -> bool:
+    watched = set(_watched(study))
+    outputs = {path_of(name, study.folder) for it in study.inputs.values() for name in it.outputs}
+    libraries = map(Path, filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)))
+    homes = [study.folder, *sorted({it.parent for it in watched if is_program(it)}), *libraries]
+    roots = [it for it in homes if is_users(it.absolute(), study.folder)]
+    for entry in islice(_entries(roots), MAX_ENTRIES):
+        with suppress(OSError):
+            if entry.is_file() and entry.stat().st_ctime > since:
+                path = Path(entry.path).absolute()
+                is_known = path in watched or path in outputs or path == study.path
+                if not is_known and path.suffix not in _DOCUMENTS and is_users(path, study.folder):
+                    return True
+    return False
+
+
+def _watched(study: Study) -> Iterator[Path]:
+    owners: list[Owner] = [*study.heuristics, *study.problems]
+    for owner in owners:
+        yield from (path_of(name, study.folder) for name in files_among(owner.components))
+        yield from (module.path for module in sources_of(code_of(owner)).values())
+    for version in set(study.inputs.values()):
+        yield from (path_of(name, study.folder) for name in version.files)
+
+
+def _entries(roots: list[Path]) -> Iterator[os.DirEntry[str]]:
+    """Breadth first, without hidden folders and installed libraries."""
+    pending, seen = deque(roots), set(roots)
+    while pending:
+        with suppress(OSError), os.scandir(pending.popleft()) as entries:
+            for entry in entries:
+                yield entry
+                is_plain = not entry.name.startswith(".") and entry.is_dir(follow_symlinks=False)
+                if is_plain and (path := Path(entry.path)) not in seen:
+                    seen.add(path)
+                    if is_users(path, roots[0]):
+                        pending.append(path)
