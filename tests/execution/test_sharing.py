@@ -61,3 +61,10 @@ def test_an_unknown_error_is_not_called_damage(lab):
 )
 def test_a_uri_has_no_host(path, uri):
     assert lock.uri_of(path, "rw") == uri
+
+
+def test_a_report_knows_the_most_workers_that_its_runs_had(lab):
+    spec = {"heuristics": {"h": {"command": "echo 1"}}}
+    for runs, jobs in (1, 3), (1, 1), (2, 2):
+        assert tuner.grid(spec, runs=runs, jobs=jobs).results.provenance["jobs"] == "3"
+    assert tuner.grid({**spec, "seed": 5}, runs=1, jobs=1).results.provenance["jobs"] == "1"

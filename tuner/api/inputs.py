@@ -8,10 +8,11 @@ from pathlib import Path
 from tuner.api import places
 from tuner.core.errors import TunerError
 from tuner.core.results import Results
+from tuner.execution.store.inputs import seen_files
 
 
 def inputs_of(results: Results, store: Path | None, source: Path | None) -> Iterator[Path]:
-    """The table or logs; or the store, its shards, its spec and the files that the spec names."""
+    """The table or logs; or the store, its shards, its spec and the files that the study uses."""
     if source:
         yield from source.rglob("*") if source.is_dir() else [source]
     if not store:
@@ -25,5 +26,6 @@ def inputs_of(results: Results, store: Path | None, source: Path | None) -> Iter
             folder, outline = spec.parent, read_outline(spec)
         else:
             folder, outline = Path(), read_outline(tomllib.loads(results.provenance["spec"]))
+        yield from (folder / name for name in seen_files(store))
         # Each is called something like "the file cities.csv".
         yield from (folder / name.split(" ", 2)[-1] for name in outline.fingerprints)

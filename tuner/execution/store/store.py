@@ -18,6 +18,7 @@ from tuner.study.model import Cell, Heuristic, ProblemCase, Study
 COMMIT_SECONDS = 0.5
 
 _RANGE = "cell = ? AND cutoff = ? AND repetition >= ? AND repetition < ?"
+_HAS_RUNS = "SELECT 1 FROM runs WHERE cell = ? LIMIT 1"
 _PLACE = "cell = ? AND cutoff = ? AND repetition = ?"
 _CURRENT_CELLS = "SELECT cells.id FROM cells JOIN setups ON setup = setups.id WHERE current"
 
@@ -200,11 +201,13 @@ class Store:
     ) -> None:
         """Set which runs the view "grid" or "refine" reports, and how many a cell should have.
 
-        `jobs` is the number of workers, which share the machine and so bear on timings. Without
-        it the view keeps its number.
+        `jobs` is the number of workers, which share the machine and so bear on timings. While
+        it shows runs of earlier sittings, the view keeps the largest.
         """
         cells = [(request, self.register(request.cell)) for request in requests]
-        jobs = jobs or views.described(self.database, view).get("provenance", {}).get("jobs")
+        if any(self.database.value(_HAS_RUNS, (cell,)) for _, cell in cells):
+            earlier = views.described(self.database, view).get("provenance", {})
+            jobs = max(jobs or 0, int(earlier.get("jobs", 0)))
         views.replace(self.database, view, *views.describe(study, cells, cells_planned, jobs))
         self.commit()
 
