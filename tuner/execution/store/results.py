@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tuner.core.benchmarks import Benchmark
 from tuner.core.errors import TunerError
 from tuner.core.outcome import Details
 from tuner.core.problem import Changes, Xor
@@ -104,7 +105,8 @@ def _read_runs(opened: Database, view: str, shown: Sequence[Row]) -> Iterator[li
 def _problem(fields: dict[str, Any]) -> ProblemInfo:
     changes = fields["changes"]
     kind = Xor if changes and "severity" in changes else Changes
-    return ProblemInfo(**{**fields, "changes": changes and kind(**changes)})
+    benchmark = Benchmark(*fields["benchmark"]) if fields.get("benchmark") else None
+    return ProblemInfo(**{**fields, "changes": changes and kind(**changes), "benchmark": benchmark})
 
 
 def _settings(fields: dict[str, Any]) -> ReportSettings:
