@@ -9,12 +9,14 @@ if TYPE_CHECKING:
     from tuner.api.sources import load
     from tuner.core.compiled import compiled
     from tuner.core.errors import TunerError
+    from tuner.search.sampler import Sampler
 
-__all__ = ["Report", "TunerError", "compiled", "grid", "load", "refine"]
+__all__ = ["Report", "Sampler", "TunerError", "compiled", "grid", "load", "refine"]
 
 # Each is imported on first use, so that workers and `tuner --help` start quickly.
 _HOMES = {
     "Report": "tuner.api.report",
+    "Sampler": "tuner.search.sampler",
     "TunerError": "tuner.core.errors",
     "compiled": "tuner.core.compiled",
     "grid": "tuner.api.running",

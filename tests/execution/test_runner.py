@@ -182,7 +182,7 @@ def test_code_that_cannot_be_compiled_gets_its_cause_and_a_remedy(lab):
 
 
 def test_one_crashing_corner_does_not_stop_a_study_and_can_be_retried(lab):
-    lab.call("import os\ndef solve(seed, a): return 1 / (a + os.path.exists('fix'))", runs=20)
+    lab.call("import os\ndef solve(seed, a): return 1 / (a or os.path.exists('fix'))", runs=20)
     assert lab.tuner("grid study.toml")[0] == 1
     assert lab.query("SELECT count(*) FROM runs WHERE status = 'crashed'") == [(20,)]
     lab.write("fix", "")

@@ -24,6 +24,11 @@ def slope(seed, x):
     return x + random.Random(seed).gauss(0, 0.01)
 
 
+def jittery(seed, x):
+    time.sleep(random.SystemRandom().random() / 200)  # so that runs end in another order each time
+    return slope(seed, x)
+
+
 def hunt(seed, max_evaluations, x, op="a", w=0.5):
     mean = 100 * math.exp(12 * (x - 0.3) ** 2 + (op != "b") + 4 * (w - 0.5) ** 2)
     length = math.ceil(random.Random(seed).expovariate(1 / mean))
@@ -76,7 +81,7 @@ def hopeless(seed, x):
 def spec_of(tmp_path, monkeypatch):
     """A spec that tunes one of the solvers; further keywords are its top-level keys."""
     (tmp_path / "solvers.py").write_text(SOLVERS)
-    monkeypatch.chdir(tmp_path)  # an absolute path would enter the seeds, and differ each time
+    monkeypatch.chdir(tmp_path)
 
     def build(solver, params, **top):
         return {"heuristics": {solver: {"call": f"solvers.py:{solver}", **params}}, **top}

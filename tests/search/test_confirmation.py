@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from tuner.analysis.measures import MEASURES
 from tuner.analysis.sample import Sample
 from tuner.core.results import ProblemInfo, ReportSettings
-from tuner.search.confirmation import interval
+from tuner.search.confirmation import Confirmation
 
 STUDIES = 2000
 
@@ -24,7 +26,9 @@ def coverage(name, truth, problems, runs, draw):
         None,
         ReportSettings(),
     )
-    low, high = interval(sample, MEASURES[name])
+    measure = MEASURES[name]
+    average = "mean" if name == "best" else measure.overall
+    low, high = Confirmation(sample, replace(measure, overall=average), "training").interval()
     return np.mean((low <= truth) & (truth <= high))
 
 

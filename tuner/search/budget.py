@@ -6,44 +6,45 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tuner.core.errors import TunerError
-from tuner.search.objective import cap_of
+from tuner.core.outcome import Outcome
+from tuner.execution.jobs import evaluations_of_cutoff, seconds_of_cutoff
+from tuner.search.history import Trial
+from tuner.search.settings import FEWEST_RUNS, FEWEST_WHOLE_RUNS, GRACE, TIME_USED
 from tuner.study.model import Study
-
-FEWEST_RUNS = 20
-FEWEST_WHOLE_RUNS = 5  # that a budget in evaluations must pay for, should each take all it may
-FEWEST_CONFIRMING, MOST_CONFIRMING = 20, 1000  # runs of a setting, if the budget allows
-TIME_USED = 0.95  # the rest is for stopping workers and writing the result
 
 
 class Amount(NamedTuple):
     runs: float = 0
     evaluations: float = 0
-    seconds: float = 0
-
-
-def with_grace(share: float) -> float:
-    """How far runs that began within a share may go beyond it."""
-    return share + (1 - share) / 4
+    seconds: float = 0  # on the wall clock
+    run_seconds: float = 0  # summed over the runs
 
 
 class Budget:
-    """Shares, from 0 to 1, refer to what earlier refinements of this study left over."""
+    """The loop alone spends it; strategies only ask what fits.
+
+    Shares, from 0 to 1, refer to what earlier refinements of this study left over.
+    """
 
     def __init__(self, study: Study) -> None:
-        given = study.refine.runs, study.refine.evaluations, study.refine.seconds
-        self.total = Amount(*(amount or math.inf for amount in given))
+        self.total = Amount(*(getattr(study.refine, it) or math.inf for it in Amount._fields))
         self.before = Amount()
         self.runs = self.evaluations = 0
+        self.run_seconds = 0.0
         self.restart_clock(0)
-        self._longest_run = max(cap_of(problem.info) for problem in study.problems)
+        self._caps = [it.info.max_evaluations or math.inf for it in study.problems]
+        self.longest_run = max(self._caps)
+        self._pending = 0
+        self._reserved = 0.0  # the evaluations that pending runs may take
+        self._slowest = 0.0
         self._check(study)
 
     def _check(self, study: Study) -> None:
-        runs, evaluations, _ = self.total
+        runs, evaluations, *_ = self.total
         if min(self.total) == math.inf:
             raise TunerError(
                 "`tuner refine` needs a budget. Add a [refine] table with `runs = 1000`, "
-                "or with `evaluations` or `seconds`."
+                "or with `evaluations`, `run_seconds` or `seconds`."
             )
         if runs < FEWEST_RUNS:
             raise TunerError(
@@ -55,23 +56,50 @@ class Budget:
                 f"refine.confirm = {confirm} leaves too little of the budget of {runs} runs for "
                 f"the search. Lower it to {runs // 4}, or raise `runs`."
             )
-        if evaluations < math.inf == self._longest_run:
+        if evaluations < math.inf == self.longest_run:
             raise TunerError(
                 "refine.evaluations cannot be kept to, since nothing limits the evaluations of a "
                 "run. Set `evaluations` in `stop`, or give the budget in `runs` or `seconds`."
             )
-        if evaluations < (least := FEWEST_WHOLE_RUNS * self._longest_run):
+        if evaluations < (least := FEWEST_WHOLE_RUNS * self.longest_run):
             raise TunerError(
                 f"refine.evaluations = {evaluations:,} is too small a budget, since a single run "
-                f"may take {self._longest_run:,}. Give it at least {least:,}."
+                f"may take {self.longest_run:,}. Give it at least {least:,}."
             )
+
+    # Spending.
 
     def restart_clock(self, seconds_spent: float) -> None:
         self._started = time.monotonic() - seconds_spent
 
+    def begin(self, trial: Trial) -> None:
+        self._pending += 1
+        self._reserved += self._most_evaluations(trial)
+
+    def end(self, trial: Trial, outcome: Outcome | None) -> None:
+        most = self._most_evaluations(trial)
+        self._pending -= 1
+        self._reserved -= most
+        if outcome:
+            self.runs += 1
+            self.evaluations += int(most) if outcome.evaluations is None else outcome.evaluations
+            self.run_seconds += outcome.seconds
+            self._slowest = max(self._slowest, outcome.seconds)
+
+    def _most_evaluations(self, trial: Trial) -> float:
+        """0 if nothing limits them, in which case there is no budget of them either."""
+        most = evaluations_of_cutoff(trial.cutoff) or self._caps[trial.problem]
+        return most if most < math.inf else 0
+
+    # Asking.
+
     @property
     def spent(self) -> Amount:
-        return Amount(self.runs, self.evaluations, time.monotonic() - self._started)
+        return Amount(self.runs, self.evaluations, self._elapsed, self.run_seconds)
+
+    @property
+    def _elapsed(self) -> float:
+        return time.monotonic() - self._started
 
     @property
     def remainder(self) -> Amount:
@@ -80,47 +108,56 @@ class Budget:
     @property
     def can_continue(self) -> bool:
         """Whether what earlier refinements left is enough for another."""
-        runs, evaluations, seconds = self.remainder
+        left, before = self.remainder, self.before
         return (
-            runs >= FEWEST_RUNS
-            and evaluations >= FEWEST_WHOLE_RUNS * self._longest_run
-            and seconds >= self.before.seconds / 5
+            left.runs >= FEWEST_RUNS
+            and left.evaluations >= FEWEST_WHOLE_RUNS * self.longest_run
+            and left.seconds >= before.seconds / FEWEST_WHOLE_RUNS
+            and left.run_seconds >= before.run_seconds / FEWEST_WHOLE_RUNS
         )
 
-    def confirming(self, confirmations: int, asked: int | None) -> tuple[float, int]:
-        """The share, and the most runs, for each of several confirmations."""
-        left = self.remainder
-        # A continued search is confirmed as well as a whole one, as far as what is left allows.
-        stretch = max(1 + used / rest for used, rest in zip(self.before, left, strict=True))
-        runs = asked or min(max(0.05 * self.total.runs, FEWEST_CONFIRMING), MOST_CONFIRMING)
-        share = runs / left.runs
-        if min(left.evaluations, left.seconds) < math.inf:
-            # Whole runs cost more than the search's, and workers may have to start again.
-            share = max(share, 0.1 * stretch, 1 / left.seconds / confirmations)
-        share = min(share, (0.75 if asked else 0.3 * min(stretch, 2)) / confirmations)
-        if left.evaluations < math.inf:  # no run starts unless its limit can be paid
-            share = max(share, 2 * self._longest_run / left.evaluations / confirmations)
-        return share, max(round(min(runs, share * left.runs)), 2)
-
-    def _at(self, share: float) -> Amount:
-        pairs = zip(self.before, self.remainder, strict=True)
-        return Amount(*(used + share * left if left < math.inf else left for used, left in pairs))
+    def share(self, more_runs: int = 0) -> float:
+        """The share that is used, with the pending runs and so many more at their likely cost."""
+        runs = self.runs + self._pending + more_runs
+        growth = runs / max(self.runs, 1)
+        likely = (
+            runs,
+            self.evaluations * growth,
+            self._elapsed / TIME_USED,
+            self.run_seconds * growth,
+        )
+        amounts = zip(likely, self.before, self.total, strict=True)
+        return max((now - then) / (total - then) for now, then, total in amounts)
 
     @property
-    def share_used(self) -> float:
-        amounts = zip(self.spent, self.before, self.remainder, strict=True)
-        return max((now - then) / left for now, then, left in amounts)
+    def expected_runs(self) -> float:
+        """How many runs the remainder pays for, if they go on costing the same."""
+        made, share = self.runs + self._pending - self.before.runs, self.share()
+        return made / share if made > 0 and share > 0 else self.remainder.runs
 
-    def deadline(self, share: float) -> float:
-        return self._started + self._at(share * TIME_USED).seconds
+    def fits(self, trials: Sequence[Trial], until: float) -> bool:
+        """Whether the runs are likely to end within a share, and none could overdraw by itself."""
+        return self.share(len(trials)) <= until + 1e-12 and all(
+            self._is_covered(trial, 0, 0) for trial in trials
+        )
 
-    def affordable(self, limits: Sequence[float], share: float) -> int:
-        """How many of the runs with these limits fit into a share, if each takes all it may."""
-        if time.monotonic() >= self.deadline(share):
-            return 0
-        allowed, evaluations = self._at(share), float(self.evaluations)
-        for count, limit in enumerate(limits):
-            evaluations += limit
-            if self.runs + count + 1 > allowed.runs or evaluations > allowed.evaluations:
-                return count
-        return len(limits)
+    def allows(self, trial: Trial) -> bool:
+        """Whether the budget holds if this run starts now, however long the pending ones take."""
+        return self._is_covered(trial, self._pending, self._reserved)
+
+    def _is_covered(self, trial: Trial, pending: int, reserved: float) -> bool:
+        # To reserve each run's timeout would idle most workers, so their scatter is allowed for.
+        own = min(seconds_of_cutoff(trial.cutoff) or math.inf, self._slowest)
+        others = pending * self.run_seconds / max(self.runs, 1) + pending**0.5 * self._slowest / 2
+        return (
+            self.runs + pending < self.total.runs
+            and self.evaluations + reserved + self._most_evaluations(trial)
+            <= self.total.evaluations
+            and self.run_seconds + others + own <= self.total.run_seconds
+            and self._elapsed < TIME_USED * self.total.seconds
+        )
+
+    def deadline(self, until: float) -> float:
+        """When the runs of a phase that ends at this share are abandoned, on `time.monotonic`."""
+        share = until + GRACE * (1 - until)
+        return self._started + TIME_USED * (self.before.seconds + share * self.remainder.seconds)

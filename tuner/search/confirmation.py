@@ -1,150 +1,265 @@
-"""Scores from fresh, whole runs that played no part in the choice."""
+"""Scores and comparisons from fresh, whole runs that played no part in the choice."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import bdtr, stdtrit
 
-from tuner.analysis.arrays import Floats
+from tuner.analysis.arrays import Estimate, Floats, differs, mean_by
+from tuner.analysis.failures import fails_more_often
 from tuner.analysis.measure import Measure
-from tuner.analysis.overall import Overall, overall
+from tuner.analysis.measures import MEASURES
+from tuner.analysis.overall import Overall, loss_table
 from tuner.analysis.ranking import Ranking
 from tuner.analysis.sample import Sample
-from tuner.execution.request import Request
 from tuner.search.coding import Setting
-from tuner.search.endgame import repeat
-from tuner.search.exploration import Exploration
-from tuner.search.ledger import Done, sample_of
+from tuner.search.result import Comparison, Entry, On, Pair, Rival, Role, Verdict
+from tuner.search.settings import CONFIDENCE, FALLBACK, RUNS_A_CELL
 
-CONFIDENCE = 0.95
-
-
-def affordable_problems(problems: Sequence[int], runs: int, measure: Measure) -> Sequence[int]:
-    """As many as can each have enough of the runs. F's error needs more than a mean's does."""
-    return problems[: max(runs // (10 if measure.per_cell else 2), 1)]
+SUBSETS = 4000  # of the problems, whose means give the interval of a paired difference
+FEWEST_FOR_SUBSETS = 9  # problems; fewer have too few subsets, and get Student's t
 
 
-class Rivals:
-    """The recommendation and what it is compared with, each distinct setting once."""
-
-    def __init__(
-        self, winner: Setting, grid_best: Setting | None, defaults: Setting | None
-    ) -> None:
-        self.same_as: dict[str, str] = {}  # roles whose setting an earlier role already has
-        self.requests: list[Request] = []  # of all their runs so far
-        self._roles: list[tuple[str, Setting]] = []
-        taken: dict[str, str] = {}
-        for role, setting in (
-            ("recommended", winner),
-            ("grid's best", grid_best),
-            ("defaults", defaults),
-        ):
-            if setting is None:
-                continue
-            if (earlier := taken.setdefault(setting.key, role)) == role:
-                self._roles.append((role, setting))
-            else:
-                self.same_as[role] = earlier
-
-    def confirm(
-        self, search: Exploration, problems: Sequence[int], runs: int, until: float
-    ) -> list[dict[str, Any]]:
-        """Give each up to `runs` runs, and an equal part of the budget as far as share `until`."""
-        ledger = search.ledger
-        parts, start = [], ledger.budget.share_used
-        for index, (_, setting) in enumerate(self._roles if problems else []):
-            share = start + (until - start) * (index + 1) / len(self._roles)
-            done = repeat(
-                ledger, "confirm", [setting], problems, runs // len(problems), share, until
-            )
-            if not (slots := done.batch.slots):
-                break
-            search.journal.append(done.batch)
-            repetitions = range(slots[0].first, slots[-1].first + slots[-1].runs)
-            first_wave = ledger.requests(done.batch)[: len(problems)]
-            self.requests += [Request(request.cell, repetitions) for request in first_wave]
-            numbered = done.batch._replace(slots=[slot._replace(trial=index) for slot in slots])
-            parts.append(Done(numbered, done.outcomes))
-        if not parts:
-            return []
-        summaries = entries(sample_of(ledger.study, *parts)[0], search.measure, self._roles)
-        for summary, (_, setting) in zip(summaries, self._roles, strict=False):
-            summary["in_space"] = search.coding.encode(setting) is not None
-        return summaries
-
-
-def entries(
-    sample: Sample, measure: Measure, rivals: Sequence[tuple[str, Setting]]
-) -> list[dict[str, Any]]:
-    """A summary of each role and setting, whose runs are that configuration of the sample.
-
-    The first is the recommendation; the others say how they compare with it.
-    """
-    ranking = Ranking(sample, measure)
-    scores, (low, high) = _scores(sample, measure), interval(sample, measure)
-    gaps = _gaps(sample, measure)
-    comparisons = 2 * (len(rivals) - 1)  # each in both directions
-    summaries = []
-    for index, (role, (heuristic, params)) in enumerate(rivals[: sample.configurations]):
-        summary = {
-            "role": role,
-            "heuristic": heuristic.label,
-            "params": dict(params),
-            "runs": int(ranking.runs[index]),
-            "problems": len(sample.started),
-            **_finite(
-                score=scores.score[index], se=scores.se[index], low=low[index], high=high[index]
-            ),
-            **_finite(gap=gaps[index]),
-            "reliability": float(ranking.reliability[index]),
-            "reliable": bool(ranking.reliable[index]),
-            "effective": bool(ranking.effective[index]),
-            "contender": bool(ranking.contender[index]),
-        }
-        if index:
-            summary["is"] = _comparison(ranking, index, comparisons)
-        summaries.append(summary)
-    return summaries
-
-
-def _scores(sample: Sample, measure: Measure) -> Overall:
-    """A mean rank among two or three says nothing by itself, so values are simply averaged."""
-    return overall(
-        sample, replace(measure, overall="mean") if measure.overall == "rank" else measure
+def runs_a_cell(measure: Measure, sample_is_dynamic: bool) -> int:
+    """How many runs on a problem it takes to give the measure a value there."""
+    return (
+        RUNS_A_CELL if measure.per_cell and measure.name != "REL" and not sample_is_dynamic else 1
     )
 
 
-def _gaps(sample: Sample, measure: Measure) -> Floats:
-    """Each configuration's mean relative distance from the optima; NaN where that has no sense."""
-    optima = np.array([it.optimum or np.nan for it in sample.problems])[sample.cell_problem]
-    if measure.better != "goal":
-        return np.full(sample.configurations, np.nan)
-    excess = (measure.estimate(sample).value - optima) * sample.signs[sample.cell_problem]
-    return sample.over_problems(excess / np.abs(optima)) / len(sample.started)
+@dataclass(frozen=True)
+class Confirmation:
+    """Settings that were run in the same blocks. The first is the one to be judged."""
+
+    sample: Sample
+    wanted: Measure
+    on: On
+
+    @cached_property
+    def measure(self) -> Measure:
+        """A measure such as F needs several runs on each problem. Without them, PAR stands in."""
+        sample, measure = self.sample, self.wanted
+        needed = runs_a_cell(measure, any(it.changes for it in sample.problems))
+        if len(sample.started) > 1 and self.on == "held_out" and sample.runs.min() < needed:
+            return replace(MEASURES["PAR"], overall="geometric")
+        if measure.overall == "rank" and sample.configurations == 1:  # alone, it always comes first
+            return replace(measure, overall="mean")
+        return measure
+
+    @cached_property
+    def _ranking(self) -> Ranking:
+        return Ranking(self.sample, self.measure)
+
+    @property
+    def order(self) -> list[int]:
+        """The settings, best first."""
+        return [int(it) for it in self._ranking.order]
+
+    @property
+    def _scores(self) -> Overall:
+        return self._ranking.scores
+
+    @cached_property
+    def _samples_problems(self) -> bool:
+        """Whether the problems are the sample, so that findings hold for others of their kind."""
+        is_sparse = self.on == "held_out" or self.sample.runs.min() == 1
+        return len(self.sample.started) > 1 and bool(is_sparse)
+
+    @cached_property
+    def _table(self) -> Floats:
+        """The loss of each setting (row) on each problem."""
+        return loss_table(self.sample, self._scores, np.arange(self.sample.configurations))
+
+    @cached_property
+    def _loss(self) -> Estimate:
+        if not self._samples_problems or self._scores.kind == "rank":
+            return self._scores.loss
+        count, problems = self._table.shape
+        _, se, df = mean_by(np.repeat(np.arange(count), problems), self._table.ravel(), count)
+        return Estimate(self._scores.loss.value, se, df)
+
+    @property
+    def _sign(self) -> float:
+        return float(self.measure.signs(self.sample)[self.sample.started[0]])
+
+    @cached_property
+    def _is_positive(self) -> bool:
+        """Whether the score is an amount: it cannot be negative, and has percentages."""
+        if self._scores.kind == "rank":
+            return False
+        if self.measure.per_cell:
+            return self.measure.overall == "geometric" or self.measure.name == "REL"
+        return not (self.measure.values(self.sample) < 0).any()
+
+    @property
+    def _is_logarithmic(self) -> bool:
+        """Whether the losses are logarithms of the scores."""
+        kind = self._scores.kind
+        is_single = kind == "value" and self.measure.overall == "geometric"
+        return kind == "geometric" or (is_single and self._is_positive)
+
+    def interval(self) -> tuple[Floats, Floats]:
+        """The ends of each setting's confidence interval, in the units of its score."""
+        score, (_, se, df) = self._scores.score, self._loss
+        if self._scores.kind == "rank":
+            se, df = self._scores.se, np.full(len(score), len(self.sample.started) - 1)
+        reach = stdtrit(df, (1 + CONFIDENCE) / 2) * se
+        if self._is_logarithmic:
+            return score * np.exp(-reach), score * np.exp(reach)
+        least, most = 0 if self._is_positive else -np.inf, np.inf
+        if self._scores.kind == "rank" or self.measure.name == "REL":
+            least, most = (1, len(score)) if self._scores.kind == "rank" else (0, 1)
+        return np.maximum(score - reach, least), np.minimum(score + reach, most)
+
+    def entry(self, index: int, role: Role, setting: Setting, in_space: bool) -> Entry:
+        ranking, sample, (low, high) = self._ranking, self.sample, self.interval()
+        own = sample.configuration == index
+        return Entry(
+            role=role,
+            heuristic=setting.heuristic.label,
+            params=dict(setting.params),
+            runs=int(ranking.runs[index]),
+            problems=len(sample.started),
+            score=_finite(self._scores.score[index]),
+            se=_finite(self._scores.se[index]),
+            low=_finite(low[index]),
+            high=_finite(high[index]),
+            gap=_finite(self._gaps[index]),
+            reliability=float(ranking.reliability[index]),
+            reliable=bool(ranking.reliable[index]),
+            effective=bool(ranking.effective[index]),
+            contender=bool(ranking.contender[index]),
+            in_space=in_space,
+            measure=self.measure.name,
+            score_is=self._scores.kind,
+            failures=int(ranking.failures[index]),
+            seconds=_finite(sample.numbers["seconds"][own].mean()),
+        )
+
+    @cached_property
+    def _gaps(self) -> Floats:
+        """Each setting's mean relative distance from the optima; NaN where that has no sense."""
+        sample, measure = self.sample, self.measure
+        optima = np.array([it.optimum or np.nan for it in sample.problems])[sample.cell_problem]
+        if measure.better != "goal":
+            return np.full(sample.configurations, np.nan)
+        excess = (measure.estimate(sample).value - optima) * sample.signs[sample.cell_problem]
+        return sample.over_problems(excess / np.abs(optima)) / len(sample.started)
+
+    def _lead(self, rival: int, significance: float) -> tuple[float, float, float]:
+        """By how much the first setting's loss is less than a rival's, with the interval."""
+        if not self._samples_problems:
+            value, se, df = self._loss.take(np.array([rival, 0]))
+            lead, error = value[0] - value[1], np.hypot(*se)
+            freedom = 1 / np.sum((se / error) ** 4 / df) if error else df.sum()
+        else:
+            leads = self._table[rival] - self._table[0]
+            leads = np.sign(leads) if self._scores.kind == "rank" else leads
+            if len(leads) >= FEWEST_FOR_SUBSETS:
+                return leads.mean(), *_typical_means(leads, significance)
+            one = mean_by(np.zeros(len(leads), int), leads, 1)
+            lead, error, freedom = leads.mean(), one.se[0], one.df[0]
+        reach = stdtrit(freedom, 1 - significance / 2) * error
+        return lead, lead - reach, lead + reach
+
+    def _fails_more(self, rival: int, significance: float) -> tuple[bool, bool]:
+        """Whether the first setting, and whether the rival, is ruled out by its failures."""
+        ranking, pair = self._ranking, [0, rival]
+        more = fails_more_often(ranking.failures[pair], ranking.runs[pair], significance)
+        # Where the measure has a price for failing, that decides as long as there is a score.
+        is_priced = self.measure.per_cell or self.measure.prices_failures
+        first, second = more & ~(ranking.eligible[pair] & bool(is_priced))
+        return bool(first), bool(second)
+
+    def is_displaced_by(self, rival: int) -> bool:
+        """Whether the first setting should give way to one that was known before the search."""
+        ranking = self._ranking
+        fails, rival_fails = self._fails_more(rival, FALLBACK / 2)
+        if rival_fails or not ranking.reliable[rival]:
+            return False
+        return fails or not ranking.reliable[0] or self._lead(rival, FALLBACK)[2] < 0
+
+    def verdict(self, rival: int) -> tuple[Verdict, str | None]:
+        """Whether the first setting is better, and what overrode the scores, if anything did."""
+        level = self.sample.settings.significance / max(self.sample.configurations - 1, 1)
+        fails, rival_fails = self._fails_more(rival, level)
+        _, low, high = self._lead(rival, level)
+        if fails or rival_fails:
+            is_as_scored = high < 0 if fails else low > 0
+            return "worse" if fails else "better", None if is_as_scored else "failures"
+        if not (low > 0 or high < 0):
+            return "unclear", None
+        ahead, behind = (0, rival) if low > 0 else (rival, 0)
+        if not self._samples_problems:
+            rivals = self.sample.configurations - 1
+            if not self._ranking.beats(ahead, behind, rivals):
+                return "unclear", "ranks" if self._wins_less(ahead, behind, 1) else None
+        elif self._wins_less(ahead, behind, level):
+            return "unclear", "ranks"
+        return "better" if low > 0 else "worse", None
+
+    def _wins_less(self, first: int, second: int, significance: float) -> bool:
+        """By the sign test over the problems."""
+        leads = self._table[second] - self._table[first]
+        wins, losses = int((leads > 0).sum()), int((leads < 0).sum())
+        return wins < losses and bool(2 * bdtr(wins, wins + losses, 0.5) <= significance)
+
+    def comparison(self, name: Rival, rival: int) -> Comparison:
+        """A rival may be the first setting itself, which then gains nothing."""
+        leads = np.array(self._lead(rival, 1 - CONFIDENCE) if rival else (0.0, 0.0, 0.0))
+        theirs, sign = self._scores.score[rival], self._sign
+        if self._is_logarithmic:
+            leads = -sign * theirs * np.expm1(-sign * leads)
+        elif self._is_positive and sign > 0:  # nothing can be saved twice
+            leads = np.minimum(leads, theirs)
+        percents = 100 * leads / theirs if self._is_positive and theirs > 0 else leads * np.nan
+        if self.measure.name in ("F", "MLN") and self._scores.kind != "rank":  # logs of costs
+            percents = -100 * np.expm1(-leads)
+        verdict, despite = self.verdict(rival) if rival else ("unclear", None)
+        return Comparison.model_validate(
+            {
+                "rival": name,
+                "on": self.on,
+                "problems": len(self.sample.started),
+                **dict(zip(("gain", "low", "high"), map(_finite, leads), strict=True)),
+                "verdict": verdict,
+                "despite": despite,
+                "percent": _finite(percents[0]),
+                "percent_low": _finite(percents[1]),
+                "percent_high": _finite(percents[2]),
+                "by_problem": self._pairs(rival) if rival else [],
+            }
+        )
+
+    def _pairs(self, rival: int) -> list[Pair]:
+        sample = self.sample
+        values = self.measure.estimate(sample).value.reshape(-1, sample.configurations)
+        ours, theirs = values[:, 0], values[:, rival]
+        signs = self.measure.signs(sample)[sample.started]
+        # To have no score on a problem is to lose there.
+        our_loss, their_loss = (np.nan_to_num(signs * it, nan=1e300) for it in (ours, theirs))
+        results = np.where(our_loss < their_loss, "win", "loss")
+        results = np.where(differs(our_loss, their_loss), results, "tie")
+        rows = zip(sample.started, ours, theirs, results.tolist(), strict=True)
+        return [
+            Pair(problem=sample.problems[at].label, tuned=_finite(a), rival=_finite(b), result=it)
+            for at, a, b, it in rows
+        ]
 
 
-def interval(sample: Sample, measure: Measure) -> tuple[Floats, Floats]:
-    """The ends of each configuration's confidence interval, in the units of its score."""
-    loss, se, df = _scores(sample, measure).loss
-    reach = stdtrit(df, (1 + CONFIDENCE) / 2) * se
-    if measure.overall == "geometric":
-        return np.exp(loss - reach), np.exp(loss + reach)
-    score = loss * measure.signs(sample)[sample.started[0]]
-    least, most = (0, 1) if measure.name == "REL" else (-np.inf, np.inf)
-    return np.maximum(score - reach, least), np.minimum(score + reach, most)
+def _typical_means(leads: Floats, significance: float) -> tuple[float, float]:
+    """Hartigan's interval, from the means of random subsets: it inverts the sign-flip test.
+
+    Student's t would let one timeout of a rival hide that it lost on every other problem too.
+    """
+    chosen = np.random.default_rng(0).random((SUBSETS, len(leads))) < 0.5
+    chosen = chosen[chosen.any(axis=1)]
+    means = chosen @ leads / chosen.sum(axis=1)
+    low, high = np.quantile(means, [significance / 2, 1 - significance / 2])
+    return float(low), float(high)
 
 
-def _comparison(ranking: Ranking, other: int, comparisons: int) -> str:
-    # Being unreliable in a handful of runs proves nothing.
-    if not ranking.eligible[[0, other]].all() and ranking.runs[[0, other]].min() < 10:
-        return "close"
-    if ranking.beats(0, other, comparisons):
-        return "worse"
-    return "better" if ranking.beats(other, 0, comparisons) else "close"
-
-
-def _finite(**numbers: float) -> Mapping[str, float | None]:
-    return {name: float(it) if math.isfinite(it) else None for name, it in numbers.items()}
+def _finite(number: float) -> float | None:
+    return float(number) if math.isfinite(number) else None

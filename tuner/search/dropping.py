@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from tuner.analysis import selection, time_to_target
-from tuner.analysis.arrays import Bools, Floats
+from tuner.analysis.arrays import Bools, Floats, differs
 from tuner.analysis.ranking import Ranking
 
 Z = 2.5  # standard deviations by which the remaining runs may yet improve a score
@@ -82,7 +82,7 @@ def _outclassed(ranking: Ranking, planned_runs: int) -> Bools:
         bound = loss[leader] + t * np.hypot(se * np.sqrt(made), se[leader])
     # The runs so far stay part of the final score, which so has less and less room to move.
     at_best = loss - Z * se * np.sqrt(1 - made)
-    return np.asarray((at_best > bound) & selection.differs(loss, loss[leader : leader + 1]))
+    return np.asarray((at_best > bound) & differs(loss, loss[leader : leader + 1]))
 
 
 def _cautious_errors(ranking: Ranking) -> Floats:

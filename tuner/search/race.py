@@ -11,7 +11,7 @@ from tuner.execution.progress import progress_bar
 from tuner.execution.request import Request
 from tuner.execution.runner import Runner
 from tuner.search.dropping import front_runners, reasons_to_drop
-from tuner.search.ledger import needs_details
+from tuner.search.history import needs_details
 from tuner.study.model import Cell, Study
 
 FIRST_LOOK = 5

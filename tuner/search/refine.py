@@ -1,12 +1,13 @@
-"""`refine`: search the ranges, race the finalists, confirm the winner.
+"""`refine`: set a refinement up from the store, run it, and keep its result there.
 
-Everything it has learnt is kept in the store's note "refine", whose journal lists the runs of each
-batch. A later sitting replays the journal from the store, and carries on from there.
+Every run is in the table of trials, and the result is the note "refine". A later sitting reads
+both, fits its model once, and carries on.
 """
 
+import json
 import math
 import time
-from dataclasses import asdict
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -14,213 +15,276 @@ from optuna.distributions import distribution_to_json
 from threadpoolctl import threadpool_limits
 
 from tuner.core.errors import TunerError
+from tuner.core.results import ReportSettings
 from tuner.core.words import counted
 from tuner.execution.progress import say
 from tuner.execution.runner import Runner
-from tuner.search import endgame, starts
-from tuner.search.budget import FEWEST_CONFIRMING, Amount, Budget
-from tuner.search.coding import Coding, Setting
-from tuner.search.confirmation import Rivals, affordable_problems
+from tuner.execution.store import trials
+from tuner.search import starts
+from tuner.search.budget import Amount, Budget
+from tuner.search.coding import Coding
+from tuner.search.conclusion import Conclusion
 from tuner.search.display import Display
-from tuner.search.exploration import Exploration
-from tuner.search.importance import importance
-from tuner.search.ledger import Batch, Ledger
-from tuner.search.sampler import distribution_of
-from tuner.study.keys import digest
+from tuner.search.distributions import distribution_of
+from tuner.search.history import History
+from tuner.search.loop import Loop
+from tuner.search.phases import Phases
+from tuner.search.result import Refinement, Spent
+from tuner.search.searching import Search
+from tuner.study.keys import canonical, digest
 from tuner.study.model import Study
 
-FINAL_SHARE = 0.05
-FEWEST_SEARCHING = 8
 SECONDS_A_CHECKPOINT = 1.0
+CHECKPOINT_SHARE = 0.03  # of the time, at most: a checkpoint takes longer as the search grows
+# The keys of [report] that decide what is best.
+_DECIDING = (
+    *("rank_by", "reliability_above", "weights", "cost", "budget"),
+    *("maximize", "minimize", "overall", "penalty", "targets"),
+)
 
 
-def refine(study: Study, runner: Runner) -> None:
-    """Leave the result in the store, as the view and the note "refine"."""
+def refine(study: Study, runner: Runner, name: str = "refine") -> Refinement:
+    """Leave the result in the store, as the view and the note of that `name`."""
     # Once it has freed a block this large, glibc keeps the memory of the model's many short-lived
     # matrices, rather than fetch it anew for each. That saves a quarter of the search's time.
     np.empty(2**21)
     # Threads only slow down matrices this small, and their number could change the rounding.
     with threadpool_limits(1, user_api="blas"):
-        Refinement(study, runner).run()
+        return Sitting(study, runner, name).run()
 
 
-def _signature(study: Study) -> str:
-    """Whatever must stay the same for a search to be continued."""
-    spaces = [heuristic.space for heuristic in study.heuristics]
-    ranges = [[(it.name, it.range or it.values, it.when) for it in s.parameters] for s in spaces]
-    rules = [(space.cases, space.exclude) for space in spaces]
-    cells = [study.cell(p, h, {}).key for p in study.problems for h in study.heuristics]
-    labels = [heuristic.label for heuristic in study.heuristics]
-    method = study.refine.sampler, study.refine.cutoff, study.refine.test
-    return digest(repr((ranges, rules, cells, labels, method, study.report)))
-
-
-class Refinement:
-    def __init__(self, study: Study, runner: Runner) -> None:
-        self.study, self.store = study, runner.store
+class Sitting:
+    def __init__(self, study: Study, runner: Runner, name: str) -> None:
+        self.study, self.runner, self.store, self.name = study, runner, runner.store, name
         self.coding = Coding(study.heuristics)
         self.coding.refuse_if_trivial()
-        self.budget = Budget(study)
-        self.ledger = Ledger(study, runner, self.budget)
+        self.budget, self.history = Budget(study), History(study)
         self.training, self.held_out = starts.split_problems(study)
-        seed = int(digest(f"refine {study.seed}")[:8], 16)
-        self.search = Exploration(self.ledger, self.coding, self.training, seed)
-        self.display = Display(self.search)
-        self.keep_going, runner.tolerate_crashes = runner.tolerate_crashes, True
-        self._signature, self._next_checkpoint = _signature(study), 0.0
+        self._next_checkpoint, self._decisions = 0.0, 0
 
-    def run(self) -> None:
-        note = self.store.note("refine")
-        if note and note["signature"] != self._signature:
-            say("The study has changed since it was last refined, so the search starts afresh.")
-            note = None
-        if note and not self._has_more_to_do(note):
-            return
-        with self.display.shown():
-            self._start(note)
-            self.store.show("refine", self.study, [])
-            self._save()
-            share, runs = self.budget.confirming(self._confirmations, self.study.refine.confirm)
-            until = 1 - share * self._confirmations
-            self._explore(until - FINAL_SHARE)
-            searched = self.budget.runs - self.budget.before.runs
-            winner = self._choose(int(FINAL_SHARE * searched / until), until)
-            self._confirm(winner, runs, likely_runs=int(share * searched / until))
+    def run(self) -> Refinement:
+        earlier = self._earlier_result()
+        if earlier and not self._has_more_to_do(earlier):
+            return earlier
+        self.result = self._new_result()
+        self.phases = self._set_up(earlier or self.result)
+        self.store.show(self.name, self.study, [])
+        self._save()
+        display = Display(self.phases)
 
-    def _has_more_to_do(self, note: dict[str, Any]) -> bool:
-        self.budget.before = Amount(*note["before"])
-        if not note["confirmed"]:
+        def on_progress() -> None:
+            display.line_if_due()
+            self._save_if_due()
+
+        try:
+            with display.shown():
+                loop = Loop(self.result.search, self.history, self.budget, self.runner)
+                loop.run(self.phases.trials(), on_progress)
+        except (KeyboardInterrupt, TunerError):
+            self._save(**self._for_optuna())
+            raise
+        return self._conclude()
+
+    def _new_result(self) -> Refinement:
+        signature = self._signature()
+        return Refinement(
+            signature=signature,
+            search=signature,
+            title=self.study.title,
+            settings=self._settings,
+            problems=(len(self.training), len(self.held_out)),
+            without_default=self.coding.without_default,
+            distributions={
+                axis.name: distribution_to_json(distribution_of(axis)) for axis in self.coding.axes
+            },
+        )
+
+    def _signature(self) -> str:
+        """Of whatever must stay the same for the budget to count as partly spent."""
+        study, refine = self.study, self.study.refine
+        spaces = [
+            [
+                [
+                    (it.name, it.allowed, it.when.text, it.ordered, it.default)
+                    for it in space.parameters
+                ],
+                [rule.text for rule in space.rules],
+                space.cases,
+            ]
+            for space in (heuristic.space for heuristic in study.heuristics)
+        ]
+        usual = ReportSettings()
+        given = ((name, getattr(study.report, name)) for name in _DECIDING)
+        report = {name: repr(value) for name, value in given if value != getattr(usual, name)}
+        cells = [
+            (h.label, study.cell(p, h, {}).key) for p in study.problems for h in study.heuristics
+        ]
+        scales = [bool(axis.range and axis.range.log) for axis in self.coding.axes]
+        method = refine.sampler, refine.cutoff, refine.test, refine.start
+        return digest(canonical([spaces, scales, cells, method, report]))
+
+    @property
+    def _settings(self) -> dict[str, Any]:
+        names = (*Amount._fields, "sampler", "cutoff", "confirm")
+        return {name: getattr(self.study.refine, name) for name in names}
+
+    def _earlier_result(self) -> Refinement | None:
+        if not (note := self.store.note(self.name)):
+            return None
+        earlier, new = Refinement.model_validate(note), self._new_result()
+        is_format_1 = "search" not in note
+        if earlier.signature == new.signature or (is_format_1 and self._continues(earlier, new)):
+            return earlier
+        say("The study has changed since it was last refined, so the whole budget is spent anew.")
+        return None
+
+    def _continues(self, earlier: Refinement, new: Refinement) -> bool:
+        """Format 1's signature cannot be made again, so what it stood for is compared."""
+        facts = [
+            (
+                it.problems,
+                it.settings["sampler"],
+                it.settings["cutoff"],
+                {name: json.loads(text) for name, text in it.distributions.items()},
+            )
+            for it in (earlier, new)
+        ]
+        is_measure_kept = (self.study.report.rank_by or "").lower() in (
+            "",
+            str(earlier.rank_by).lower(),
+        )
+        return (
+            facts[0] == facts[1]
+            and is_measure_kept
+            and any(search == "" for search, *_ in starts.stored_runs(self.study, self.store))
+        )
+
+    def _has_more_to_do(self, earlier: Refinement) -> bool:
+        self.budget.before = Amount(*earlier.before)
+        if not earlier.confirmed:
             if not self.budget.can_continue:
                 raise TunerError(
                     f"The budget is too small to continue a refinement that has already made "
-                    f"{counted(note['spent']['runs'], 'run')}. Raise it in [refine]."
+                    f"{counted(earlier.spent.runs, 'run')}. Raise it in [refine]."
                 )
             return True
-        if note["exhausted"]:
+        is_unchanged = all(earlier.settings.get(key) == it for key, it in self._settings.items())
+        if earlier.exhausted:
             say("Nothing to run: the space is exhausted.")
-        elif note["settings"] == self._settings or not self.budget.can_continue:
+        elif is_unchanged or not self.budget.can_continue:
             say("Nothing to run: the budget is spent. Raise it in [refine] to search on.")
         else:
             return True
         return False
 
+    def _set_up(self, earlier: Refinement) -> Phases:
+        study, history, budget = self.study, self.history, self.budget
+        resumes = earlier is not self.result and not earlier.confirmed
+        resumes = resumes and earlier.settings == self._settings
+        # Only by asking anew does a repeatable search end as if it had never been stopped. The
+        # store answers at once.
+        retraces = resumes and study.refine.repeatable
+        self._take_over(earlier.search, budget.before.runs if retraces else math.inf)
+        after_all = max(history.next_repetition, trials.last_repetition(self.store) + 1)
+        history.next_repetition = (retraces and earlier.first_repetition) or after_all
+        self.result.search, self.result.first_repetition = earlier.search, history.next_repetition
+        budget.restart_clock(earlier.spent.seconds)
+        budget.before = Amount(*map(min, budget.before, budget.spent))  # runs may have been pruned
+        if self._free_runs:
+            say(f"Starting from {counted(self._free_runs, 'stored run')}.")
+        if earlier.spent.runs:
+            say(f"Continuing after {counted(max(budget.runs, earlier.spent.runs), 'run')}.")
+        names = self.coding.without_default
+        if names and not self.coding.defaults() and not np.isnan(self.coding.origin).all():
+            say(_lacking_defaults(names))
+        seed = int(digest(f"refine {study.seed}" + f" {budget.runs}" * bool(budget.runs))[:8], 16)
+        search = Search(history, budget, self.coding, self.training, seed, say)
+        search.course = [it for it in earlier.course if it.runs < budget.runs]
+        plan = earlier.plan if resumes and not retraces else None
+        search.exhausted = bool(plan) and earlier.exhausted
+        grid_best = starts.grid_best(study, self.store, {it.setting.key for it, _ in history.ended})
+        return Phases(search, (self.training, self.held_out), grid_best, plan)
+
+    def _take_over(self, search: str, most_own: float) -> None:
+        """Fill the history from the store. The runs of this search count as spent."""
+        for name, trial, outcome in starts.stored_runs(self.study, self.store):
+            if name != search:
+                trial = trial._replace(phase="earlier")
+            elif self.budget.runs < most_own:
+                self.budget.begin(trial)
+                self.budget.end(trial, outcome)
+            else:
+                continue
+            self.history.begin(trial)
+            self.history.end(trial, outcome)
+
     @property
-    def _settings(self) -> dict[str, Any]:
-        return {name: it for name, it in asdict(self.study.refine).items() if name != "test"}
+    def _free_runs(self) -> int:
+        training = set(self.training)
+        return sum(it.phase == "earlier" and it.problem in training for it, _ in self.history.ended)
 
-    def _start(self, note: dict[str, Any] | None) -> None:
-        recorded = [Batch.from_json(entry, self.study) for entry in note["journal"]] if note else []
-        self.grid, *later = recorded or [starts.grid_runs(self.ledger, self.training)]
-        if runs := sum(slot.runs for slot in self.grid.slots):
-            say(f"Starting from {counted(runs, 'stored run')} of the grid.")
-        self.search.learn(self.ledger.run(self.grid))
-        defaults = [it for it in map(starts.defaults_of, self.study.heuristics) if it]
-        self.search.begin_with(defaults)
-        rivals = 1 + bool(defaults) + bool(self.grid.settings)
-        self._confirmations = rivals * (1 + bool(self.held_out))
-        if note:
-            say(f"Continuing after {counted(note['spent']['runs'], 'run')}.")
-            for batch in later:
-                if batch.phase == "search":
-                    self.search.step(1, recorded=batch)
-                else:
-                    self.search.learn(self.ledger.run(batch))
-            self.budget.restart_clock(note["spent"]["seconds"])
-
-    def _explore(self, until: float) -> None:
-        try:
-            while self.search.step(until):
-                if not self.keep_going:
-                    self.search.refuse_if_nothing_works()
-                if time.monotonic() > self._next_checkpoint:
-                    self._save()
-        except KeyboardInterrupt:
+    def _save_if_due(self) -> None:
+        decisions = len(self.phases.plan.settings) if self.phases.plan else 0
+        if time.monotonic() > self._next_checkpoint or decisions != self._decisions:
+            self._decisions = decisions
             self._save()
-            raise
-        self.search.refuse_if_nothing_works(at_least=1)
-        self._save()
-        runs = sum(slot.runs for batch in self.search.journal for slot in batch.slots)
-        if runs < FEWEST_SEARCHING and not self.search.exhausted:
-            raise TunerError(
-                f"The budget is too small: it ran out after {counted(runs, 'run')}. "
-                "Raise it in [refine]; a few hundred runs are usual."
-            )
-        if not len(self.search.guide.leaders):
-            raise TunerError(
-                f"No run reached the target ({runs:,} in all), so there is nothing to recommend. "
-                'Ease the target, allow a run more evaluations, or set rank_by = "best".'
-            )
 
-    def _choose(self, runs: int, until: float) -> Setting:
-        self.display.phase = "Racing the finalists"
-        return endgame.choose(self.search, self._grid_best, runs, until)
-
-    @property
-    def _grid_best(self) -> Setting | None:
-        return next(iter(self.grid.settings), None)
-
-    def _confirm(self, winner: Setting, runs: int, likely_runs: int) -> None:
-        """Each setting gets up to `runs`; a budget in other units may pay for `likely_runs`."""
-        self.display.phase = "Confirming"
-        search, budget = self.search, self.budget
-        if search.exhausted and not self.study.refine.confirm:
-            runs = min(runs, max(self.study.runs * len(self.training), FEWEST_CONFIRMING))
-        if search.exhausted or min(budget.total.evaluations, budget.total.seconds) == math.inf:
-            likely_runs = runs
-        training, held_out = (
-            affordable_problems(problems, min(runs, likely_runs), search.measure)
-            for problems in (self.training, self.held_out)
+    def _save(self, **more: Any) -> None:
+        search, budget, started = self.phases.search, self.budget, time.monotonic()
+        own = [run for trial, run in self.history.ended if trial.phase != "earlier"]
+        spent = budget.spent._replace(evaluations=sum(run.evaluations or 0 for run in own))
+        statuses = Counter(run.status for run in own if run.status != "ok")
+        statuses["timeout"] -= sum(
+            bool(it.cutoff) and run.status == "timeout" and it.phase != "earlier"
+            for it, run in self.history.ended
         )
-        rivals = Rivals(winner, self._grid_best, starts.defaults_of(winner.heuristic))
-        halfway = (1 + budget.share_used) / 2 if held_out else 1
-        if not (confirmed := rivals.confirm(search, training, runs, halfway)):
-            raise TunerError(
-                "The budget is too small: it ran out before the best setting could be confirmed. "
-                "Raise it in [refine]; the runs so far are kept."
-            )
-        result = {
-            "confirmed": confirmed,
-            "held_out": rivals.confirm(search, held_out, runs, 1),
-            "same_as": rivals.same_as,
-            "compared_by_rank": search.measure.overall == "rank",
-            "parameters": importance(search.guide, winner),
-        }
-        budget.before = budget.spent
-        self.store.show("refine", self.study, rivals.requests)
-        self._save(**result)
-
-    @property
-    def _kind_of_score(self) -> str:
-        if len(self.training) == 1 or not self.search.objective:
-            return "value"
-        return "geometric" if self.search.measure.overall == "geometric" else "mean"
-
-    def _save(self, **result: Any) -> None:
-        search, objective, started = self.search, self.search.objective, time.monotonic()
-        note = {
-            "signature": self._signature,
-            "title": self.study.title,
-            "settings": self._settings,
-            "rank_by": objective and objective.measure.name,
-            "score_is": self._kind_of_score,
-            "sign": objective.sign if objective else 1,
-            "before": self.budget.before,
-            "spent": self.budget.spent._asdict() | {"evaluations": self.ledger.evaluations},
-            "failures": self.ledger.failures,
-            "grid_runs": sum(slot.runs for slot in self.grid.slots),
-            "problems": [len(self.training), len(self.held_out)],
-            "exhausted": search.exhausted,
-            "course": search.course,
-            "trials": search.trials,
-            "distributions": {
-                axis.name: distribution_to_json(distribution_of(axis)) for axis in self.coding.axes
-            },
-            # Where nothing has worked, the next sitting tries the same runs again.
-            "journal": [batch.as_json() for batch in search.journal] if objective else [],
-            "confirmed": [],
-        }
-        self.store.set_note("refine", note | result)
+        self.result = self.result.model_copy(
+            update={
+                "rank_by": search.objective and search.measure.name,
+                "sign": search.objective.sign if search.objective else 1,
+                "before": list(budget.before),
+                "spent": Spent(**spent._asdict()),
+                "failures": {"crashed": 0, **statuses},
+                "grid_runs": self._free_runs,
+                "problems_tried": search.schedule.tried,
+                "exhausted": search.exhausted,
+                "course": search.course,
+                "plan": self.phases.plan,
+                **more,
+            }
+        )
+        self.store.set_note(self.name, self.result.model_dump(mode="json"))
         self.store.commit()
-        # The note grows with the search, and writing it must stay a small part of the time.
-        pause = max(SECONDS_A_CHECKPOINT, 30 * (time.monotonic() - started))
-        self._next_checkpoint = started + pause
+        self._next_checkpoint = started + max(
+            SECONDS_A_CHECKPOINT, (time.monotonic() - started) / CHECKPOINT_SHARE
+        )
+
+    def _for_optuna(self) -> dict[str, Any]:
+        tallies = [it for it in self.phases.search.tallies.values() if it.point is not None]
+        return {
+            "trials": [
+                {"params": self.coding.named(it.setting), "loss": it.loss, "runs": it.runs}
+                for it in tallies
+            ]
+        }
+
+    def _conclude(self) -> Refinement:
+        try:
+            conclusion = Conclusion(self.phases)
+        except TunerError:
+            self._save(plan=None)
+            raise
+        findings = conclusion.findings()
+        self.budget.before = self.budget.spent
+        requests = conclusion.training.requests() + conclusion.held_out.requests()
+        self.store.show(self.name, self.study, requests, jobs=self.runner.workers)
+        self._save(**findings, **self._for_optuna())
+        return self.result
+
+
+def _lacking_defaults(names: list[str]) -> str:
+    listed = ", ".join(names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)
+    return (
+        f"There is no `default` for {listed}, so the search cannot start from the defaults, and "
+        "its result cannot be compared with them."
+    )

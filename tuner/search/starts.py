@@ -1,25 +1,23 @@
-"""What a refinement starts from: the grid's runs, the defaults, and the problems it may use."""
+"""What a refinement starts from: the problems it may use, the stored runs and the grid's best."""
 
 import random
+from collections.abc import Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from itertools import product
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from tuner.analysis.measures import ranking_measure
 from tuner.analysis.ranking import Ranking
 from tuner.analysis.sample import Sample
 from tuner.core.errors import TunerError, did_you_mean
-from tuner.core.results import Value
-from tuner.execution.store import read_results
-from tuner.search.coding import Setting, is_tuned, values_of
-from tuner.search.ledger import Batch, Ledger, Slot
-from tuner.search.model.surrogate import MAX_POINTS
+from tuner.core.outcome import Outcome
+from tuner.core.results import Params
+from tuner.execution.store import Store, read_results, trials
+from tuner.search.coding import Setting
+from tuner.search.history import Trial, needs_details
+from tuner.search.settings import MOST_STORED_RUNS
 from tuner.study.model import Heuristic, ProblemCase, Study
-
-MOST_GRID_RUNS = 50_000  # that the model is given
 
 
 def split_problems(study: Study) -> tuple[list[int], list[int]]:
@@ -62,52 +60,64 @@ def _names(problem: ProblemCase, study: Study) -> list[str]:
     return names
 
 
-def defaults_of(heuristic: Heuristic) -> Setting | None:
-    """The function's own values for whatever is tuned, if it has them."""
+def stored_runs(study: Study, store: Store) -> Iterator[tuple[str | None, Trial, Outcome]]:
+    """Every stored run that this study would make alike, with the search that asked for it."""
+    valid = _valid_cells(study, store)
+    for run in trials.runs(store, MOST_STORED_RUNS, needs_details(study)) if valid else ():
+        if found := valid.get(run.cell):
+            trial = Trial(run.phase or "earlier", *found, run.repetition, run.cutoff)  # type: ignore[arg-type]
+            yield run.search, trial, run.outcome
+
+
+def _valid_cells(study: Study, store: Store) -> dict[int, tuple[Setting, int]]:
+    """The setting and the problem of each stored cell whose key still holds, by its id."""
+    owners: dict[int, tuple[int, Heuristic] | None] = {}
+    settings: dict[tuple[str, str], Setting] = {}
+    valid = {}
+    for cell in trials.cells(store):
+        if cell.setup not in owners:
+            owners[cell.setup] = _owner(study, cell)
+        if owner := owners[cell.setup]:
+            problem, heuristic = owner
+            if (name := (heuristic.label, str(cell.params))) not in settings:
+                settings[name] = _in_present_terms(study, heuristic, cell.params)
+            valid[cell.id] = settings[name], problem
+    return valid
+
+
+def _owner(study: Study, cell: trials.StoredCell) -> tuple[int, Heuristic] | None:
+    """The problem and heuristic that give a stored cell's key. Their labels may have changed."""
+    named = [at for at, it in enumerate(study.problems) if it.label == cell.problem]
+    for at, heuristic in product(named or range(len(study.problems)), study.heuristics):
+        if study.cell(study.problems[at], heuristic, cell.params).key == cell.key:
+            return at, heuristic
+    return None
+
+
+def _in_present_terms(study: Study, heuristic: Heuristic, params: Params) -> Setting:
+    """Stored parameters, with those that are tuned only now at the defaults that they then had."""
     space = heuristic.space
-    params: dict[str, Any] = dict(space.cases[0]) if len(space.cases) == 1 else {}
-    try:
-        params |= {
-            name: space.defaults[name]
-            for case in space.cases
-            for name in case
-            if name not in params
-        }
-        for parameter in space.parameters:
-            if space.is_active(parameter, params):
-                name = parameter.name
-                params[name] = (
-                    space.defaults[name] if is_tuned(parameter) else values_of(parameter)[0]
-                )
-    except KeyError:
+    given = {**space.defaults, **params}
+    now = space.filled(space.case_of(given), lambda parameter, _: given.get(parameter.name))
+    now = {name: value for name, value in now.items() if value is not None}
+    identities = {study.cell(study.problems[0], heuristic, it).identity for it in (now, params)}
+    return Setting(heuristic, now if len(identities) == 1 else params)
+
+
+def grid_best(study: Study, store: Store, valid: set[str]) -> Setting | None:
+    """The stored grid's best setting, of those whose keys are `valid`."""
+    if not valid or not store.shown("grid"):
         return None
-    # A default such as None is no value of a spec; leaving it out has the same effect.
-    return Setting(heuristic, {name: it for name, it in params.items() if isinstance(it, Value)})
-
-
-def grid_runs(ledger: Ledger, problems: list[int]) -> Batch:
-    """The stored grid's runs that are still valid, with its best setting first."""
-    study, store = ledger.study, ledger.runner.store
-    nothing = Batch("grid", [], [])
-    if not store.shown("grid"):
-        return nothing
     results = read_results(store.path, "grid")
     heuristics = {heuristic.label: heuristic for heuristic in study.heuristics}
     sample = Sample.of(replace(results, settings=study.report))
     try:
         order = Ranking(sample, ranking_measure(sample)).order.tolist()
     except TunerError:  # the grid was of another study, which this measure does not fit
-        return nothing
-    ranked = [results.configurations[position] for position in order]
-    settings = [
-        Setting(heuristics[it.heuristic], it.params) for it in ranked if it.heuristic in heuristics
-    ]
-    if len(settings) > (kept := MAX_POINTS * 3 // 4):
-        rest = np.linspace(kept // 2, len(settings) - 1, kept // 2, dtype=int)
-        settings = settings[: kept // 2] + [settings[position] for position in rest]
-    cells = [(trial, problem) for trial in range(len(settings)) for problem in problems[:20]]
-    runs = min(results.planned_runs or 0, MOST_GRID_RUNS // max(len(cells), 1))
-    stored = ledger.stored_part(Batch("grid", settings, [Slot(*cell, 0, runs) for cell in cells]))
-    valid = {trial: at for at, trial in enumerate(sorted({slot.trial for slot in stored.slots}))}
-    slots = [slot._replace(trial=valid[slot.trial]) for slot in stored.slots]
-    return Batch("grid", [settings[trial] for trial in valid], slots)
+        return None
+    for it in (results.configurations[position] for position in order):
+        if heuristic := heuristics.get(it.heuristic):
+            setting = _in_present_terms(study, heuristic, it.params)
+            if setting.key in valid:
+                return setting
+    return None

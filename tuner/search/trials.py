@@ -7,7 +7,7 @@ import optuna
 from optuna.distributions import json_to_distribution
 from optuna.trial import TrialState, create_trial
 
-from tuner.search.sampler import create_quietly
+from tuner.search.other_samplers import create_quietly
 
 
 def optuna_study(note: Mapping[str, Any], storage: str | None = None) -> optuna.Study:

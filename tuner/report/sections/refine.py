@@ -13,7 +13,12 @@ from tuner.study import toml
 
 Note = Mapping[str, Any]
 
-_NAMES = {"grid's best": "the grid's best", "defaults": "the defaults"}
+_NAMES = {
+    "grid's best": "the grid's best",
+    "defaults": "the defaults",
+    "start": "the start",
+    "search's best": "the search's best",
+}
 
 
 def sections(findings: Findings) -> list[Section]:
@@ -32,11 +37,13 @@ def sections(findings: Findings) -> list[Section]:
     best = note["confirmed"][0]
     lines = [f"{toml.key(name)} = {toml.inline(value)}" for name, value in best["params"].items()]
     paste = Code("\n".join([f"[heuristics.{toml.key(best['heuristic'])}]", *lines]))
+    switches = [Section("Switches", [Code(note["switches"])])] if note.get("switches") else []
     return [
         verdict,
         Section("Confirmation", tables),
         Section("Parameters", [_parameters(note)]),
         *([Section("To paste", [paste])] if best["reliable"] else []),
+        *switches,
     ]
 
 
@@ -85,7 +92,11 @@ def _recommendation(note: Note) -> str:
     best = note["confirmed"][0]
     name = f"{best['heuristic']} ({_settings(best)})" if best["params"] else best["heuristic"]
     if best["reliable"]:
-        gap = "" if best["gap"] is None else f", on average {percent(best['gap'])} from the optimum"
+        gap = (
+            ""
+            if best.get("gap") is None
+            else f", on average {percent(best['gap'])} from the optimum"
+        )
         return f"The recommendation is {name}: {_score(note, best)}{gap}."
     return (
         f"There is no recommendation: the best setting found, {name}, is unreliable, with "
@@ -111,7 +122,7 @@ def _comparisons(note: Note, entries: Sequence[Note]) -> Iterator[str]:
             "close": f"Its difference from {name} is not significant.",
             "better": f"It is significantly worse than {name}, so prefer that.",
         }[entry["is"]]
-        if not entry["in_space"] and entry["is"] != "worse":
+        if not entry.get("in_space", True) and entry["is"] != "worse":
             yield f"The spec's ranges leave out {_NAMES[entry['role']]}, and may be too narrow."
 
 
@@ -172,12 +183,12 @@ def _table(note: Note, entries: Sequence[Note], heading: str, caption: str) -> T
     }
     if note["rank_by"] != "REL" and any(entry["reliability"] < 1 for entry in entries):
         columns["REL"] = [fixed(entry["reliability"], 2) for entry in entries]
-    if entries[0]["gap"] is not None:
+    if entries[0].get("gap") is not None:
         columns["Gap %"] = column([100 * it for it in _defined(entries, "gap")], digits=3)
     columns["Runs"] = [whole(entry["runs"]) for entry in entries]
     better = "lower" if note["sign"] > 0 else "higher"
     caption += f": {_score_name(note, entries[0])}, with its 95% interval; {better} is better."
-    if note["compared_by_rank"] and entries[0]["problems"] > 1 and len(entries) > 1:
+    if note["score_is"] == "rank":
         caption += " The tests rank the runs on each problem, so that no scale dominates them."
     return Table(list(columns), list(zip(*columns.values(), strict=True)), caption)
 
@@ -214,6 +225,12 @@ def as_json(findings: Findings) -> dict[str, Any]:
         "exhausted",
         "failures",
         "course",
+        "changed",
+        "comparisons",
+        "ablation",
+        "alternatives",
+        "command",
+        "switches",
     )
     summary = {"refine": {key: note.get(key) for key in keys}}
     if not findings.refinement:

@@ -1,5 +1,15 @@
-"""Gaussian-process regression on responses of unequal, known precision."""
+"""The surrogate for small spaces: Gaussian processes, which follow any interaction.
 
+Notation, for n points with responses y of unequal, known precision:
+
+    prior   (n, n)   the kernel's covariances among the points
+    noise   (n,)     the inverse precisions
+    root    (n, n)   the lower triangle R with R'R = (prior + diag(noise))^-1
+    alpha   (n,)     R'R y, so that the posterior mean is cross @ alpha
+    cross   (m, n)   the covariances of m new points with these
+"""
+
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,11 +17,14 @@ from scipy.linalg import lapack
 from scipy.optimize import minimize
 
 from tuner.search.model.kernel import OWN, Features, Floats, Kernel
+from tuner.search.model.law import Pull
+from tuner.search.model.response import Response
+from tuner.search.model.surrogate import OFFSET_VARIANCE, Indices, Surrogate, pooled
 
 NUDGE = 0.3  # of a slant's prior spread: without any slant, the gradient points to none
 
 
-def _inverse_root(matrix: Floats) -> Floats:
+def inverse_root(matrix: Floats) -> Floats:
     """The lower triangle R for which R'R is the inverse of a covariance matrix."""
     return np.asarray(lapack.dtrtri(np.linalg.cholesky(matrix), lower=True)[0])
 
@@ -34,7 +47,7 @@ class Process:
         """Take a response for each point; return the posterior mean and variance there."""
         self._responses = (responses - self.level) / self.amplitude
         self._noise = 1e-7 + 1 / (precisions * self.amplitude**2)
-        self._root = _inverse_root(self._prior + np.diag(self._noise))
+        self._root = inverse_root(self._prior + np.diag(self._noise))
         self._alpha = self._root.T @ (self._root @ self._responses)
         mean = self._responses - self._noise * self._alpha
         variance = self._noise - self._noise**2 * (self._root**2).sum(0)
@@ -46,7 +59,7 @@ class Process:
 
         def surprise(shift: Floats) -> tuple[float, Floats]:
             prior, chain = kernel.differentiable(kernel.typical + kernel.spread * shift, self.data)
-            root = _inverse_root(prior + self.level_variance + np.diag(self._noise))
+            root = inverse_root(prior + self.level_variance + np.diag(self._noise))
             inverse = root.T @ root
             alpha = inverse @ self._responses
             value = (alpha @ self._responses + shift @ shift) / 2 - np.log(root.diagonal()).sum()
@@ -79,13 +92,54 @@ class Process:
         mean = self.level + self.amplitude * (cross @ self._alpha)
         return mean, self.amplitude * np.sqrt(np.maximum(variance, 0))
 
-    def draw(self, points: Features, normals: Floats) -> Floats:
-        """A function from the posterior for each row of standard normal numbers."""
+    def draw(self, points: Features, boldness: Floats, rng: np.random.Generator) -> Floats:
+        """A function from the posterior for each factor on its uncertainty."""
         cross = self._cross(points)
         explained = cross @ self._root.T
         covariance = self.kernel.between(self.weights, points, points) + self.level_variance
         covariance -= explained @ explained.T
         # Close points make the covariance singular, which Cholesky with pivoting allows.
         factor, pivots, rank, _ = lapack.dpstrf(covariance, tol=1e-9, lower=True)
-        deviations = normals[:, :rank] @ np.tril(factor)[np.argsort(pivots), :rank].T
+        normals = boldness[:, None] * rng.standard_normal((len(boldness), rank))
+        deviations = normals @ np.tril(factor)[np.argsort(pivots), :rank].T
         return np.asarray(self.level + self.amplitude * (cross @ self._alpha + deviations))
+
+
+class KernelSurrogate(Surrogate[Features]):
+    most_points = 400  # the cost of a fit is cubic in this, and only linear in the runs
+    location: Process
+    never: Process
+
+    def __init__(self, categories: Sequence[int], response: Response) -> None:
+        super().__init__(response)
+        self.kernel = Kernel(categories)
+        self.location = Process(self.kernel, level=0.5, amplitude=1.0, level_sd=2.0)
+        self.log_scale = Process(self.kernel, level=-0.2, amplitude=0.2, level_sd=0.4)
+        self.never = Process(self.kernel, level=-4.0, amplitude=2.0, level_sd=2.0)
+
+    def features(self, points: Floats) -> Features:
+        return self.kernel.features(points)
+
+    def places(self, points: Floats) -> Floats:
+        """Coordinates that are stretched by how much each axis matters."""
+        return self.kernel.stretched(self.location.weights, self.features(points))
+
+    def _learn(self, is_due: bool) -> None:
+        if is_due:
+            self.location.learn(steps=10)
+            if self.any_failed:
+                self.never.learn(steps=6)
+
+    def _locate(
+        self, current: Floats, pull: Pull, point: Indices, problem: Indices
+    ) -> tuple[Floats, Floats]:
+        """The offsets take up what the location leaves, and keep a mean of 0."""
+        mean, variance = self.location.condition(*pooled(current, pull, point))
+        left = pull.slope - pull.precision * (mean - current)[point]
+        slope, precision = (
+            np.bincount(problem, it, len(self.offsets)) for it in (left, pull.precision)
+        )
+        self.offsets += (slope - self.offsets / OFFSET_VARIANCE) / (precision + 1 / OFFSET_VARIANCE)
+        if (tried := precision > 0).any():
+            self.offsets -= self.offsets[tried].mean() * tried
+        return mean, variance

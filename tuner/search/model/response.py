@@ -9,13 +9,27 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from tuner.search.model.kernel import Floats
-from tuner.search.model.law import EXACT, NEVER, NO_CHANCE, Law, Runs, log_survival, quantile
+from tuner.search.model.law import (
+    AT_LEAST,
+    EXACT,
+    NEVER,
+    NO_CHANCE,
+    Law,
+    Runs,
+    log_survival,
+    quantile,
+)
 
 # A crash counts as the worst value seen, but as at most this many units: any more, and the mere
 # possibility of one would outweigh what the runs show.
 MOST_FOR_A_CRASH = 10.0
+TOLERATED_RISK = 0.05  # of crashing, beyond twice the safest settings' risk; more rules a point out
 DISASTER = 3.0  # units by which a run is worse than is usual for its point
 NODES = (np.arange(12) + 0.5) / 12  # shares at which a law is integrated
+# Bands of problems, from easy to hard, for each of which one problem stands. The hard ones
+# decide a mean, so their bands are narrow.
+BANDS = np.array([0, 0.4, 0.7, 0.9, 1])
+RECENT = 24  # the fewest of a problem's latest runs that set its centre and unit
 
 
 class Observations(NamedTuple):
@@ -33,6 +47,9 @@ class Response(Protocol):
 
     def transform(self, seen: Observations) -> Runs:
         """Responses of order one. It also fixes the units of `loss` until the next call."""
+
+    def calibrate(self, fitted: Law) -> None:
+        """Take note of the laws at the points that have been tried."""
 
     def loss(self, law: Law, offsets: Floats) -> Floats:
         """The score that a law leads to, given each problem's offset. Lower is better."""
@@ -65,28 +82,37 @@ class TimeResponse:
     formula: Callable[[Lengths], Floats]
     caps: Floats  # of each problem; infinite if unknown
     reliability_above: float
+    arithmetic: bool = False  # whether the formula is the log of a cost that is averaged as it is
     k: float = 4.0
 
     def transform(self, seen: Observations) -> Runs:
-        logs = np.log(seen.value)
+        # A solver may succeed at no cost, which has no logarithm.
+        least = seen.value.min(where=seen.value > 0, initial=1)
+        logs = np.log(np.maximum(seen.value, least))
         self.centre, self._tried = float(np.median(logs)), np.unique(seen.problem)
         # A run that gives up costs what such runs were seen to cost; one that is stuck, the cap.
-        self._limits = np.where(np.isfinite(self.caps), self.caps, 100 * seen.value.max())
+        self._limits = np.where(np.isfinite(self.caps), self.caps, 100 * np.exp(logs.max()))
         gave_up = seen.kind == NEVER
         self._prices = self._limits
         if gave_up.sum() > (seen.value >= self._limits[seen.problem]).sum():
             self._prices = np.minimum(self._limits, seen.value[gave_up].mean())
-        return Runs(logs - self.centre, seen.kind, np.log(seen.limit) - self.centre)
+        limits = np.log(np.maximum(seen.limit, least))
+        return Runs(logs - self.centre, seen.kind, limits - self.centre)
+
+    def calibrate(self, fitted: Law) -> None:
+        """A failure's price is in the formula, whatever the other points' risks."""
 
     def loss(self, law: Law, offsets: Floats) -> Floats:
-        # Up to three problems stand for all, but the hardest decides on reliability.
-        order = self._tried[np.argsort((offsets - np.log(self._limits))[self._tried])]
-        count = min(len(order), 3)
-        chosen = order[((np.arange(count) + 0.5) / count * len(order)).astype(int)].tolist()
-        by_problem = {it: self._lengths(law, offsets[it], it) for it in {*chosen, order[-1]}}
-        lengths, rel = [by_problem[it] for it in chosen], by_problem[order[-1]].rel
-        score = np.mean([self.formula(each) for each in lengths], axis=0)
-        return np.asarray(score + shortfall(rel, self.reliability_above))
+        order = self._tried[np.argsort(offsets[self._tried] - np.log(self._limits[self._tried]))]
+        edges = np.unique(np.round(BANDS * len(order)).astype(int))
+        chosen, weights = order[(edges[:-1] + edges[1:]) // 2].tolist(), np.diff(edges) / len(order)
+        hardest = order[-1] if self.reliability_above else chosen[-1]  # decides on reliability
+        by_problem = {it: self._lengths(law, offsets[it], it) for it in {*chosen, hardest}}
+        scores = np.stack([self.formula(by_problem[it]) for it in chosen], axis=-1)
+        score = np.log(np.exp(scores) @ weights) if self.arithmetic else scores @ weights
+        if self.reliability_above:
+            score += shortfall(by_problem[hardest].rel, self.reliability_above)
+        return np.asarray(score)
 
     def in_units(self, loss: float) -> float:
         return loss
@@ -114,6 +140,7 @@ class TimeResponse:
         return Lengths(rel, logs.mean(-1), 1.06 * logs.std(-1), mne, mne + wasted / rel, limit)
 
 
+@dataclass
 class ValueResponse:
     """Values, linear among the good ones of each problem and compressed far from them.
 
@@ -121,25 +148,35 @@ class ValueResponse:
     runs that never finish, at their true price.
     """
 
-    k = 1.0
+    overall: str = "geometric"  # over several problems, as in `[report]`
+    k: float = 1.0
 
     def transform(self, seen: Observations) -> Runs:
-        standard, frames = np.zeros(len(seen.value)), []
-        for problem in np.unique(seen.problem):
-            rows = np.flatnonzero((seen.problem == problem) & (seen.kind == EXACT))
-            if len(rows):
-                centre, unit = _frame_of(seen.value[rows])
-                standard[rows] = (seen.value[rows] - centre) / unit
-                frames.append((centre, unit))
-        self._centre, self._unit = np.mean(frames, axis=0)
-        self._best = float(standard.min())
+        rows = np.flatnonzero(seen.kind != NEVER)
+        values, (_, problem) = seen.value[rows], np.unique(seen.problem[rows], return_inverse=True)
+        has_logs = problem.any() and self.overall == "geometric" and np.ptp(np.sign(values)) == 0
+        self._log_sign = float(np.sign(values[0])) if has_logs else 0.0
+        if self._log_sign:
+            values = self._log_sign * np.log(np.abs(values))
+        centres, units = _frames(values, problem)
+        self._centre, self._unit = centres.mean(), units.mean()
+        standard = np.zeros(len(seen.value))
+        standard[rows] = (values - centres[problem]) / units[problem]
+        self._best, self._span = float(standard.min()), float(np.ptp(standard))
         kind = seen.kind.copy()
-        if len(frames) == 1:  # several problems are judged by ranks, which no disaster dominates
+        if self.overall != "rank" or not problem.any():  # no disaster dominates a rank
             kind[_disasters(standard, seen)] = NEVER
         crash = np.clip(standard.max(), 3, MOST_FOR_A_CRASH)
-        prices = np.where(seen.kind == NEVER, crash, standard)[kind == NEVER]
+        crashes = (seen.kind == NEVER)[kind == NEVER]
+        prices = np.where(crashes, crash, standard[kind == NEVER])
         self._price = float(prices.mean() if len(prices) else crash)
-        return Runs(np.arcsinh(np.arcsinh(standard) / 2) * 2, kind, seen.limit)
+        self._crash_share = float(crashes.mean()) if len(prices) else 0.0
+        responses = np.arcsinh(np.arcsinh(standard) / 2) * 2
+        return Runs(responses, kind, np.where(kind == AT_LEAST, responses, np.inf))
+
+    def calibrate(self, fitted: Law) -> None:
+        safest = np.quantile(expit(fitted.never_logit), 0.1) * self._crash_share
+        self._tolerated = 2 * safest + TOLERATED_RISK
 
     def loss(self, law: Law, offsets: Floats) -> Floats:
         noise = np.exp(law.log_scale)[..., None] * quantile(NODES, self.k)
@@ -148,10 +185,13 @@ class ValueResponse:
         risk = np.logaddexp(0, law.never_logit)  # the chance of a crash, while that is small
         # Where runs crash, a value better than any seen is a mere guess, and must not lure.
         mean += np.minimum(mean - self._best, 0) * np.expm1(-10 * risk)
-        return np.asarray(mean + risk * np.maximum(self._price - mean, 0))
+        # No value makes up for crashing clearly more often than other points do.
+        excess = np.clip((risk * self._crash_share - self._tolerated) / TOLERATED_RISK, 0, 1)
+        return np.asarray(mean + risk * np.maximum(self._price - mean, 0) + excess * self._span)
 
     def in_units(self, loss: float) -> float:
-        return float(self._centre + self._unit * loss)
+        value, sign = self._centre + self._unit * loss, self._log_sign
+        return float(sign * np.exp(np.clip(sign * value, -700, 700)) if sign else value)
 
 
 def _disasters(standard: Floats, seen: Observations) -> NDArray[np.intp]:
@@ -164,10 +204,31 @@ def _disasters(standard: Floats, seen: Observations) -> NDArray[np.intp]:
     return found if len(found) >= max(3, len(rows) / 250) else found[:0]
 
 
-def _frame_of(values: Floats) -> tuple[float, float]:
-    """A centre and a unit from the recent runs, so that the view narrows as the search does."""
-    recent = values[-max(len(values) // 2, 24) :]
-    low, centre, high = np.quantile(recent, [0.1, 0.3, 0.7])
-    gaps = np.abs(values - centre)
-    unit = high - low or (np.median(gaps[gaps > 0]) if gaps.any() else 1.0)
-    return float(centre), float(unit)
+def _frames(values: Floats, problem: NDArray[np.intp]) -> tuple[Floats, Floats]:
+    """Each problem's centre and unit, from its recent runs: the view narrows as the search does."""
+    counts = np.bincount(problem)
+    order = np.argsort(problem, kind="stable")
+    age = np.cumsum(counts)[problem[order]] - np.arange(len(order))
+    recent = order[age <= np.maximum(counts // 2, RECENT)[problem[order]]]
+    low, centres, high = _quantiles(values[recent], problem[recent], [0.1, 0.3, 0.7])
+    units = high - low
+    for tied in np.flatnonzero((units == 0) & (counts > 1)):
+        gaps = np.abs(values[problem == tied] - centres[tied])
+        units[tied] = np.median(gaps[gaps > 0]) if gaps.any() else 0
+    if not (known := units > 0).any():
+        return centres, np.ones(len(units))
+    # A few runs tell little of a scale, so units shrink to their mean as far as chance explains
+    # their differences.
+    logs, chance = np.log(units[known]), 1.5 / (np.bincount(problem[recent])[known] - 0.9)
+    mean = np.average(logs, weights=1 / chance)
+    real = max(float(np.average((logs - mean) ** 2 - chance, weights=1 / chance)), 0.01)
+    units[:] = np.exp(mean)
+    units[known] *= np.exp((logs - mean) * real / (real + chance))
+    return centres, units
+
+
+def _quantiles(values: Floats, group: NDArray[np.intp], shares: list[float]) -> Floats:
+    """A row for each share, with that quantile of each group."""
+    ascending, counts = values[np.lexsort([values, group])], np.bincount(group)
+    positions = np.cumsum(counts) - counts + np.outer(shares, counts - 1)
+    return np.asarray(np.interp(positions, np.arange(len(values)), ascending))

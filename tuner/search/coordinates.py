@@ -1,0 +1,158 @@
+"""The optimizer for large spaces: it changes a few of the incumbent's parameters at a time.
+
+Under a draw from the additive model, each axis has a best value, with the others as in the
+incumbent. A proposal takes those that promise most, so one run tests many ideas at once.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tuner.search.coding import Coding, Floats, distinct
+from tuner.search.model.additive import AdditiveSurrogate
+from tuner.search.model.response import Response
+from tuner.search.moves import log_uniform
+from tuner.search.optimizer import Optimizer
+from tuner.search.settings import ALTERNATIVES, BATCH, LEAST_GAIN
+
+MOVED = (
+    0.08,
+    0.3,
+)  # the least and the greatest share of the axes that a proposal changes
+FEWEST_MOVED = 3
+BOLDEST = 1.5  # draws overstate the model's doubt by factors from 1 to this
+VALUES = 5  # of a number that are weighed, spread over its range
+STEP = 0.06  # and two more, about this far from the incumbent's
+MOST_CHOICES = 12  # that are weighed at a time
+LAST_CLIMBS = 6  # towards the model's optimum at the end; there is one after each fit
+LEAST_RUNS = 1 / 1500  # of a point for each run made, or the points would be too many to fit
+
+
+class CoordinateOptimizer(Optimizer):
+    model: AdditiveSurrogate
+
+    def __init__(self, coding: Coding, seed: int | None) -> None:
+        super().__init__(coding, seed)
+        self._home = np.where(np.isnan(coding.origin), 0.5, coding.origin)
+        self._has_defaults = np.isnan(coding.origin).mean() < 0.5
+        # The incumbent, with the values that its inactive axes would take.
+        self._incumbent = self._home
+        self._earlier: list[Floats] = []
+
+    def start(self, response: Response) -> None:
+        self.model = AdditiveSurrogate(self.categories, self.coding.origin, response)
+
+    @property
+    def batch_size(self) -> int:
+        """A fit's cost grows with the axes too."""
+        return max(super().batch_size, len(self.coding.axes) // 6)
+
+    def _neighbours(self) -> tuple[NDArray[np.intp], Floats, Floats]:
+        """The axis, the new coordinate and the resulting point of many single changes.
+
+        The first is no change. An inactive axis is changed as if it were active.
+        """
+        coordinates = [self._incumbent[:1]]
+        for now, home, axis in zip(self._incumbent, self._home, self.coding.axes, strict=True):
+            if count := len(axis.choices):
+                coordinates.append((self.rng.permutation(count)[:MOST_CHOICES] + 0.5) / count)
+            else:
+                spread = (np.arange(VALUES) + self.rng.uniform(-0.5, 0.5)) / (VALUES - 1)
+                steps = now + STEP * self.rng.exponential() * np.array([-1, 1])
+                coordinates.append(np.clip(np.concatenate([spread, steps, [home]]), 0, 1))
+        sizes = list(map(len, coordinates))
+        axes, values = np.repeat([0, *range(len(sizes) - 1)], sizes), np.concatenate(coordinates)
+        rows, changed = np.tile(self._incumbent, (len(axes), 1)), (np.arange(len(axes)), axes)
+        rows[changed] = values
+        points = self.coding.legal(rows)
+        is_allowed = ~np.isnan(points).all(axis=1)
+        points[changed] = values = np.where(np.isnan(points[changed]), values, points[changed])
+        return axes[is_allowed], values[is_allowed], points[is_allowed]
+
+    def _moved(self, axes: NDArray[np.intp], values: Floats, gains: Floats, most: int) -> Floats:
+        """The incumbent after its `most` gainful changes, and with any of its inactive axes."""
+        order = np.argsort(-gains, kind="stable")
+        best = order[np.sort(np.unique(axes[order], return_index=True)[1])]
+        best = best[gains[best] > 0]
+        is_active = ~np.isnan(self._centre[axes[best]])
+        taken = best[~is_active | (np.cumsum(is_active) <= most)]
+        moved = self._incumbent.copy()
+        moved[axes[taken]] = values[taken]
+        return moved
+
+    @property
+    def _centre(self) -> Floats:
+        return self.leaders[0] if len(self.leaders) else self._home
+
+    def _price_of_changes(self, points: Floats) -> Floats:
+        is_changed = np.abs(points - self.coding.origin) > 0  # NaN is no change
+        return np.asarray(LEAST_GAIN * is_changed.sum(axis=1))
+
+    def _find_leaders(self) -> None:
+        """One step towards the model's optimum."""
+        if not len(self.leaders):
+            self._settle(self.model.points[self.model.fitted_losses(0).argmin()])
+        axes, values, points = self._neighbours()
+        losses = self.model.loss(points) + self._price_of_changes(points)
+        # Where changes interact, only the first few of them may be good together.
+        counts = 2 ** np.arange(len(self._home).bit_length() + 1) // 2
+        rows = np.array(
+            [self._moved(axes, values, losses[0] - losses, it) for it in counts.tolist()]
+        )
+        legal = self.coding.legal(rows)
+        totals = self.model.loss(legal) + self._price_of_changes(legal)
+        best = np.where(np.isnan(legal).all(axis=1), np.inf, totals).argmin()
+        self._incumbent = rows[best]
+        self._settle(legal[best])
+        self._earlier.append(legal[best])
+
+    def _settle(self, point: Floats) -> None:
+        self.leaders, self._incumbent = (
+            point[None],
+            np.where(np.isnan(point), self._incumbent, point),
+        )
+
+    def propose(self, count: int) -> Floats:
+        if not self._has_defaults and len(self.points) < BATCH + len(self._home) // 2:
+            return self.coding.sample(self.rng, count)
+        return self._near(count, 1 + (BOLDEST - 1) * self.rng.random(count))
+
+    def _near(self, count: int, boldness: Floats) -> Floats:
+        axes, values, points = self._neighbours()
+        if not len(axes):  # the defaults themselves are forbidden
+            return self.coding.sample(self.rng, count)
+        gains = self._draw_gains(points, boldness)
+        shares = log_uniform(self.rng, MOVED, count)
+        most = np.maximum(shares * np.count_nonzero(~np.isnan(self._centre)), FEWEST_MOVED)
+        proposals = np.full((count, len(self._home)), np.nan)
+        # Changes that are allowed one by one may be forbidden together; then fewer are made.
+        while (lacking := np.flatnonzero(np.isnan(proposals).all(axis=1))).size and most.max() >= 1:
+            rows = [self._moved(axes, values, gains[it], int(most[it])) for it in lacking]
+            proposals[lacking] = self.coding.legal(np.array(rows))
+            most /= 2
+        proposals[lacking] = self.coding.sample(self.rng, len(lacking))
+        return proposals
+
+    def _draw_gains(self, points: Floats, boldness: Floats) -> Floats:
+        """What each point gains on the first, under a plausible truth for each boldness."""
+        if not len(self.leaders):
+            return self.rng.random((len(boldness), len(points)))
+        model, features = self.model, self.model.features(points)
+        law = model.law(points)
+        losses = model.response.loss(law, model.offsets)
+        # Close to the incumbent, the loss is as good as linear in the location.
+        shifted = model.law(points[:1])._replace(location=law.location[:1] + STEP)
+        slope = max((model.response.loss(shifted, model.offsets)[0] - losses[0]) / STEP, 0.1)
+        draws = losses + slope * (model.location.draw(features, boldness, self.rng) - law.location)
+        return np.asarray(draws[:, :1] - draws)
+
+    def finalists(self) -> Floats:
+        """The model's optimum, an earlier incumbent, then mild variations."""
+        earlier = self._earlier[len(self._earlier) * 3 // 4]
+        for _ in range(LAST_CLIMBS):
+            self._find_leaders()
+        variations = self._near(2 * ALTERNATIVES, np.full(2 * ALTERNATIVES, 0.5))
+        variations = variations[np.argsort(self.model.loss(variations))]
+        return distinct(np.vstack([self.leaders, earlier, variations]))
+
+    def runs_worth(self, points: Floats) -> Floats:
+        return np.full(len(points), 1 + LEAST_RUNS * len(self.seen.point))

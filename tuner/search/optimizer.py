@@ -1,0 +1,105 @@
+"""Bayesian optimisation over points: what has been seen, the model of it, and the best so far."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from tuner.search.coding import Coding, Floats
+from tuner.search.model.law import EXACT, quantile
+from tuner.search.model.response import Observations, Response, TimeResponse
+from tuner.search.model.surrogate import Surrogate
+from tuner.search.settings import (
+    BATCH,
+    CAUTION,
+    LARGEST_BATCH,
+    POINTS_FOR_A_LARGER_BATCH,
+    USUAL,
+    WARINESS,
+)
+
+DRAWS = 200  # from which a belief is estimated
+
+
+class Optimizer(ABC):
+    model: Surrogate[Any]  # from `start` on
+
+    def __init__(self, coding: Coding, seed: int | None) -> None:
+        self.coding, self.rng = coding, np.random.default_rng(seed)
+        self.leaders = np.empty((0, len(coding.axes)))  # best first; none until there is a fit
+        self.points: list[Floats] = []
+        self.seen = Observations(*(np.empty(0, it) for it in (int, int, float, np.int8, float)))
+        self._numbers: dict[bytes, int] = {}
+        self._unfitted: list[tuple[int, int, float, int, float]] = []
+
+    @abstractmethod
+    def start(self, response: Response) -> None:
+        """Make the model, now that it is known what the runs report."""
+
+    @abstractmethod
+    def _find_leaders(self) -> None: ...
+
+    @abstractmethod
+    def propose(self, count: int) -> Floats:
+        """Points to try next, at least one. They are random draws, so no two batches are alike."""
+
+    @abstractmethod
+    def finalists(self) -> Floats:
+        """The model's optimum, then others that may be as good."""
+
+    @abstractmethod
+    def runs_worth(self, points: Floats) -> Floats:
+        """How many runs each point should get."""
+
+    @property
+    def categories(self) -> list[int]:
+        """The number of values of each unordered axis, and 0 for the others."""
+        return [0 if axis.ordered else len(axis.choices) for axis in self.coding.axes]
+
+    @property
+    def batch_size(self) -> int:
+        return min(BATCH * (1 + len(self.points) // POINTS_FOR_A_LARGER_BATCH), LARGEST_BATCH)
+
+    def observe(self, point: Floats, problem: int, value: float, kind: int, limit: float) -> None:
+        number = self._numbers.setdefault(point.tobytes(), len(self.points))
+        if number == len(self.points):
+            self.points.append(point)
+        self._unfitted.append((number, problem, value, kind, limit))
+
+    def update(self) -> None:
+        """Fit the model to any new runs, once one has finished, and find its best points."""
+        if not self._unfitted:
+            return
+        columns: Iterator[tuple[Any, Any]] = zip(
+            self.seen, zip(*self._unfitted, strict=True), strict=True
+        )
+        self.seen = Observations(
+            *(np.append(old, np.array(new, old.dtype)) for old, new in columns)
+        )
+        self._unfitted.clear()
+        if (self.seen.kind == EXACT).any():
+            self.model.fit(np.array(self.points), self.seen)
+            self._find_leaders()
+
+    def cautious_loss(self, points: Floats) -> Floats:
+        return self.model.loss(points, CAUTION, WARINESS)
+
+    def belief_in_lead(self, point: Floats, others: Floats) -> Floats:
+        """For each of the others, the model's probability that the point is better."""
+        draws = self.model.draw_losses(np.vstack([point, others]), np.ones(DRAWS), self.rng)
+        return np.asarray((draws[:, :1] < draws[:, 1:]).mean(axis=0))
+
+    def usual_costs(self, problems: int) -> Floats:
+        """For each problem, the cost by which most runs of an equal of the leader would succeed."""
+        costs = np.full(problems, np.inf)  # one that was never solved may be far harder
+        if not len(self.leaders) or not isinstance(response := self.model.response, TimeResponse):
+            return costs
+        law, offsets = self.model.law(self.leaders[:1], caution=0.5), self.model.offsets
+        scale = float(np.exp(law.log_scale[0]))
+        margin = max(scale * float(quantile(USUAL, response.k)), 0.5)
+        solved, counts = np.unique(self.seen.problem[self.seen.kind == EXACT], return_counts=True)
+        doubt = scale / counts  # about the problem's offset
+        location = response.centre + response.reliable_equal(law, offsets)
+        costs[solved] = np.exp(location + offsets[solved] + margin + doubt)
+        return costs

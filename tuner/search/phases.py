@@ -1,0 +1,204 @@
+"""A refinement as one strategy: search, final, ablation, confirmation.
+
+No phase waits for the slowest run of the one before with idle workers: meanwhile they confirm the
+rivals, whose runs do not depend on the choice.
+"""
+
+from collections.abc import Callable, Sequence
+
+from tuner.core.errors import TunerError
+from tuner.core.words import counted
+from tuner.search import ablation, final
+from tuner.search.blocks import Blocks
+from tuner.search.coding import Setting
+from tuner.search.confirmation import runs_a_cell
+from tuner.search.history import Phase
+from tuner.search.loop import Strategy
+from tuner.search.result import Named, Plan, Role
+from tuner.search.searching import Search
+from tuner.search.settings import (
+    FEWEST_CONFIRMING,
+    FEWEST_SEARCHING,
+    MOST_BLOCKS,
+    MOST_CONFIRMING,
+    STRAGGLERS,
+)
+from tuner.search.shares import Shares
+
+
+class Phases:
+    # From the end of `trials` on:
+    path: list[Setting]  # from the defaults, if there are any, to the search's best
+    steps: Blocks  # those of its settings that were measured
+    training: Blocks  # the search's best, then each distinct rival
+    held_out: Blocks
+
+    def __init__(
+        self,
+        search: Search,
+        problems: tuple[Sequence[int], Sequence[int]],
+        grid_best: Setting | None,
+        plan: Plan | None,
+    ) -> None:
+        """`problems` are for training and held out. The `plan` is that of an earlier sitting."""
+        self.search, self.history, self.budget = search, search.history, search.budget
+        self.study, self.coding = search.study, search.coding
+        self._training, self._held_out = problems
+        self._grid_best, self.plan = grid_best, plan
+        self._starts = [self.coding.completed(it) for it in self.study.refine.start]
+        self._defaults = self.coding.defaults()
+        self._filler: Strategy = iter(())
+        self.name = "Searching"
+
+    def trials(self) -> Strategy:
+        search = self.search
+        if not self.plan:
+            known = [*self._starts, *self._defaults]
+            yield from search.trials(known, until=lambda: self._allot().search(self.budget))
+            while self.history.pending.total() > STRAGGLERS * self.budget.runs:
+                yield None
+        self._end_search()
+
+        self.name = "Racing the finalists"
+        finalists = self._decided("final", lambda: final.finalists(search, self._grid_best))
+        contest = self._blocks("final", finalists, self._shares.final)
+        if len(finalists) > 1:
+            yield from self._complete(contest, self._shares.final)
+
+        self.name = "Measuring each change"
+        path = self._decided(
+            "path", lambda: self._path_to(final.winner(search, finalists, contest.sample()))
+        )
+        measured = ablation.measured(path, self._shares.ablation * self._shares.runs)
+        self.steps = self._blocks("ablation", measured, self._shares.ablation)
+        if measured:
+            yield from self._complete(self.steps, self._shares.ablation)
+        sample = self.steps.sample()
+        (best,) = self._decided(
+            "best", lambda: [ablation.shortest(search, measured, sample) if sample else path[-1]]
+        )
+        self.path = path[: [it.key for it in path].index(best.key) + 1]
+
+        self.name = "Confirming"
+        settings = _distinct([best, *self.rivals(best).values()])
+        self.training = self._confirmation(settings, self._training)
+        self.held_out = self._confirmation(settings, self._held_out)
+        yield from self.training.trials(self.budget, 1 - self._shares.held_out)
+        yield from self.held_out.trials(self.budget, 1)
+
+    def rivals(self, best: Setting) -> dict[Role, Setting]:
+        """What the best setting has to beat. The defaults are those of its own heuristic."""
+        defaults = (it for it in self._defaults if it.heuristic is best.heuristic)
+        known: dict[Role, Setting | None] = {
+            "grid's best": self._grid_best,
+            "defaults": next(defaults, None),
+            "start": next(iter(self._decided("start", self._best_start)), None),
+        }
+        return {role: setting for role, setting in known.items() if setting}
+
+    def _best_start(self) -> list[Setting]:
+        return sorted(self._starts, key=self.search.expected_loss)[:1]
+
+    def _allot(self) -> Shares:
+        known = [self._grid_best, *self._defaults[:1], *self._starts[:1]]
+        settings = 1 + len(_distinct([it for it in known if it]))
+        held_out_runs = len(self._held_out) * self._runs_a_cell
+        ablates = bool(self._defaults) and len(self.coding.axes) > 1
+        return Shares.of(self.budget, settings, held_out_runs, self.study.refine.confirm, ablates)
+
+    @property
+    def _runs_a_cell(self) -> int:
+        is_dynamic = any(it.info.changes for it in self.study.problems)
+        return runs_a_cell(self.search.measure, is_dynamic) if self.search.objective else 1
+
+    def _end_search(self) -> None:
+        search = self.search
+        search.learn()
+        search.refuse_if_nothing_works(at_least=1)
+        if (runs := len(self.history.ended)) < FEWEST_SEARCHING and not search.exhausted:
+            raise TunerError(
+                f"The budget is too small: it ran out after {counted(runs, 'run')}. "
+                "Raise it in [refine]; a few hundred runs are usual."
+            )
+        if not (leader := search.leader):
+            raise TunerError(
+                f"No run reached the target ({runs:,} in all), so there is nothing to recommend. "
+                'Ease the target, allow a run more evaluations, or set rank_by = "best".'
+            )
+        self.plan = self.plan or Plan(
+            repetition=self.history.next_repetition, shares=list(self._allot())
+        )
+        self._shares = shares = Shares(*self.plan.shares)
+        if rivals := _distinct(list(self.rivals(leader).values())):
+            blocks = self._confirmation(rivals, self._training, len(rivals) + 1)
+            # The rivals' runs may be dearer than the winner's, which must still be paid for.
+            until = shares.search(self.budget) + shares.final + shares.training / 2
+            self._filler = blocks.trials(self.budget, until)
+
+    def _path_to(self, best: Setting) -> list[Setting]:
+        defaults = self.rivals(best).get("defaults")
+        path = ablation.path_to(self.search, best)
+        return _distinct([defaults, *path]) if defaults else path[-1:]
+
+    def _decided(self, name: str, decide: Callable[[], list[Setting]]) -> list[Setting]:
+        """Decisions are kept, since a later sitting's model would make slightly different ones."""
+        assert self.plan
+        if name not in self.plan.settings:
+            self.plan.settings[name] = [
+                Named(heuristic=it.heuristic.label, params=dict(it.params)) for it in decide()
+            ]
+        heuristics = self.coding.heuristics
+        return [Setting(heuristics[it.heuristic], it.params) for it in self.plan.settings[name]]
+
+    def _blocks(self, phase: Phase, settings: list[Setting], share: float) -> Blocks:
+        assert self.plan
+        runs = int(share * self._shares.runs / max(len(settings), 1))
+        is_second = phase == "ablation"
+        order = [*self._training[runs * is_second :], *self._training[: runs * is_second]]
+        most = min(runs, MOST_BLOCKS, self._most_in_small_space) * (len(settings) > 1)
+        first = self.plan.repetition + MOST_BLOCKS * is_second
+        return Blocks(self.history, phase, settings, self._enough_for(order, most), first, most)
+
+    def _confirmation(
+        self, settings: list[Setting], problems: Sequence[int], sharing: int = 0
+    ) -> Blocks:
+        """On the training problems, those that the search came to last go first."""
+        assert self.plan
+        asked = self.study.refine.confirm
+        most = asked or min(MOST_CONFIRMING, self._most_in_small_space)
+        if problems is self._training:
+            likely = self._shares.training * self._shares.runs / (sharing or len(settings))
+            problems = self._enough_for(problems[::-1], min(most, round(likely)))
+        else:
+            most = max(most, len(problems) * self._runs_a_cell)
+        first = self.plan.repetition + 2 * MOST_BLOCKS
+        return Blocks(self.history, "confirm", settings, problems, first, most)
+
+    def _enough_for(self, problems: Sequence[int], runs: int) -> Sequence[int]:
+        """As many problems as can each have the runs that the measure needs."""
+        needed = self._runs_a_cell
+        return problems if needed == 1 else problems[: max(runs // needed, 1)]
+
+    @property
+    def _most_in_small_space(self) -> int:
+        if not self.search.exhausted:
+            return MOST_CONFIRMING
+        return max(self.study.runs * len(self._training), FEWEST_CONFIRMING)
+
+    def _complete(self, blocks: Blocks, share: float) -> Strategy:
+        """Make the blocks' runs and learn from them."""
+        if not self._is_past(blocks.phase):
+            last = 1 - self._shares.held_out - self._shares.training / 2
+            yield from blocks.trials(self.budget, min(self.budget.share() + share, last))
+        while self.history.pending[blocks.phase]:
+            yield next(self._filler, None)
+        self.search.learn()
+
+    def _is_past(self, phase: Phase) -> bool:
+        """Whether an earlier sitting has drawn its conclusion from this phase."""
+        assert self.plan
+        return {"final": "path", "ablation": "best"}[phase] in self.plan.settings
+
+
+def _distinct(settings: Sequence[Setting]) -> list[Setting]:
+    return list({setting.key: setting for setting in settings}.values())

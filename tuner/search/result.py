@@ -1,0 +1,161 @@
+"""What a refinement has found. It is kept in the store as the note "refine", and reports read it.
+
+Fields with a default may be missing from the result of an earlier release.
+"""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tuner.core.results import Value
+
+Role = Literal["recommended", "search's best", "grid's best", "defaults", "start"]
+Rival = Literal["defaults", "grid", "start"]
+On = Literal["training", "held_out"]
+Verdict = Literal["better", "worse", "unclear"]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True, defer_build=True)
+
+
+class Named(Part):
+    """A setting, by its heuristic's label."""
+
+    heuristic: str
+    params: dict[str, Value]
+
+
+class Milestone(Named):
+    """The incumbent after so many runs, with the model's estimate of its score."""
+
+    runs: int
+    evaluations: int
+    score: float | None
+
+
+class Entry(Named):
+    """A setting's score in fresh, whole runs, with its 95% interval."""
+
+    role: Role
+    runs: int
+    problems: int
+    score: float | None
+    se: float | None
+    low: float | None
+    high: float | None
+    gap: float | None = None  # the mean relative distance from the optima
+    reliability: float
+    reliable: bool
+    effective: bool
+    contender: bool
+    in_space: bool = True
+    # How it compares with the recommendation, which itself has None.
+    standing: Literal["better", "close", "worse"] | None = Field(default=None, alias="is")
+    measure: str | None = None  # "PAR" where there were too few runs a problem for `rank_by`
+    score_is: str | None = None  # "value", or how it is averaged over problems
+    failures: int = 0
+    seconds: float | None = None  # the mean duration of a run
+
+
+class Pair(Part):
+    """The scores of the recommendation and a rival on one problem."""
+
+    problem: str
+    tuned: float | None
+    rival: float | None
+    result: Literal["win", "tie", "loss"]
+
+
+class Comparison(Part):
+    """The recommendation's gain over a rival, in the units of their scores. Positive is better."""
+
+    rival: Rival
+    on: On
+    problems: int
+    gain: float | None
+    low: float | None
+    high: float | None
+    verdict: Verdict
+    # Why the verdict is not what the interval says: one of the two fails clearly more often, or
+    # the one that is ahead in the score loses on most problems.
+    despite: Literal["failures", "ranks"] | None = None
+    # The same three as percentages of the rival's score, where that has a meaning.
+    percent: float | None = None
+    percent_low: float | None = None
+    percent_high: float | None = None
+    by_problem: list[Pair] = []
+
+
+class Step(Part):
+    """One change on the way from the defaults to the recommendation."""
+
+    parameter: str
+    before: Value | None = Field(alias="from")
+    after: Value | None = Field(alias="to")
+    score: float | None = None  # after this change; None if it was measured together with the next
+    share: float | None = None  # of the whole gain
+
+
+class Alternative(Named):
+    score: float | None  # the recommendation's, plus the difference that the model expects
+
+
+class Importance(Part):
+    parameter: str
+    value: Value
+    share: float
+    matters: bool
+    edge: Literal["low", "high"] | None
+
+
+class Spent(Part):
+    runs: int = 0
+    evaluations: int = 0
+    seconds: float = 0
+    run_seconds: float = 0
+
+
+class Plan(Part):
+    """What was decided after the search, so that a later sitting makes the same runs."""
+
+    repetition: int  # the first after the search's
+    shares: list[float]
+    settings: dict[str, list[Named]] = {}  # by phase
+
+
+class Refinement(Part):
+    signature: str  # of all that must stay the same for it to be continued
+    search: str = ""  # its name in the table of trials
+    first_repetition: int = 0  # of its latest sitting
+    title: str
+    settings: dict[str, Any]  # of [refine]
+    rank_by: str | None = None  # None until a run has worked
+    score_is: str = "value"
+    sign: float = 1  # 1 if less is better, else -1
+    before: list[float] = []  # what had been spent when it was last confirmed
+    spent: Spent = Spent()
+    failures: dict[str, int] = {}  # runs, by status
+    grid_runs: int = 0  # stored runs that it drew on, at no cost
+    problems: tuple[int, int]  # for training, and held out
+    problems_tried: int | None = None  # of those for training
+    exhausted: bool = False
+    course: list[Milestone] = []  # its last entry is the incumbent
+    plan: Plan | None = None
+    # The recommendation, then its rivals; empty while it is unfinished.
+    confirmed: list[Entry] = []
+    held_out: list[Entry] = []
+    same_as: dict[Role, Role] = {}  # roles whose setting an earlier role already has
+    comparisons: list[Comparison] = []
+    changed: dict[str, Value] | None = None  # from the defaults; None if there are none
+    without_default: list[str] = []
+    ablation: list[Step] = []
+    ablation_start: float | None = None  # the defaults' score in the ablation's runs
+    ablation_runs: int = 0  # of each measured step
+    alternatives: list[Alternative] = []
+    parameters: list[Importance] = []
+    command: list[str] | None = None  # with placeholders for the seed and the problem
+    switches: str | None = None  # the recommendation as irace prints it
+    # For Optuna: each setting's `params`, plain `loss` and `runs`, and the axes' distributions.
+    trials: list[dict[str, Any]] = []
+    distributions: dict[str, str] = {}

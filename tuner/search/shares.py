@@ -1,0 +1,51 @@
+"""How a budget is divided among the phases of a refinement."""
+
+import math
+from typing import NamedTuple
+
+from tuner.search.budget import Budget
+from tuner.search.settings import (
+    ABLATION_SHARE,
+    CONFIRMING_SHARE,
+    FEWEST_CONFIRMING,
+    FINAL_SHARE,
+    MOST_ASKED_SHARE,
+    MOST_CONFIRMING,
+    MOST_CONFIRMING_SHARE,
+    WHOLE_RUN_COST,
+)
+
+LEAST_FOR_THE_SEARCH = 0.15
+
+
+class Shares(NamedTuple):
+    """Of the phases after the search, which gets the rest."""
+
+    final: float
+    ablation: float
+    training: float  # the confirmation of all settings
+    held_out: float
+    runs: float  # whole ones, that a share of 1 is expected to pay for
+
+    @classmethod
+    def of(
+        cls, budget: Budget, settings: int, held_out_runs: int, asked: int | None, ablates: bool
+    ) -> "Shares":
+        """So many `settings` are confirmed. It takes `held_out_runs` to try each test problem."""
+        left, expected = budget.remainder, min(budget.expected_runs, 1e9)
+        runs = expected if min(left[1:]) == math.inf else expected / WHOLE_RUN_COST
+        # A continued search is confirmed as well as a whole one, as far as what is left allows.
+        stretch = 1 + budget.before.runs / expected
+        usual = CONFIRMING_SHARE * expected * stretch
+        training = asked or min(max(usual, FEWEST_CONFIRMING), MOST_CONFIRMING)
+        held_out = max(training, held_out_runs) if held_out_runs else 0
+        share = max(settings * (training + held_out) / runs, 1 / left.seconds)  # workers restart
+        share = min(share, MOST_ASKED_SHARE if asked else MOST_CONFIRMING_SHARE * min(stretch, 2))
+        each = share / (training + held_out)
+        return cls(FINAL_SHARE, ABLATION_SHARE * ablates, each * training, each * held_out, runs)
+
+    def search(self, budget: Budget) -> float:
+        # No run starts unless all the evaluations that it may take are left.
+        spare = budget.longest_run / budget.remainder.evaluations
+        rest = self.final + self.ablation + self.training + self.held_out
+        return max(1 - rest - (0 if math.isnan(spare) else 2 * spare), LEAST_FOR_THE_SEARCH)
