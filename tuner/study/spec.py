@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tuner.core.errors import TunerError
+from tuner.core.problem import SHARED
 from tuner.core.results import ReportSettings
 from tuner.study import toml
 from tuner.study.checks import Measures, check_pairs, check_report
@@ -54,7 +55,7 @@ def load_study(spec: Spec, runs: int | None = None, measures: Measures | None = 
         for label, entry in top.heuristics.items()
         if (heuristic := read_heuristic(label, entry, sound_problems, source.folder, mistakes))
     ]
-    problems = [_with_time_limit(case, heuristics) for case in problems]
+    problems = [_with_pairing(_with_time_limit(case, heuristics), heuristics) for case in problems]
     report = read_report(top.report, mistakes)
     refine = _read_refine(top, heuristics, mistakes)
     if top.problems or "problem" not in data:
@@ -131,6 +132,16 @@ def _with_time_limit(case: ProblemCase, heuristics: list[Heuristic]) -> ProblemC
     """Notes the longest that a run may take, by which PAR charges one without a result."""
     limits = (min(filter(None, (it.timeout, case.stop.seconds)), default=0) for it in heuristics)
     return replace(case, info=replace(case.info, max_seconds=max(limits, default=0) or None))
+
+
+def _with_pairing(case: ProblemCase, heuristics: list[Heuristic]) -> ProblemCase:
+    """Notes whether all rivals meet the same landscape in a repetition.
+
+    XOR's masks do not count: they move a landscape without making it easier or harder.
+    """
+    varies = bool(case.outline and (case.outline.wants or case.outline.environments))
+    shares = (varies if it.is_driven else it.wants.intersection(SHARED) for it in heuristics)
+    return replace(case, info=replace(case.info, paired=all(shares)))
 
 
 def _read_refine(top: TopTable, heuristics: list[Heuristic], mistakes: Mistakes) -> RefineSettings:
