@@ -13,7 +13,10 @@ import typer
 if TYPE_CHECKING:
     from tuner.api.report import Report
 
-Spec = Annotated[Path, typer.Argument(metavar="SPEC", help="The study's TOML file.")]
+Spec = Annotated[
+    Path,
+    typer.Argument(metavar="SPEC", help="The study's TOML file, or a scenario of irace or SMAC."),
+]
 StorePath = Annotated[
     Path | None,
     typer.Option("--store", metavar="PATH", help="Instead of <spec>.tuner.db beside the spec."),
