@@ -16,7 +16,6 @@ from tuner.core.results import Params, Value
 from tuner.study.axes import Axis, Floats
 from tuner.study.keys import canonical
 from tuner.study.model import Heuristic
-from tuner.study.space import Parameter
 from tuner.study.start import complete
 
 __all__ = ["Axis", "Coding", "Floats", "Setting", "distinct"]
@@ -165,11 +164,3 @@ class Coding:
 
 def distinct(points: Floats) -> Floats:
     return points[list({point.tobytes(): row for row, point in enumerate(points)}.values())]
-
-
-def is_tuned(parameter: Parameter) -> bool:
-    return parameter.is_tuned
-
-
-def values_of(parameter: Parameter) -> tuple[Value, ...]:
-    return parameter.range.values() if parameter.range else parameter.values
