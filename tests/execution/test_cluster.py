@@ -67,6 +67,23 @@ def test_workers_that_die_and_join_change_nothing(lab, dask):
     lab.wait_until_gone(psutil.Process(fresh.pid).children())
 
 
+def test_the_documented_command_line_gives_the_same_results(lab, dask, monkeypatch):
+    """It has a nanny, which sets PYTHONHASHSEED."""
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    lab.write("solver.py", "def solve(): return hash('text') % 10**9")
+    command = [sys.executable, "-Sc", "print(hash('text') % 10**9)"]
+    tables = {"c": {"call": "solver.py:solve"}, "p": {"command": command}}
+    worker = dask._start(f"worker {dask.address} --nworkers 1 --nthreads 4")
+    try:
+        here = tuner.grid({"runs": 2, "heuristics": tables}, store="here.db").runs
+        there = tuner.grid({"runs": 2, "heuristics": tables}, scheduler=dask.address).runs
+    finally:
+        for each in [worker, *psutil.Process(worker.pid).children()]:
+            each.kill()
+    assert here["best"].nunique() == 1
+    assert here["best"].equals(there["best"])
+
+
 def test_another_version_and_a_lost_scheduler_are_clear_errors(lab, dask):
     metadata = "Metadata-Version: 2.1\nName: heuristic-tuner\nVersion: 99\n"
     (lab.folder / "site").mkdir()

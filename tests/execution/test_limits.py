@@ -1,8 +1,12 @@
 """Runs with limits on their time and memory, in real processes."""
 
+import os
+import signal
 import sys
+import time
 from contextlib import closing
 
+import psutil
 import pytest
 
 from tuner.execution.crew import Crew
@@ -128,3 +132,93 @@ def test_a_cut_call_is_not_imported_again_unless_a_fork_would_be_unsafe(lab, ext
     assert [run.status for run in runs] == ["timeout"] * 3 + ["ok"]
     assert runs[-1].best == 0  # nothing is left of the runs that were cut
     assert len((lab.folder / "imports").read_text()) == 1 + imports  # this process's is the first
+
+
+@both_ways
+def test_a_run_past_its_memory_limit_fails_in_its_own_way(lab, way):
+    body = "held = b'x' * (a * 300_000_000); time.sleep(600 * (a == 2)); return 1"
+    spec = solver(lab, way, body, settings='a = [0, 1, 2]\nmemory_limit = "200 MB"')
+    runs = perform(spec, (2, None), (0, None), (1, None), (0, None))
+    assert [run.status for run in runs] == ["memout", "ok", "memout", "ok"]
+    assert "memory_limit" in runs[0].message
+
+
+@both_ways
+def test_cpu_seconds_include_those_of_children(lab, way):
+    work = "import time\\nwhile time.process_time() < 0.2: pass"
+    body = f"import subprocess; return subprocess.call([sys.executable, '-Sc', '{work}'])"
+    (run,) = perform(solver(lab, way, body), (0, None))
+    assert 0.2 <= run.cpu_seconds <= run.seconds + 0.05
+
+
+ESCAPES = {
+    "timeout": "timeout 600 sh -c 'echo $$ > pid; exec sleep 600'",
+    "orphan": "(setsid sh -c 'echo $$ > pid; exec sleep 600' &); sleep 600",
+    "bare": "env -i setsid sh -c 'echo $$ > pid; exec sleep 600' & wait",
+}
+
+
+def _escaped(lab):
+    file = lab.folder / "pid"
+    lab.wait_until(lambda: file.exists() and file.read_text())
+    return [each for each in psutil.process_iter() if each.pid == int(file.read_text())]
+
+
+@pytest.mark.parametrize(
+    ("way", "escape"), [*(("command", each) for each in ESCAPES), ("call", "orphan")]
+)
+def test_a_timeout_ends_descendants_in_any_group(lab, way, escape):
+    lab.write("escape.sh", ESCAPES[escape])
+    study = load_study(solver(lab, way, "os.system('sh escape.sh')", settings="a = 0"))
+    (cell,), records, limit = study.cells(), [], 0.25
+    with closing(Crew(Kit.of(study))) as crew:
+        while not (lab.folder / "pid").exists():  # a busy machine may need longer to get there
+            job = job_of(cell, cutoff=cutoff_of_seconds(limit := 2 * limit))
+            crew.execute(list(runs_of(cell, job, [0])), records)
+        lab.wait_until_gone(_escaped(lab))
+    assert unpack(*records[-1]).status == "timeout"
+
+
+def _start(lab, script, settings=""):
+    lab.write("solver.sh", script)
+    lab.write("study.toml", f'runs = 1\n[heuristics.s]\ncommand = ["sh", "solver.sh"]\n{settings}')
+    return lab.start("grid study.toml -j 1")
+
+
+def test_descendants_in_any_group_do_not_outlive_tuner(lab):
+    process = _start(lab, ESCAPES["orphan"])
+    escaped = _escaped(lab)
+    process.kill()
+    lab.wait_until_gone(escaped)
+    assert escaped
+
+
+def test_an_answer_to_a_schedulers_sigterm_is_no_result(lab):
+    process = _start(lab, "trap 'echo 99; exit 0' TERM; sleep 600 & echo $$ > pid; wait")
+    (first,) = _escaped(lab)
+    for each in psutil.Process(process.pid).children():  # tuner itself hears of it last
+        each.terminate()
+    lab.wait_until(lambda: process.poll() is not None or _escaped(lab) not in ([first], []))
+    process.terminate()
+    assert process.wait() == 143
+    assert lab.count() == 0
+
+
+@pytest.mark.parametrize("whole_job", [True, False])
+def test_time_spent_suspended_is_not_the_runs(lab, whole_job):
+    # It fills its pipe while tuner is suspended, so it cannot finish even if it is left to run.
+    script = "echo $$ > pid; until [ -e go ]; do sleep 0.01; done; yes | head -n 100000; echo 1"
+    process = _start(lab, script, "timeout = 2")
+    (leader,) = _escaped(lab)
+    tuner = psutil.Process(process.pid)
+    suspended = [tuner, *(tuner.children() if whole_job else [])]
+    assert (leader in suspended) == whole_job
+    for each in suspended:
+        os.kill(each.pid, signal.SIGSTOP)
+    lab.write("go", "")
+    time.sleep(2.5)
+    for each in suspended:
+        os.kill(each.pid, signal.SIGCONT)
+    assert process.wait() == 0
+    ((status, seconds),) = lab.query("SELECT status, seconds FROM runs")
+    assert status == "ok" and seconds < 2

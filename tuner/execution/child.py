@@ -22,6 +22,7 @@ from typing import Any, NamedTuple
 from tuner.core.compiled import on_compile
 from tuner.core.outcome import Outcome
 from tuner.execution import usage, watchdog
+from tuner.execution.home import make_at_home
 from tuner.execution.jobs import Job, Kit, Run
 from tuner.execution.limits import UNLIMITED, Allowance, killed
 from tuner.execution.performer import Performer, Prepared
@@ -129,9 +130,16 @@ class _Child(Performer):
 
     def prepare(self, job: Job) -> Prepared:
         self._watcher.begin(job)
+        make_at_home(
+            self._kit.heuristics[job.heuristic].code, self._kit.problems[job.problem].objective
+        )
         run = super().prepare(job)
         if not self._watches_numba and "numba" in sys.modules:
-            self._watch_numba()
+            from tuner.core.native import while_compiling
+
+            # Users' own numba functions compile in the middle of the run that first calls them.
+            while_compiling(self._pause, self._resume)
+            self._watches_numba = True
         self._limits = Allowance.of(self._kit, job).limits
         return run
 
@@ -167,22 +175,6 @@ class _Child(Performer):
             self._paused_for += time.perf_counter() - self._paused_at[0]
             self._cpu_of_compiling += time.process_time() - self._paused_at[1]
             self._tell_time(START)
-
-    def _watch_numba(self) -> None:
-        """Users' own numba functions compile in the middle of the run that first calls them."""
-        from numba.core import event
-
-        child = self
-
-        class Listener(event.Listener):  # type: ignore[misc]
-            def on_start(self, _: Any) -> None:
-                child._pause()
-
-            def on_end(self, _: Any) -> None:
-                child._resume()
-
-        event.register("numba:compiler_lock", Listener())
-        self._watches_numba = True
 
 
 def main() -> None:

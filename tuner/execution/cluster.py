@@ -17,8 +17,9 @@ from tuner.core.errors import TunerError
 from tuner.execution.jobs import Kit
 from tuner.execution.pool import Batch
 from tuner.execution.progress import say
-from tuner.execution.shipment import Shipment
+from tuner.execution.shipment import Shipment, inputs_of
 from tuner.study.keys import digest
+from tuner.study.model import Study
 
 try:
     from distributed import Client, KilledWorker
@@ -42,14 +43,14 @@ def batch_seconds(workers: int) -> float:
 
 
 class Cluster:
-    def __init__(self, kit: Kit, address: str, store: Path) -> None:
+    def __init__(self, kit: Kit, address: str, store: Path, study: Study | None = None) -> None:
         self._address = address
         # A store has one writer, so this name replaces only what a killed sitting left behind.
         self._outpost = f"tuner-{digest(f'{socket.gethostname()} {store.resolve()}')}"
         self._workers, self._counted = -1, -CENSUS_SECONDS
         self._resends = 0
         self.batch_seconds = batch_seconds(1)
-        outpost = remote.Outpost(Shipment.pack(kit))
+        outpost = remote.Outpost(Shipment.pack(kit, inputs_of(study) if study else ()))
         with self._talking():
             self._client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
         self._log_levels = {log: log.level for log in _LOGS}

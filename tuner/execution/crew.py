@@ -72,7 +72,7 @@ def _without(lapse: float, outcome: Outcome) -> Outcome:
 class Crew:
     def __init__(self, kit: Kit, on_compile: Callable[[], None] = lambda: None) -> None:
         self._kit = kit
-        self._supervisor = Supervisor()
+        self._supervisor = Supervisor(kit.environment)
         self._nursery = Nursery(kit, self._supervisor, on_compile)
         self._workers: list[Worker] = []
         self._idle: list[Worker] = []

@@ -14,11 +14,10 @@ from typing import IO, Any
 from tuner.core.errors import TunerError
 from tuner.core.outcome import Outcome
 from tuner.execution import child, usage
-from tuner.execution.jobs import Job, Kit, Run, seconds_of_cutoff
+from tuner.execution.jobs import THREAD_VARIABLES, Job, Kit, Run, seconds_of_cutoff
 from tuner.execution.limits import UNLIMITED, Allowance, Limits, killed
 from tuner.execution.processes import (
     KILLED,
-    TICK_SECONDS,
     Supervisor,
     Tree,
     catches_sigterm,
@@ -29,13 +28,11 @@ from tuner.execution.records import Record, pack
 # Unlike multiprocessing, this never imports the user's script, so that needs no __main__ guard.
 _BOOT = "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; from {0} import main; main()"
 
-_ENVIRONMENT = {
-    "PYTHONHASHSEED": "0",  # else the order of a set of strings differs from child to child
-    # Runs fill the cores already, and a sum's rounding can depend on the number of threads.
-    **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")},
-}
+# Runs fill the cores already, and a sum's rounding can depend on the number of threads.
+_ONE_THREAD = dict.fromkeys(THREAD_VARIABLES, "1")
 
 MAX_TEMPLATES = 4  # of one worker, which makes another whenever it has loaded or compiled more
+QUICK_SECONDS = 0.01
 EXIT_SECONDS = 1.0  # between closing its channel and exiting, for a child that ends by itself
 
 
@@ -58,7 +55,7 @@ class Child:
         self._origin = process = self._supervisor.start(
             self.tree,
             [sys.executable, "-c", _BOOT.format(child.__name__), *paths],
-            _ENVIRONMENT | self._supervisor.environment,
+            _ONE_THREAD | self._supervisor.environment,
             stdin=channel,
             stdout=channel,
         )
@@ -259,7 +256,7 @@ class Isolated:
         return message, True
 
     def _was_terminated(self, process: Child, start: float) -> bool:
-        if time.monotonic() - start < TICK_SECONDS:  # asking would slow the shortest runs
+        if time.monotonic() - start < QUICK_SECONDS:  # asking would slow the shortest runs
             return False
         tree = process.tree
         return self._supervisor.was_terminated(tree, start, catches_sigterm(tree.pid))

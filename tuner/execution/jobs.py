@@ -1,5 +1,6 @@
 """Work in the form that travels to workers: a kit once, then batches of runs that refer to it."""
 
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -8,6 +9,7 @@ from tuner.execution.libraries import libraries_of
 from tuner.study.model import Cell, Heuristic, ProblemCase, Study
 
 TIME_COSTS = ("seconds", "cpu_seconds")
+THREAD_VARIABLES = [f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")]
 
 
 def cutoff_of_seconds(seconds: float) -> int:
@@ -46,6 +48,7 @@ class Kit(NamedTuple):
     time_cost: str | None  # one of TIME_COSTS if the study judges by it; time limits count it
     problem_keys: frozenset[str]  # of all problems together
     libraries: tuple[str, ...]  # modules to import once for all workers
+    environment: dict[str, str]  # variables that decide results, and so are the same everywhere
 
     @classmethod
     def of(cls, study: Study) -> Self:
@@ -57,11 +60,19 @@ class Kit(NamedTuple):
             next((each for each in reversed(TIME_COSTS) if each in measures), None),
             frozenset(key for problem in study.problems for key in problem.params),
             libraries_of(study),
+            # Without a fixed hash seed, the order of a set of strings differs in each process.
+            {"PYTHONHASHSEED": "0"}
+            | {
+                it: os.environ[it]
+                for it in ("PYTHONHASHSEED", *THREAD_VARIABLES)
+                if it in os.environ
+            },
         )
 
 
 def is_built_in(problem: ProblemCase, heuristic: Heuristic) -> bool:
-    return heuristic.builtin is not None and problem.objective is None
+    """Whether all of a run is our own compiled code, which holds no lock and cannot crash."""
+    return bool(heuristic.builtin and problem.outline and problem.outline.data is not None)
 
 
 def job_of(cell: Cell, cell_id: int = 0, cutoff: int | None = None) -> Job:

@@ -16,7 +16,7 @@ def libraries_of(study: Study) -> tuple[str, ...]:
     """Those that the functions' modules name. Any that this misses is imported by each worker."""
     codes = [each.code for each in study.heuristics if not each.builtin]
     codes += [each.objective for each in study.problems]
-    names = ["tuner.core.native"] if any(each.way == "use" for each in study.heuristics) else []
+    names = ["tuner.core.native"] if any(each.is_driven for each in study.heuristics) else []
     seen: set[int] = set()
     for code in filter(None, {id(each): each for each in codes}.values()):
         with suppress(Exception):  # users' objects may raise anything when they are inspected
@@ -36,9 +36,11 @@ def _used(namespace: dict[str, Any], seen: set[int]) -> Iterator[str]:
         elif isinstance(value, FunctionType | type):
             name, inner = value.__module__, getattr(value, "__globals__", {})
         else:
-            continue
+            name, inner = type(value).__module__, {}
         file = getattr(sys.modules.get(name), "__file__", None)
         if file and is_installed(Path(file)):
             yield name
+            if isinstance(value, ModuleType):  # `import scipy.stats` leaves only `scipy` behind
+                yield from (it for it in list(sys.modules) if it.rpartition(".")[0] == name)
         elif inner and top_of(name) != "tuner":
             yield from _used(inner, seen)

@@ -84,14 +84,14 @@ class Performer:
             assert self._supervisor
             return command.CommandRun(self._kit, job, self._supervisor)
         function = heuristic.code.load()
-        if heuristic.way == "call":
+        if not heuristic.is_driven:
             run = call.prepare(function, self._kit, job)
         else:
             engine, cutoff = self._engine_for(job.problem), evaluations_of_cutoff(job.cutoff)
             engine.prepare(function, job.arguments)
 
             def run(seed: int, change_seed: int, repetition: int = 0) -> Outcome:
-                return engine.run(function, job.arguments, seed, change_seed, cutoff)
+                return engine.run(function, job.arguments, seed, change_seed, cutoff, repetition)
 
         return _with_seeded_globals(run) if job.isolated else run
 
@@ -118,11 +118,10 @@ def _with_seeded_globals(run: Prepared) -> Prepared:
         short = (seed ^ seed >> 32) & 0xFFFFFFFF
         random.seed(seed)
         np.random.seed(short)
-        # numba's public way to seed its two generators is a function that must be compiled first.
-        # They get other seeds than numpy's, whose stream they would otherwise repeat.
-        if native := sys.modules.get("numba._helperlib"):
-            native.rnd_seed(native.rnd_get_np_state_ptr(), short ^ 0x85EBCA6B)
-            native.rnd_seed(native.rnd_get_py_state_ptr(), short ^ 0x9E3779B9)
+        if "numba" in sys.modules:
+            from tuner.core.native import seed_numba
+
+            seed_numba(short)
         return run(seed, change_seed, repetition)
 
     return seeded

@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,13 +21,14 @@ from tuner.execution import watchdog
 from tuner.execution.errors import Stopped
 from tuner.execution.limits import Limits
 
-TICK_SECONDS = 0.01
+TICK_SECONDS = 0.05  # of the clock that shows a suspension by its lapses
 # A scheduler signals all of a job's processes at once. This is how long it may take to reach us.
 SIGNAL_GRACE_SECONDS = 0.5
 # A solver may answer that signal with its best so far. So each result waits for this share of its
 # run's time, and a little longer if the solver is known to catch the signal.
 HOLD_SHARE = 0.01
 HOLD_SECONDS = 0.005
+SHORTEST_HOLD_SECONDS = 0.001  # a shorter one would only slow the shortest runs
 SUSPENDED_SECONDS = 0.5  # a longer lapse between ticks was no mere wait for a core
 
 if sys.platform == "win32":
@@ -57,7 +58,6 @@ class Tree:
     name: str
     pid: int = 0
     turn: int = 0  # counts the limits that it was given
-    on_tick: Callable[[], None] | None = None  # called once, if it runs long enough to be seen
 
 
 class Killing(NamedTuple):
@@ -72,7 +72,8 @@ class Killing(NamedTuple):
 class Supervisor:
     """tuner's side of the watchdog, for any thread. It also notices when tuner was suspended."""
 
-    def __init__(self) -> None:
+    def __init__(self, environment: Mapping[str, str] | None = None) -> None:
+        """`environment` holds variables to set in every process, over those of this one."""
         self.stopped = threading.Event()
         self._lock = threading.Lock()
         self._asking = threading.Lock()
@@ -80,7 +81,7 @@ class Supervisor:
         self._watchdog: subprocess.Popen[bytes] | None = None
         self._prefix = uuid.uuid4().hex
         self._numbers = itertools.count()
-        self.environment = dict(os.environ)
+        self.environment = {**os.environ, **(environment or {})}
         self._last_tick, self._cpu_at_tick = time.monotonic(), time.process_time()
         self._suspended = 0.0
         threading.Thread(target=self._tick, daemon=True).start()
@@ -142,7 +143,7 @@ class Supervisor:
     def was_terminated(self, tree: Tree, since: float, catches: bool) -> bool:
         """Whether a run that has just ended may have done so because the whole job got SIGTERM."""
         hold = HOLD_SHARE * (time.monotonic() - since) + HOLD_SECONDS * catches
-        if hold < TICK_SECONDS / 10:
+        if hold < SHORTEST_HOLD_SECONDS:
             return False
         self.stopped.wait(min(hold, SIGNAL_GRACE_SECONDS))
         self.refuse_if_stopped()
@@ -199,11 +200,6 @@ class Supervisor:
     def _tick(self) -> None:
         while not self.stopped.wait(TICK_SECONDS):
             self._note_time()
-            with self._lock:
-                for tree in self._running:
-                    if on_tick := tree.on_tick:
-                        tree.on_tick = None
-                        on_tick()
 
 
 def catches_sigterm(pid: int) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib.util import find_spec
 
 from rich.console import Console
 
@@ -25,7 +26,8 @@ def progress_bar(label: str, total: int) -> Iterator[Advance]:
     """A bar with the time remaining. Where it cannot be redrawn, a line a minute instead."""
     from rich import progress
 
-    drawn = console.is_terminal or console.is_jupyter
+    # In a notebook rich redraws with ipywidgets, and warns at every call if that is missing.
+    drawn = bool(find_spec("ipywidgets")) if console.is_jupyter else console.is_terminal
     bar = progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),

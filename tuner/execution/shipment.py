@@ -2,6 +2,7 @@
 
 import os
 import pickle
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -9,9 +10,19 @@ from typing import Any, Self
 from tuner.core.errors import TunerError
 from tuner.execution.isolation import pickle_kit
 from tuner.execution.jobs import Kit, is_built_in
-from tuner.study.model import Heuristic
+from tuner.study.changes import LazyEnvironments
+from tuner.study.code.importer import ModuleCode, sources_of
+from tuner.study.inputs.files import path_of
+from tuner.study.model import Heuristic, ProblemCase, Study
 
 MAX_BYTES = 10**9
+
+
+def inputs_of(study: Study) -> list[Path]:
+    """The files in the study's folder that its code is known to use, as behind a wrapper script."""
+    folder = study.folder.absolute()
+    paths = [path_of(name, folder) for each in study.inputs.values() for name in each.files]
+    return [path for path in paths if path.is_relative_to(folder)]
 
 
 @dataclass(frozen=True)
@@ -20,7 +31,8 @@ class Shipment:
     files: dict[Path, tuple[bytes, int]]  # content and mode
 
     @classmethod
-    def pack(cls, kit: Kit) -> Self:
+    def pack(cls, kit: Kit, inputs: Iterable[Path] = ()) -> Self:
+        """The `inputs` go along if there is room: the spec does not name them."""
         # A built-in problem carries its data, so only users' code opens files.
         paths = {
             path
@@ -29,11 +41,18 @@ class Shipment:
             if not is_built_in(problem, heuristic)
             for path in (*problem.files, *heuristic.files)
         }
+        # Their text travels in the kit, but a process that they spawn looks for them on disk.
+        codes = [it.code for it in kit.heuristics.values()]
+        codes += [it.objective for it in kit.problems.values()]
+        paths |= {it.path for code in codes for it in sources_of(code).values() if it.path.exists()}
         if (size := sum(path.stat().st_size for path in paths)) > MAX_BYTES:
             raise TunerError(
                 f"The study's files have {size / 1e9:.1f} GB, and at most {MAX_BYTES / 1e9:g} GB "
                 "can be sent to workers. Use --shard on a shared file system instead."
             )
+        further = {path for path in inputs if path.is_file()} - paths
+        if size + sum(path.stat().st_size for path in further) <= MAX_BYTES:
+            paths |= further
         return cls(
             pickle_kit(kit), {path: (path.read_bytes(), path.stat().st_mode) for path in paths}
         )
@@ -56,24 +75,40 @@ class Shipment:
             mirrored(path).write_bytes(content)
             mirrored(path).chmod(mode)
         moves = {str(path): str(mirrored(path)) for path in self.files}
-        return _moved(kit, moves, mirrored(kit.folder))
+        return _moved(kit, moves, mirrored)
 
 
-def _moved(kit: Kit, moves: dict[str, str], folder: Path) -> Kit:
+def _moved(kit: Kit, moves: dict[str, str], mirrored: Callable[[Path], Path]) -> Kit:
+    folder = mirrored(kit.folder)
+
     def value(given: Any) -> Any:
         return moves.get(given, given) if isinstance(given, str) else given
 
+    def values(given: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: value(each) for name, each in given.items()}
+
+    def code(given: Any) -> Any:
+        if not isinstance(given, ModuleCode):
+            return given
+        sources = {name: replace(it, path=mirrored(it.path)) for name, it in given.sources.items()}
+        return replace(given, sources=sources)
+
+    def problem(given: ProblemCase) -> ProblemCase:
+        if outline := given.outline:
+            if isinstance(lazy := outline.environments, LazyEnvironments):
+                lazy = LazyEnvironments(code(lazy.code), values(lazy.arguments))
+            outline = replace(outline, arguments=values(outline.arguments), environments=lazy)
+        params, objective = values(given.params), code(given.objective)
+        return replace(given, params=params, outline=outline, objective=objective)
+
     def heuristic(given: Heuristic) -> Heuristic:
         if not given.command:
-            return given
+            return replace(given, code=code(given.code))
         groups = tuple(tuple(map(value, group)) for group in given.command.groups)
         return replace(given, command=replace(given.command, groups=groups, folder=folder))
 
     return kit._replace(
-        problems={
-            label: replace(problem, params={k: value(v) for k, v in problem.params.items()})
-            for label, problem in kit.problems.items()
-        },
+        problems={label: problem(each) for label, each in kit.problems.items()},
         heuristics={label: heuristic(each) for label, each in kit.heuristics.items()},
         folder=folder,
     )

@@ -83,14 +83,14 @@ def read_heuristic(
     if heuristic is None:
         return None
     wants = frozenset[str]()
-    if heuristic.way != "use":
+    if not heuristic.is_driven:
         if "seed" in space.names:
             mistakes.add(f"{place}.seed", "Each run is given its own seed. Remove this.")
         if heuristic.command:
             wants = _command_wants(heuristic.command, reader, space, problems)
         else:
             wants = _call_wants(signature, space, problems or ())
-    if heuristic.way == "use" or problems is not None:
+    if heuristic.is_driven or problems is not None:
         supplied = _supplied(problems or ())
         keys = [{*supplied, *case.params} for case in problems or ()]
         reader.require(space, supplied=wants.intersection(*keys))
@@ -116,8 +116,8 @@ def _signature(heuristic: Heuristic, table: HeuristicTable) -> Signature:
     if heuristic.code is None:
         return Signature()
     name = heuristic.identity.replace(" ", ":").rpartition(":")[2]
-    signature = signature_of(heuristic.code.load(), name, "run" if heuristic.way == "use" else None)
-    if heuristic.way == "use" and signature.leading == "seed":
+    signature = signature_of(heuristic.code.load(), name, "run" if heuristic.is_driven else None)
+    if heuristic.is_driven and signature.leading == "seed":
         raise TunerError(f"{name} takes `seed` first, not `run`. Name it with `call`, not `use`.")
     is_unset = signature.slot("run").is_required and "run" not in table.parameters
     if heuristic.way == "call" and signature.leading == "run" and is_unset:
@@ -127,14 +127,18 @@ def _signature(heuristic: Heuristic, table: HeuristicTable) -> Signature:
 
 def _supplied(problems: Sequence[ProblemCase]) -> set[str]:
     taken = {name for case in problems for name in case.params}
-    return {*SUPPLIED, *({*SUPPLIED_IF_FREE} - taken)}
+    all_change = problems and all(case.info.changes for case in problems)
+    return {
+        *SUPPLIED,
+        *({*SUPPLIED_IF_FREE, *(("period", "periods") if all_change else ())} - taken),
+    }
 
 
 def _call_wants(
     signature: Signature, space: Space, problems: Sequence[ProblemCase]
 ) -> frozenset[str]:
     offered = {*SUPPLIED, *(name for case in problems for name in case.params)}
-    offered |= {name for name in SUPPLIED_IF_FREE if signature.slot(name).is_required}
+    offered |= {name for name in _supplied(problems) if signature.slot(name).is_required}
     wants = offered & signature.slots.keys()
     if signature.takes_any and "problem" not in wants:  # it has no other way to see the problem
         wants |= {name for case in problems if case.outline is None for name in case.params}
@@ -160,7 +164,7 @@ def _command_wants(
     if command.convention:
         wants -= {"configuration_id"}  # the convention supplies it
     problem_keys = [name for case in problems or () for name in case.params]
-    offered = [*SUPPLIED, *SUPPLIED_IF_FREE, *problem_keys]
+    offered = [*sorted(_supplied(problems or ())), *problem_keys]
     for name in sorted(wants - {*offered}) if problems is not None else ():
         reader.mistakes.add(
             f"{reader.place}.command",

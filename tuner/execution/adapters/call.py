@@ -23,6 +23,7 @@ class GivenProblem(str):
     """
 
     _case: ProblemCase
+    _repetition = 0, 0  # with the seed that rivals share in it
 
     @classmethod
     def of(cls, case: ProblemCase) -> Self:
@@ -42,7 +43,8 @@ class GivenProblem(str):
         if point.shape != (problem.domain.size,):
             raise RunError(f"'{self}' takes {problem.domain.size} values, not shape {point.shape}.")
         data = () if problem.data is None else (problem.data,)
-        return float(problem.objective(point, *data, **problem.arguments))
+        arguments = problem.arguments_for(*self._repetition) if problem.wants else problem.arguments
+        return float(problem.objective(point, *data, **arguments))
 
     @cached_property
     def _problem(self) -> Problem | None:
@@ -53,12 +55,14 @@ def prepare(solve: Callable[..., Any], kit: Kit, job: Job) -> Callable[..., Outc
     problem, wants = kit.problems[job.problem], kit.heuristics[job.heuristic].wants
     limits = dict.fromkeys(["max_evaluations", *{"max_seconds"} - kit.problem_keys])
     wanted = {name: value for name, value in (limits | context(kit, job)).items() if name in wants}
+    given_problem = GivenProblem.of(problem)
     if "problem" in wanted:
-        wanted["problem"] = GivenProblem.of(problem)
+        wanted["problem"] = given_problem
     arguments = {**job.arguments, **wanted}
 
     def run(seed: int, change_seed: int, repetition: int) -> Outcome:
-        offered = context_of_run(kit, repetition, seed, change_seed)
+        offered = context_of_run(kit, job, repetition, seed, change_seed)
+        given_problem._repetition = repetition, change_seed
         given = arguments | {name: offered[name] for name in wants & offered.keys()}
         start = perf_counter()
         report = solve(**given)

@@ -5,14 +5,13 @@ import re
 import shlex
 from collections.abc import Mapping
 from subprocess import DEVNULL, PIPE
-from threading import Thread
 from time import monotonic
 from typing import Any, NamedTuple
 
 from tuner.core.errors import RunError
 from tuner.core.outcome import Outcome, Status
 from tuner.execution import usage
-from tuner.execution.adapters.output import Output
+from tuner.execution.adapters.output import Output, read_both
 from tuner.execution.adapters.reported import context, context_of_run, outcome_of
 from tuner.execution.jobs import Job, Kit
 from tuner.execution.limits import REASONS, UNLIMITED, Allowance
@@ -33,7 +32,7 @@ class CommandRun:
     """A job as a function of its seeds."""
 
     def __init__(self, kit: Kit, job: Job, supervisor: Supervisor) -> None:
-        self._kit, self._problem = kit, kit.problems[job.problem]
+        self._kit, self._job, self._problem = kit, job, kit.problems[job.problem]
         command = kit.heuristics[job.heuristic].command
         assert command
         self._command, self._limits = command, Allowance.of(kit, job).limits
@@ -51,7 +50,13 @@ class CommandRun:
                 self._values["max_seconds"] = convention.bound(seconds)
 
     def __call__(self, seed: int, change_seed: int, repetition: int = 0) -> Outcome:
-        values = self._values | context_of_run(self._kit, repetition, seed, change_seed)
+        values = self._values | context_of_run(self._kit, self._job, repetition, seed, change_seed)
+        retries = self._command.convention.retries if self._command.convention else 0
+        while (outcome := self._attempt(values)).status == "crashed" and retries:
+            retries -= 1
+        return outcome
+
+    def _attempt(self, values: dict[str, Any]) -> Outcome:
         words: list[str] = []
         ended, out, err = None, Output(()), Output(())
         try:
@@ -87,23 +92,16 @@ class CommandRun:
             raise RunError(f"The command could not be started: {error.strerror}.") from None
         with process:
             assert process.stdout and process.stderr
-            # A quick run's stderr fits into its pipe, so only the others pay for a second thread.
-            reader = Thread(target=err.read, args=[process.stderr.fileno()], daemon=True)
-            tree.on_tick = reader.start
             try:
                 if self._limits != UNLIMITED:
                     supervisor.limit(tree, self._limits, monotonic())
-                out.read(process.stdout.fileno())
+                read_both({process.stdout.fileno(): out, process.stderr.fileno(): err})
                 catches = catches_sigterm(process.pid)
                 cpu_seconds, memory = usage.wait_for(process)
                 seconds = monotonic() - start
                 killing = supervisor.killing(tree) if process.returncode == KILLED else None
             finally:
                 supervisor.end(tree)
-            if reader.ident:
-                reader.join()
-            else:
-                reader.run()
         supervisor.refuse_if_stopped()
         if killing:
             cpu_seconds = max(killing.cpu_seconds, cpu_seconds or 0)
@@ -116,7 +114,8 @@ class CommandRun:
     def _check_exit(self, code: int) -> None:
         if code not in self._command.exit_codes:
             self._supervisor.refuse_if_stopped(code)
-            remedy = f" If that is a normal end, add {code} to `exit_codes`." if code > 0 else ""
+            is_open = code > 0 and not self._command.convention
+            remedy = f" If that is a normal end, add {code} to `exit_codes`." if is_open else ""
             raise RunError(f"The command {describe_exit(code)}.{remedy}")
 
     def _report(self, out: Output, err: Output) -> Mapping[str, Any]:

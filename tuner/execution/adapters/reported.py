@@ -8,10 +8,10 @@ import numpy as np
 
 from tuner.core.errors import RunError
 from tuner.core.outcome import Outcome
-from tuner.core.problem import sign_of, threshold
+from tuner.core.problem import problem_seed, sign_of, threshold
+from tuner.execution.adapters import series
 from tuner.execution.jobs import Job, Kit, evaluations_of_cutoff
 from tuner.execution.limits import Allowance
-from tuner.study.keys import OUTSIDE_SEED_BITS
 from tuner.study.model import ProblemCase
 
 MAX_EXTRAS = 100
@@ -20,23 +20,33 @@ _OUR_COLUMNS = {"problem", "configuration", "heuristic", "repetition", "seed", "
 
 def context(kit: Kit, job: Job) -> dict[str, Any]:
     """What any run of the job may ask for besides its parameters."""
-    problem, allowance = kit.problems[job.problem], Allowance.of(kit, job)
+    problem, changes = kit.problems[job.problem], kit.problems[job.problem].info.changes
     evaluations = filter(None, (evaluations_of_cutoff(job.cutoff), problem.stop.evaluations))
-    limits = {
-        "max_evaluations": min(evaluations, default=None),
-        "max_seconds": allowance.max_seconds if allowance.is_told else None,
+    budget = {"max_evaluations": limit} if (limit := min(evaluations, default=None)) else {}
+    further = {
+        "max_seconds": Allowance.of(kit, job).max_seconds,
+        "period": changes and changes.period,
+        "periods": changes and changes.periods,
     }
-    return {"problem": problem.label, **problem.params, **{k: v for k, v in limits.items() if v}}
+    return {"problem": problem.label, **problem.params, **budget, **_asked(kit, job, further)}
 
 
-def context_of_run(kit: Kit, repetition: int, seed: int, change_seed: int) -> dict[str, int]:
-    """What differs from run to run. A problem's own key of the same name goes first."""
-    shared = {"repetition": repetition, "problem_seed": change_seed % 2**OUTSIDE_SEED_BITS}
-    return {"seed": seed} | {k: v for k, v in shared.items() if k not in kit.problem_keys}
+def context_of_run(
+    kit: Kit, job: Job, repetition: int, seed: int, change_seed: int
+) -> dict[str, Any]:
+    """What differs from run to run."""
+    shared = {"repetition": repetition, "problem_seed": problem_seed(change_seed)}
+    return {"seed": seed, **_asked(kit, job, shared)}
+
+
+def _asked(kit: Kit, job: Job, offered: Mapping[str, Any]) -> dict[str, Any]:
+    """Parameters and problems' keys keep their names, also where they are inactive."""
+    names = kit.heuristics[job.heuristic].wants - kit.problem_keys
+    return {name: it for name, it in offered.items() if name in names and it is not None}
 
 
 def outcome_of(report: Any, seconds: float, problem: ProblemCase) -> Outcome:
-    """`report` is the best value, or a mapping of named numbers."""
+    """`report` is the best value, or a mapping of named numbers and series."""
     if isinstance(report, float) or not isinstance(report, Mapping):
         best = _number("The result", report)
         return Outcome("ok", _meets_target(best, problem), None, best, seconds)
@@ -46,21 +56,26 @@ def outcome_of(report: Any, seconds: float, problem: ProblemCase) -> Outcome:
         for name in ("best", "evaluations", "success", "seconds")
         if name in given
     }
-    extras = _extras(given)
-    if not known and not extras:
-        raise RunError(f"The result holds no number, such as `best`: {report!r:.200}")
     for name in ("evaluations", "seconds"):
         if not 0 <= known.get(name, 0) < 2**63:
             raise RunError(f"`{name}` is {known[name]:g}, but must be between 0 and 9e18.")
-    return Outcome(
+    extras = _extras(given)
+    outcome = Outcome(
         "ok",
-        bool(known["success"]) if "success" in known else _meets_target(known.get("best"), problem),
+        bool(known["success"]) if "success" in known else None,
         round(known["evaluations"]) if "evaluations" in known else None,
         known.get("best"),
         known.get("seconds", seconds),
         extras=extras,
         cpu_seconds=extras.get("cpu_seconds"),
     )
+    if not given.keys().isdisjoint(series.NAMES):
+        outcome = series.with_series(outcome, given, problem)
+    if not known and not extras and outcome.best is None:
+        raise RunError(f"The result holds no number, such as `best`: {report!r:.200}")
+    if outcome.success is None:
+        return outcome._replace(success=_meets_target(outcome.best, problem))
+    return outcome
 
 
 def _number(what: str, value: Any) -> float:

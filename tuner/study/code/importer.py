@@ -10,8 +10,9 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import spec_from_file_location
+from pathlib import Path
 from types import ModuleType
 from typing import Any, cast
 
@@ -21,6 +22,7 @@ from tuner.study.code.sources import Sources, top_of
 _LOCK = threading.RLock()
 _MAX_IMPORTERS = 64
 _importers: dict[str, "_Importer"] = {}
+_resident: list["_Importer"] = []  # the one that stays visible, in a worker
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +36,7 @@ class ModuleCode:
 
     def load(self) -> Callable[..., Any]:
         with _LOCK:
-            if self.version not in _importers:
-                if len(_importers) >= _MAX_IMPORTERS:
-                    del _importers[next(iter(_importers))]
-                _importers[self.version] = _Importer(self.sources)
-            found: Any = _importers[self.version].module(self.module)
+            found: Any = self._importer().module(self.module)
         file = self.sources[self.module].path.name if self.sources else self.module
         for name in self.name.split("."):
             if not hasattr(found, name):
@@ -52,10 +50,36 @@ class ModuleCode:
             )
         return cast(Callable[..., Any], found)
 
+    def keep_visible(self) -> None:
+        """Let this code import as a script would, until other code asks for the same.
+
+        Then a name that is computed finds a sibling file, and so does a process that is spawned.
+        """
+        with _LOCK:
+            if (importer := self._importer()) not in _resident:
+                if _resident:
+                    _resident.pop().hide(for_good=True)
+                importer.show()
+                _resident.append(importer)
+
+    def _importer(self) -> "_Importer":
+        if self.version not in _importers:
+            if len(_importers) >= _MAX_IMPORTERS:
+                del _importers[next(iter(_importers))]
+            _importers[self.version] = _Importer(self.sources)
+        return _importers[self.version]
+
 
 def sources_of(code: object) -> Sources:
     """The local modules behind a handle on a function, if it names a file."""
     return code.sources if isinstance(code, ModuleCode) else {}
+
+
+def _folders_of(sources: Sources) -> list[str]:
+    """Those that the modules' names start from, then those that hold them."""
+    roots = [it.path.parents[name.count(".") + it.is_package] for name, it in sources.items()]
+    beside = [it.path.parent for it in sources.values() if not it.is_package]
+    return list(dict.fromkeys(map(str, roots + beside)))
 
 
 class _Importer:
@@ -64,6 +88,8 @@ class _Importer:
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
         self.tops = {top_of(name) for name in sources}
+        # They serve what no source can carry, such as an extension module or a computed name.
+        self.folders = _folders_of(sources)
         self.loaded: dict[str, ModuleType] = {}
         self.imported: dict[tuple[object, ...], ModuleType] = {}
 
@@ -87,6 +113,8 @@ class _Importer:
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
         if name not in self.sources:
+            if path is None and (spec := PathFinder.find_spec(name)) and self._is_local(spec):
+                self.tops.add(name)  # so that it goes when the others do
             return None
         module = self.sources[name]
         return spec_from_file_location(
@@ -95,6 +123,10 @@ class _Importer:
             loader=cast(Any, self),
             submodule_search_locations=[str(module.path.parent)] if module.is_package else None,
         )
+
+    def _is_local(self, spec: ModuleSpec) -> bool:
+        home = next(iter(spec.submodule_search_locations or ()), spec.origin)
+        return str(Path(home or "").parent) in self.folders
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
@@ -136,26 +168,33 @@ class _Importer:
             if any(finder is self for finder in sys.meta_path):
                 yield
                 return
-            displaced = self._take_out()
-            # The folders serve what no source can carry, such as an extension module.
-            folders = {str(each.path.parent) for each in self.sources.values()} - {*sys.path}
-            sys.modules.update(self.loaded)
-            sys.meta_path.insert(0, self)
-            sys.path.extend(sorted(folders))
+            self.show()
             try:
                 yield
             finally:
-                sys.path[:] = [folder for folder in sys.path if folder not in folders]
-                sys.meta_path.remove(self)
-                self.loaded = self._take_out()
-                sys.modules.update(self._to_leave(displaced))
+                self.hide()
+
+    def show(self) -> None:
+        self._displaced = self._take_out()
+        self._added = [folder for folder in self.folders if folder not in sys.path]
+        sys.modules.update(self.loaded)
+        sys.meta_path.insert(0, self)
+        sys.path.extend(self._added)
+
+    def hide(self, for_good: bool = False) -> None:
+        """Unless it is for good, the modules keep any names that are free."""
+        sys.path[:] = [folder for folder in sys.path if folder not in self._added]
+        sys.meta_path.remove(self)
+        self.loaded = self._take_out()
+        sys.modules.update(self._displaced if for_good else self._to_leave(self._displaced))
 
     def _to_leave(self, displaced: dict[str, ModuleType]) -> dict[str, ModuleType]:
         """What the process imported by itself comes back. Elsewhere ours stay, for pickle."""
         theirs = {
             name
             for name in self.tops & displaced.keys()
-            if not isinstance(getattr(displaced[name], "__loader__", None), _Importer)
+            if not isinstance(loader := getattr(displaced[name], "__loader__", None), _Importer)
+            or loader in _resident
         }
         return {
             **{name: each for name, each in self.loaded.items() if top_of(name) not in theirs},
