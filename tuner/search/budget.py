@@ -157,6 +157,12 @@ class Budget:
             and self._elapsed < TIME_USED * self.total.seconds
         )
 
+    def price_of(self, outcome: Outcome) -> float:
+        """What a run took of a budget in cost; 0 if there is none."""
+        if self.total.evaluations < math.inf:
+            return outcome.evaluations or 0
+        return outcome.seconds * (min(self.total.seconds, self.total.run_seconds) < math.inf)
+
     def deadline(self, until: float) -> float:
         """When the runs of a phase that ends at this share are abandoned, on `time.monotonic`."""
         share = until + GRACE * (1 - until)

@@ -30,12 +30,12 @@ class Cutoffs:
         self._twins: dict[str, list[tuple[int, Trial]]] = {
             heuristic.label: []
             for heuristic in study.heuristics
-            if heuristic.way != "use" and "max_evaluations" in heuristic.wants
+            if heuristic.takes_cutoff and not heuristic.is_driven
         }
 
     def at(self, cost: str, amount: float, heuristic: Heuristic, problem: int) -> int | None:
         """The cut-off at that amount of a cost; None if it cannot be had, or would save nothing."""
-        if cost in CLOCKS and heuristic.way != "use":
+        if cost in CLOCKS and not heuristic.is_driven:
             seconds = max(amount, SHORTEST_CUTOFF)
             is_sooner = seconds < min(
                 heuristic.timeout or 1e9, self._problems[problem].max_seconds or 1e9
@@ -43,7 +43,7 @@ class Cutoffs:
             return cutoff_of_seconds(seconds) if is_sooner else None
         label = heuristic.label
         has_passed = label in self._twins and self._passed[label] >= FIRST_CHECKS
-        if cost == "evaluations" and (heuristic.way == "use" or has_passed):
+        if cost == "evaluations" and (heuristic.is_driven or has_passed):
             return self._if_sooner(problem, amount)
         return None
 

@@ -14,14 +14,13 @@ from tuner.search.coding import Setting
 from tuner.search.confirmation import runs_a_cell
 from tuner.search.history import Phase
 from tuner.search.loop import Strategy
-from tuner.search.result import Named, Plan, Role
+from tuner.search.result import Named, Plan, Role, TargetNeverReached
 from tuner.search.searching import Search
 from tuner.search.settings import (
     FEWEST_CONFIRMING,
     FEWEST_SEARCHING,
     MOST_BLOCKS,
     MOST_CONFIRMING,
-    STRAGGLERS,
 )
 from tuner.search.shares import Shares
 
@@ -55,8 +54,6 @@ class Phases:
         if not self.plan:
             known = [*self._starts, *self._defaults]
             yield from search.trials(known, until=lambda: self._allot().search(self.budget))
-            while self.history.pending.total() > STRAGGLERS * self.budget.runs:
-                yield None
         self._end_search()
 
         self.name = "Racing the finalists"
@@ -121,7 +118,7 @@ class Phases:
                 "Raise it in [refine]; a few hundred runs are usual."
             )
         if not (leader := search.leader):
-            raise TunerError(
+            raise TargetNeverReached(
                 f"No run reached the target ({runs:,} in all), so there is nothing to recommend. "
                 'Ease the target, allow a run more evaluations, or set rank_by = "best".'
             )

@@ -15,7 +15,7 @@ from optuna.distributions import distribution_to_json
 from threadpoolctl import threadpool_limits
 
 from tuner.core.errors import TunerError
-from tuner.core.results import ReportSettings
+from tuner.core.results import ReportSettings, Value
 from tuner.core.words import counted
 from tuner.execution.progress import say
 from tuner.execution.runner import Runner
@@ -33,6 +33,7 @@ from tuner.search.result import Refinement, Spent
 from tuner.search.searching import Search
 from tuner.study.keys import canonical, digest
 from tuner.study.model import Study
+from tuner.study.space import Space
 
 SECONDS_A_CHECKPOINT = 1.0
 CHECKPOINT_SHARE = 0.03  # of the time, at most: a checkpoint takes longer as the search grows
@@ -89,7 +90,9 @@ class Sitting:
         signature = self._signature()
         return Refinement(
             signature=signature,
-            search=signature,
+            search=f"{self.name} {signature}",
+            spec=self.study.text,
+            defaults={it.label: _defaults_of(it.space) for it in self.study.heuristics},
             title=self.study.title,
             settings=self._settings,
             problems=(len(self.training), len(self.held_out)),
@@ -280,6 +283,10 @@ class Sitting:
         self.store.show(self.name, self.study, requests, jobs=self.runner.workers)
         self._save(**findings, **self._for_optuna())
         return self.result
+
+
+def _defaults_of(space: Space) -> dict[str, Value]:
+    return {name: it for name in space.names if isinstance(it := space.baseline.get(name), Value)}
 
 
 def _lacking_defaults(names: list[str]) -> str:

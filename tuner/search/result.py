@@ -7,12 +7,17 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from tuner.core.errors import TunerError
 from tuner.core.results import Value
 
 Role = Literal["recommended", "search's best", "grid's best", "defaults", "start"]
 Rival = Literal["defaults", "grid", "start"]
 On = Literal["training", "held_out"]
 Verdict = Literal["better", "worse", "unclear"]
+
+
+class TargetNeverReached(TunerError):
+    """No run of a search succeeded, so it has nothing to recommend."""
 
 
 class Part(BaseModel):
@@ -129,6 +134,8 @@ class Refinement(Part):
     search: str = ""  # its name in the table of trials
     first_repetition: int = 0  # of its latest sitting
     title: str
+    spec: str = ""  # as TOML
+    defaults: dict[str, dict[str, Value]] = {}  # by heuristic, of the parameters that have one
     settings: dict[str, Any]  # of [refine]
     rank_by: str | None = None  # None until a run has worked
     score_is: str = "value"

@@ -1,14 +1,14 @@
 """Which instance a search's next run is made on, and with which repetition.
 
 Instances come into play one by one, so that each has enough runs to be compared within. A run
-goes to the one that has had the fewest.
+goes to the one that has had the least.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from tuner.search.coding import Setting
+from tuner.search.coding import Floats, Setting
 from tuner.search.history import History, Trial
 from tuner.search.settings import (
     ALL_IN_PLAY,
@@ -16,7 +16,7 @@ from tuner.search.settings import (
     FIRST_INSTANCES,
     SHARED_SEEDS,
     SLOWEST_VISITS,
-    UNSOLVED_VISITS,
+    THRIFT,
 )
 
 
@@ -25,6 +25,7 @@ class Schedule:
         self._problems, self._history = problems, history
         self._position = {problem: at for at, problem in enumerate(problems)}
         self._visits = np.zeros(len(problems))
+        self._spent = np.zeros(len(problems))
         self._has_result = np.zeros(len(problems), bool)
         self._shared: dict[int, int] = {}  # repetitions, by problem
 
@@ -36,10 +37,19 @@ class Schedule:
         """On how many instances there is a run."""
         return int(self._has_result.sum())
 
-    def note(self, problem: int, was_scheduled: bool, is_dear_failure: bool) -> None:
+    def note(self, problem: int, was_scheduled: bool, cost: float) -> None:
+        """`cost` is what the run took of the budget, or 0 if every run takes the same."""
         at = self._position[problem]
         self._has_result[at] = True
-        self._visits[at] += (not was_scheduled) + is_dear_failure * (UNSOLVED_VISITS - 1)
+        self._visits[at] += not was_scheduled
+        self._spent[at] += cost
+
+    def _loads(self) -> Floats:
+        """A dear instance teaches no more than a cheap one, so its runs count for more."""
+        if not (spent := self._spent > 0).any():
+            return self._visits
+        typical = np.median(self._spent[spent] / self._visits[spent])
+        return self._visits + THRIFT * self._spent / typical
 
     def is_new_one_due(self, progress: float) -> bool:
         """`progress` is the share of the search that is over."""
@@ -52,7 +62,7 @@ class Schedule:
         """Instances with a result are preferred, since only there can a run be cut off."""
         pools = [self._visits == 0] if on_new_one else [self._has_result, self._visits > 0]
         pool = np.flatnonzero(next(it for it in [*pools, self._visits >= 0] if it.any()))
-        at = int(pool[self._visits[pool].argmin()])
+        at = int(pool[self._loads()[pool].argmin()])
         self._visits[at] += 1
         problem, fresh = self._problems[at], self._history.next_repetition
         trial = Trial("search", setting, problem, fresh)

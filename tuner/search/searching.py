@@ -15,7 +15,6 @@ from tuner.search.coding import Coding, Setting
 from tuner.search.cutoffs import Cutoffs
 from tuner.search.history import Ended, History, Trial, by_problem
 from tuner.search.loop import Strategy
-from tuner.search.model.law import EXACT
 from tuner.search.objective import Objective
 from tuner.search.other_samplers import OtherSampler, Tally, create_quietly
 from tuner.search.result import Milestone
@@ -31,6 +30,7 @@ from tuner.search.settings import (
     RUNS_FOR_ONE_MORE,
     RUNS_OF_OTHER_SAMPLERS,
     SMALL_SPACE,
+    STRAGGLERS,
 )
 
 MILESTONE_GROWTH = 1.03  # in runs, between the incumbents that the course keeps
@@ -91,8 +91,12 @@ class Search:
                 yield None
                 continue
             for trial in self._trials_for(setting, self.budget.share() / end):
-                if not self.budget.fits([trial], end):
-                    return
+                # While many runs are pending, neither their cost nor the best setting is known.
+                while not self.budget.fits([trial], end):
+                    if self.history.pending.total() <= STRAGGLERS * self.budget.runs:
+                        return
+                    yield None
+                    end = until()
                 self._asked[trial.setting.key] += 1
                 yield trial._replace(until=end)
                 if not self.objective:
@@ -205,10 +209,9 @@ class Search:
         read = objective.read(sample, [runs[at][0].cutoff for at in order])
         plain = objective.plain_losses(read, sample.problem.tolist()).tolist()
         rows = list(zip(*(it.tolist() for it in read), plain, strict=True))
-        for row, (trial, _, was_scheduled) in zip(np.argsort(order), runs, strict=True):
+        for row, (trial, outcome, was_scheduled) in zip(np.argsort(order), runs, strict=True):
             loss, kind, limit, plain_loss = rows[row]
-            is_dear = bool(objective.patience) and kind != EXACT and not trial.cutoff
-            self.schedule.note(trial.problem, was_scheduled, is_dear)
+            self.schedule.note(trial.problem, was_scheduled, self.budget.price_of(outcome))
             if not (tally := self.tallies.get(key := trial.setting.key)):
                 tally = self.tallies[key] = Tally(trial.setting, self.coding.encode(trial.setting))
             tally.add(plain_loss)

@@ -31,7 +31,7 @@ FEWEST_VISITS = 4  # an instance's offset takes up one run, so fewer would teach
 ALL_IN_PLAY = 0.7  # the share of the search by which every instance should have been tried
 SLOWEST_VISITS = 30  # whatever the budget, a new instance comes into play after so many runs
 SHARED_SEEDS = 8  # the first runs on an instance share a repetition, and so its `problem_seed`
-UNSOLVED_VISITS = 3  # what a whole run without success counts as: it is dear and tells little
+THRIFT = 1.0  # further visits that a run of typical cost counts as, under a budget in cost
 MOST_STORED_RUNS = 50_000  # from grids, that the model is given
 RUNS_A_CELL = 5  # that a measure such as F needs on an instance
 

@@ -194,6 +194,7 @@ class AdditiveSurrogate(Surrogate[Floats]):
         own = shifted.slope + pull.precision * (current[point] - location.level)
         sums = np.bincount(problem, own, len(weight))
         gram -= (by_problem.T / weight) @ by_problem
-        fit = location.solve(gram, moment - (sums / weight) @ by_problem, precisions)
+        mean, variance = location.solve(gram, moment - (sums / weight) @ by_problem, precisions)
         self.offsets = (sums - by_problem @ location.weights) / weight
-        return fit
+        # The offsets take up degrees of freedom too.
+        return mean, variance + np.sum(by_problem[:, 0] / weight) / precisions.sum()

@@ -64,7 +64,7 @@ def pulls(runs: Runs, law: Law, location_variance: Floats, k: float) -> tuple[Pu
     slope = np.where(exact, (k + 1) * hazard - 1, slow * k * hazard)
     weight = slope / np.where(exact, z, 1 + np.logaddexp(0, z))
     # Without the location's own uncertainty, the scale would shrink onto single runs.
-    stretch = z * slope - exact + exact * weight * location_variance / scale**2
+    stretch = z * slope - exact + weight * location_variance / scale**2
     firmness = 1.5 * exact + np.maximum(stretch, 0) + 0.3 * slope * censored
     # An early limit hides the difference between slow and stuck, and so carries little weight.
     stuck, late = 1 - exact - slow - never, np.exp(log_late)
