@@ -15,7 +15,7 @@ from tuner.core.outcome import Use
 from tuner.execution.jobs import Job, Kit
 from tuner.study.code.importer import sources_of
 from tuner.study.inputs.files import drop_if_stale, is_users, name_of, path_of
-from tuner.study.inputs.named import named_files
+from tuner.study.inputs.named import Finder
 
 How = Literal["read", "imported", "written"]
 
@@ -39,7 +39,8 @@ class Watcher:
         self._read: set[Path] = set()
         self._labels = "", ""
         self._began = 0
-        self._known: set[Path | tuple[str, How]] = set()  # noted under the present labels
+        self._known: set[tuple[str, How]] = set()  # noted under the present labels
+        self._finders: dict[Path, Finder] = {}  # by the folder in which programs start
         self._new: list[Use] = []
         self._is_busy = False
         sys.addaudithook(self._hear)
@@ -48,6 +49,7 @@ class Watcher:
         if (labels := (job.heuristic, job.problem)) != self._labels:
             self._labels = labels
             self._known.clear()
+            self._finders.clear()
         self._began = time.time_ns()
 
     def take(self) -> tuple[Use, ...]:
@@ -94,8 +96,10 @@ class Watcher:
 
     def _started(self, line: Any, folder: Any) -> None:
         words = map(os.fsdecode, line if isinstance(line, list | tuple) else [line])
-        for path in named_files(words, Path(os.fsdecode(folder or ".")).absolute(), self._known):
-            self._known.add(path)
+        where = Path(os.fsdecode(folder or ".")).absolute()
+        if where not in self._finders:
+            self._finders = {where: Finder(where)}  # each run may have a folder of its own
+        for path in self._finders[where].new_in(list(words)):
             self._note(path, "read")
 
     def _note(self, file: Any, how: How) -> None:

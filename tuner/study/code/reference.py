@@ -50,6 +50,9 @@ def _in_file(file: Path, root: Path, name: str, where: str, folder: Folder) -> R
         f"the code of {name} in {folder.name_of(path)}": fingerprint
         for path, fingerprint in fingerprints(sources, name).items()
     }
+    # A process that the code spawns can find it only by its file's name.
+    if module == f"{file.stem}_" and file.stem not in sources and not is_reserved(file.stem):
+        sources[file.stem], module = sources.pop(module), file.stem
     # Each reading of a spec imports afresh: a module may have read files that have changed since.
     version = digest(f"{folder.reading} {sorted(sources.items(), key=str)}")
     return Reference(

@@ -18,11 +18,11 @@ _NEVER_INPUTS = re.compile(r"(site|dist)-packages|__pycache__|\.nb[ic]\b|\.tuner
 
 
 @cache
-def _not_the_users() -> list[Path]:
+def _not_the_users() -> set[Path]:
     packages = [spec.origin for spec in map(find_spec, OWN_PACKAGES) if spec and spec.origin]
     folders = [*_SYSTEM.split(), sys.prefix, sys.base_prefix, os.environ.get("SYSTEMROOT")]
     caches = [Path(name).expanduser() for name in ("~/.cache", "~/Library/Caches")]
-    return [*map(Path, filter(None, folders)), *caches, *(Path(it).parent for it in packages)]
+    return {*map(Path, filter(None, folders)), *caches, *(Path(it).parent for it in packages)}
 
 
 def is_users(path: Path, folder: Path) -> bool:
@@ -32,11 +32,8 @@ def is_users(path: Path, folder: Path) -> bool:
     if path.is_relative_to(_SELF_BUILT) and Path(sys.base_prefix) != _SELF_BUILT.parent:
         return True
     # A study may itself lie in such a place, as in /usr/src/app.
-    is_inside = path.is_relative_to(folder)
-    return not any(
-        path.is_relative_to(place) and not (is_inside and folder.is_relative_to(place))
-        for place in _not_the_users()
-    )
+    places = _not_the_users().intersection([path, *path.parents])
+    return not places or (path.is_relative_to(folder) and all(map(folder.is_relative_to, places)))
 
 
 def name_of(path: Path, folder: Path) -> str:

@@ -2,7 +2,6 @@
 
 import glob
 import time
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -12,7 +11,7 @@ from tuner.study.code.importer import sources_of
 from tuner.study.command import PLACEHOLDER, placeholders
 from tuner.study.folder import MAX_FILES, files_among
 from tuner.study.inputs.files import drop_if_stale, name_of, path_of
-from tuner.study.inputs.named import is_program, named_files
+from tuner.study.inputs.named import Finder, is_program
 from tuner.study.inputs.versions import UNSURE, File, Owner, Version, code_of, looked_at
 from tuner.study.model import Cell, Heuristic, Study
 
@@ -31,8 +30,7 @@ class Inputs:
         self._problems = {it.label: it for it in study.problems}
         self.began = time.time_ns()
         self._met: set[object] = set()
-        self._lines: list[tuple[Heuristic, list[str]]] = []
-        self._named: dict[Heuristic, set[Path]] = defaultdict(lambda: {study.path or Path()})
+        self._finders: dict[Heuristic, Finder] = {}
 
     def expect(self, cell: Cell) -> None:
         """Add the files that the cell's parameters and command name."""
@@ -40,12 +38,16 @@ class Inputs:
         if heuristic not in self._study.inputs or not (news := _traits(cell) - self._met):
             return
         self._met |= news
-        self._lines.append((heuristic, words := _words(cell)))
-        self._named[heuristic].update(cell.problem.files)
-        for path in self._newly_named(heuristic, words):
+        words = _words(cell)
+        if is_first := heuristic not in self._finders:
+            self._finders[heuristic] = Finder(self._folder)
+            words += [
+                str(path) for path in heuristic.files if heuristic.command and is_program(path)
+            ]
+        self._finders[heuristic].ignore(filter(None, (self._study.path, *cell.problem.files)))
+        for path in self._finders[heuristic].new_in(words):
             self._add(heuristic, name_of(path, self._folder), looked_at(path, _UNREAD))
-        if heuristic.command and heuristic not in self._met:
-            self._met.add(heuristic)
+        if heuristic.command and is_first:
             self._clear_numbas_cache(heuristic)
 
     def _clear_numbas_cache(self, heuristic: Heuristic) -> None:
@@ -56,15 +58,10 @@ class Inputs:
             for compiled in script.parent.glob(f"__pycache__/{glob.escape(script.stem)}.*.nbc"):
                 drop_if_stale(compiled, paths)
 
-    def _newly_named(self, heuristic: Heuristic, words: list[str]) -> list[Path]:
-        found = named_files(words, self._folder, self._named[heuristic])
-        self._named[heuristic] |= found
-        return sorted(found)
-
     def find_outputs(self) -> None:
         """After the runs: a file that is named but did not exist before is their work."""
-        for heuristic, words in self._lines:
-            for path in self._newly_named(heuristic, words):
+        for heuristic, finder in self._finders.items():
+            for path in finder.appeared():
                 if not is_program(path):
                     self._study.inputs[heuristic].outputs.add(name_of(path, self._folder))
 
@@ -142,7 +139,6 @@ def _paths_with_placeholders(heuristic: Heuristic) -> list[str]:
 def _words(cell: Cell) -> list[str]:
     if command := cell.heuristic.command:
         values = {"problem": cell.problem.label, **cell.problem.params, **cell.arguments}
-        line = command.line(dict.fromkeys(command.placeholders, 0) | values)
-        return [*line, *(str(path) for path in cell.heuristic.files if is_program(path))]
+        return command.line(dict.fromkeys(command.placeholders, 0) | values)
     texts = [(name, it) for name, it in cell.arguments.items() if isinstance(it, str)]
     return [f"--{name}={text}" for name, text in texts if {*"./"} & {*text}]

@@ -7,7 +7,7 @@ which costs a rerun, where finding too little would cost a wrong result.
 import os
 import re
 import sys
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
@@ -18,10 +18,13 @@ from tuner.study.inputs.files import is_users, path_of
 
 MAX_SCRIPT_BYTES = 200_000  # a longer one is a packed program
 MAX_FOLDERS = 20  # of those that one script names, in which its other words are looked up
+MAX_WORDS = 100_000  # that are remembered: each run may name a temporary file
 
 _SCRIPTS = {".py", ".sh", ".bash", ".r", ".jl", ".js", ".rb", ".pl", ".lua", ".m", ".ps1", ".bat"}
 _PROGRAMS = {*_SCRIPTS, ".so", ".dylib", ".dll", ".pyd", ".exe", ".jar"}
 _WORD = re.compile(r"""[^\s"'`=,;()\[\]{}<>|&@*]+""")
+_NUMBER = re.compile(r"[-+]?\d[\d.e+-]*")
+_QUOTED = re.compile(r"""'[^'\n]*'|"[^"\n]*\"""")
 _COMMENT = re.compile(r"(?m)^\s*(#(?!!)|//).*")
 _LEADING_VARIABLE = re.compile(r"^(\$\w+|%~dp0)?[/\\]?")
 # What stands before the name of an output, or ends it.
@@ -34,29 +37,85 @@ def is_program(path: Path) -> bool:
     return path.suffix.lower() in _PROGRAMS or (not path.suffix and os.access(path, os.X_OK))
 
 
-def named_files(words: Iterable[str], folder: Path, known: Container[object] = ()) -> set[Path]:
-    """The user's files that exist now, for a command that runs in `folder`, but for the `known`."""
-    words = list(words)
-    spaced = [path_of(word.rpartition("=")[2], folder) for word in words if " " in word]
-    pending = [*filter(os.path.isfile, spaced), *_named_in(" ".join(words), [folder])]
-    found: set[Path] = set()
-    while pending:
-        if (path := pending.pop()) not in found and path not in known and is_users(path, folder):
-            found.add(path)
-            pending += _used_by(path, folder)
-    return found
+class Finder:
+    """Finds the user's files for commands that run in `folder`. It looks each word up once."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        programs = (Path(it).absolute() for it in os.get_exec_path())
+        self._on_path = [it for it in programs if is_users(it, folder)]
+        self._words: set[str] = set()
+        self._ignored: set[str] = set()
+        self._found: set[Path] = set()
+        self._modules: set[Path] = set()  # whose own imports have been followed
+
+    def ignore(self, paths: Iterable[Path]) -> None:
+        self._ignored.update(map(str, paths))
+
+    def new_in(self, line: Sequence[str]) -> list[Path]:
+        """The files that the line names, and that no earlier one did."""
+        line = [word for word in line if word not in self._ignored]
+        spaced = [word.rpartition("=")[2] for word in line if " " in word]
+        words = {*spaced, *_words_of(" ".join(line))} - self._words
+        if len(self._words) < MAX_WORDS:
+            self._words |= words
+        return self._follow(self._named(words, [self._folder]))
+
+    def appeared(self) -> list[Path]:
+        """The files that the lines so far name now, but did not before."""
+        before, self._found, self._modules = self._found, set(), set()
+        return sorted({*self._follow(self._named(self._words, [self._folder]))} - before)
+
+    def _follow(self, paths: Iterable[Path]) -> list[Path]:
+        pending, new = list(paths), []
+        while pending:
+            path = pending.pop()
+            is_new = path not in self._found and str(path) not in self._ignored
+            if is_new and is_users(path, self._folder):
+                self._found.add(path)
+                new.append(path)
+                pending += self._used_by(path)
+        return sorted(new)
+
+    def _used_by(self, script: Path) -> Iterator[Path]:
+        if not (text := _text_of(script)):
+            return
+        # A script may change to a folder, or join its name to a file's.
+        is_python = script.suffix == ".py"
+        words = _words_of(" ".join(_QUOTED.findall(text)) if is_python else text)
+        homes = [self._folder, script.parent]
+        homes += [*dict.fromkeys(_existing(words, homes, os.path.isdir))][:MAX_FOLDERS]
+        yield from self._named(words, homes)
+        if is_python and script not in self._modules:
+            libraries = [*os.environ.get("PYTHONPATH", "").split(os.pathsep), *sys.path]
+            roots = {*homes, *(path_of(it, self._folder) for it in libraries)}
+            modules = {
+                *_imported_by(script, text, [it for it in roots if is_users(it, self._folder)])
+            }
+            self._modules |= modules
+            yield from modules
+
+    def _named(self, words: Collection[str], homes: list[Path]) -> Iterator[Path]:
+        yield from _existing(words, homes, os.path.isfile)
+        yield from filter(is_program, _existing(words, self._on_path, os.path.isfile))
 
 
-def _used_by(script: Path, folder: Path) -> Iterator[Path]:
-    if not (text := _text_of(script)):
-        return
-    # A script may change to a folder, or join its name to a file's.
-    homes = [folder, script.parent]
-    homes += [*dict.fromkeys(filter(os.path.isdir, _paths_in(text, homes)))][:MAX_FOLDERS]
-    yield from _named_in(text, homes)
-    if script.suffix == ".py":
-        libraries = [*os.environ.get("PYTHONPATH", "").split(os.pathsep), *sys.path]
-        yield from _imported_by(script, text, [*homes, *(folder / it for it in libraries)], folder)
+def _words_of(text: str) -> list[str]:
+    """Without numbers, and the names of outputs."""
+    words = dict.fromkeys(_WORD.findall(_OUTPUT.sub("", text)))
+    return [word for word in words if not _NUMBER.fullmatch(word)]
+
+
+def _existing(
+    words: Iterable[str], homes: list[Path], test: Callable[[str], bool]
+) -> Iterator[Path]:
+    for word in words:
+        # As in "$HOME/bin/solver", and in "$(dirname "$0")/solver".
+        expanded = os.path.expanduser(os.path.expandvars(word))  # noqa: PTH111
+        for name in dict.fromkeys([expanded, _LEADING_VARIABLE.sub("", word)]):
+            for home in dict.fromkeys(homes):
+                if test(os.path.join(home, name)):  # noqa: PTH118, since a Path takes far longer
+                    yield path_of(name, home)
 
 
 def _text_of(path: Path) -> str:
@@ -69,29 +128,10 @@ def _text_of(path: Path) -> str:
     return ""
 
 
-def _imported_by(script: Path, text: str, roots: list[Path], folder: Path) -> Iterator[Path]:
+def _imported_by(script: Path, text: str, roots: list[Path]) -> Iterator[Path]:
     imported = {*re.findall(r"(?m)(?:^\s*from|import)\s+(\w+)", text)}
-    for root in {path_of(str(root), folder) for root in roots}:
-        if is_users(root, folder):
-            built = (root / f"{name}{it}" for name in imported for it in EXTENSION_SUFFIXES)
-            yield from filter(os.path.isfile, built)
-            with suppress(TunerError):  # it may be meant for another version of Python
-                yield from filter(
-                    os.path.isfile, (it.path for it in collect(script, root)[1].values())
-                )
-
-
-def _named_in(text: str, homes: list[Path]) -> Iterator[Path]:
-    text = _OUTPUT.sub("", text)
-    yield from filter(os.path.isfile, _paths_in(text, homes))
-    on_path = [Path(it).absolute() for it in os.get_exec_path()]
-    if own := [it for it in on_path if is_users(it, homes[0])]:
-        yield from filter(is_program, filter(os.path.isfile, _paths_in(text, own)))
-
-
-def _paths_in(text: str, homes: list[Path]) -> Iterator[Path]:
-    for word in dict.fromkeys(_WORD.findall(text)):
-        # As in "$HOME/bin/solver", and in "$(dirname "$0")/solver".
-        expanded = os.path.expanduser(os.path.expandvars(word))  # noqa: PTH111
-        for name in dict.fromkeys([expanded, _LEADING_VARIABLE.sub("", word)]):
-            yield from (path_of(name, home) for home in dict.fromkeys(homes))
+    built = [name + suffix for name in imported for suffix in EXTENSION_SUFFIXES]
+    yield from _existing(built, roots, os.path.isfile)
+    for root in roots:
+        with suppress(TunerError):  # it may be meant for another version of Python
+            yield from filter(os.path.isfile, (it.path for it in collect(script, root)[1].values()))
