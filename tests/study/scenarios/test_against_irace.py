@@ -86,7 +86,9 @@ def test_a_runner_cannot_tell_us_from_irace(write, runner, run_r, tmp_path):
     assert instances == their_instances
     assert instances["2"] == [str(tmp_path / "train/b.txt"), "x y", "9"]
     assert instances["1t"] == [str(tmp_path / "test/d.txt"), "9"]
-    assert min(len(ours), len(theirs)) > 5
+    assert ("--tabu --label=01 --size 7 --elite 3 --tiny=0.00002 --level 5") in {
+        " ".join(words) for words in ours & theirs
+    }
 
 
 STATES = {

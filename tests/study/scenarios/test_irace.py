@@ -2,6 +2,7 @@ import tomllib
 
 import pytest
 
+import tuner
 from tuner import cli
 from tuner.api.studies import checked_study
 from tuner.study.conventions import switches
@@ -25,8 +26,16 @@ def test_a_scenario_is_tuned_and_reported(irace, runner, capsys):
     calls = runner('[ "$7" = --b ] || extra=50; echo "$(( ($6 - 3) * ($6 - 3) + ${extra:-0} ))"')
     assert cli.run(["refine", str(scenario), "-j", "2"]) == 0
     printed = capsys.readouterr()
+    assert "--x 3 --b" in printed.out
     assert "Unused, since they steer only irace itself: firstTest." in printed.err
     assert len(calls()) <= 90
+    assert cli.run(["report", str(scenario)]) == 0
+
+
+def test_an_infinite_cost_rejects_a_configuration(irace, runner):
+    scenario = irace("", 'x "" i (1, 6)', "maxExperiments = 70")
+    runner('[ "$5" -lt 3 ] && [ "$2" = 2 ] && echo Inf || echo "$5"')
+    assert tuner.refine(scenario, jobs=2, quiet=True).as_json()["refine"]["switches"] == "3"
 
 
 def test_an_imported_spec_elsewhere_has_the_same_runs(irace, write, tmp_path):
@@ -128,6 +137,21 @@ def test_any_name_and_switch_will_do(irace):
     )
 
 
+def test_capping(irace, runner):
+    scenario = irace("boundMax = 20\nboundPar = 10", 'x "" i (1, 40)', "maxTime = 1500")
+    assert spec_of(scenario)["report"] == {
+        **{"rank_by": "PAR", "cost": "seconds", "penalty": 10, "overall": "mean"}
+    }
+    # Integer arithmetic, as in many runners: it fails on a bound with a fraction.
+    calls = runner('time=$(( $6 + 1 < $5 ? $6 + 1 : $5 )) && echo "$time $time"')
+    report = tuner.refine(scenario, jobs=2, quiet=True)
+    runs = [(int(call.words[4]), int(call.words[5])) for call in calls()]
+    assert not report.crashed
+    assert report.as_json()["refine"]["command"][-1] == "1"
+    assert min(runs)[0] < max(runs)[0] == 20
+    assert 750 < sum(min(bound, x + 1) for bound, x in runs) <= 1500 + 2 * 20
+
+
 def test_training_instances_are_not_called_held_out(irace, write):
     write("test.txt", "a.txt\nnew.txt")
     write("instances/new.txt", "")
@@ -145,6 +169,13 @@ def test_initial_configurations_lose_what_is_inactive_or_forbidden(irace, write)
     parameters = 'k "" c (a, b)\nx "" r (0, 1) | k == "a"\n[forbidden]\nx > 0.9'
     scenario = irace('configurationsFile = "start.txt"', parameters)
     assert spec_of(scenario)["refine"]["start"] == [{"k": "a", "x": 0.5}, {"k": "b"}]
+
+
+def test_a_flaky_runner_without_a_first_line_for_the_system(irace, write):
+    scenario = irace("targetRunnerRetries = 2")
+    write("target-runner", "echo >> tries; [ $(( $(wc -l < tries) % 3 )) = 0 ] && echo 1")
+    assert cli.run(["check", str(scenario)]) == 0
+    assert (scenario.parent / "tries").read_text() == "\n" * 6
 
 
 def test_parameters_are_not_mistaken_for_settings(write, space_of, refused):

@@ -93,6 +93,7 @@ def test_a_wrapper_is_called_as_by_smac(smac, runner, tmp_path):
     report = tuner.refine(scenario, jobs=2, quiet=True)
     made = calls()
     assert not report.crashed
+    assert report.as_json()["refine"]["changed"] == {"x": 1}
     assert {call.folder for call in made} == {str(tmp_path)}
     assert {(*call.words[:3], call.words[4], call.words[6]) for call in made} == {
         ("--mem=100", f"sets/{name}.cnf", info, "2147483647", "-x")
