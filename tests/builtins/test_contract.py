@@ -35,6 +35,7 @@ PINNED_PROBLEMS = {
     "changing_knapsack": (1, 362.0),
     "moving_peaks": (1, -389.56232),
     "gmpb": (1, -43.42227),
+    "bbob": (1, 45.65208),
 }
 
 

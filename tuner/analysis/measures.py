@@ -9,6 +9,7 @@ import numpy as np
 
 from tuner.analysis import costs, dynamic
 from tuner.analysis import time_to_target as target
+from tuner.analysis.anytime import anytime, is_exported, lacks_anytime
 from tuner.analysis.arrays import Estimate, Floats, divide
 from tuner.analysis.attempts import Attempts, cost_name, has_target, solved
 from tuner.analysis.budget import best_within_budget, check_budget
@@ -169,7 +170,7 @@ def _of_history(
             return None
         if not problem.changes:
             return f"a dynamic problem, and '{problem.label}' does not change"
-        if problem.optimum is None:
+        if problem.optimum is None and not problem.optimum_moves:
             return f"the optimum of '{problem.label}'. Give `optimum` in that problem's table"
         if problem.changes.periods == 1:
             return f"at least two periods, and '{problem.label}' has one. Raise `periods`"
@@ -194,6 +195,7 @@ MEASURES = {
         _of_history(dynamic.offline, "mean best of a period", "goal", "rank"),
         _of_history(dynamic.final, "best of the last generation", "goal", "rank"),
         _of_history(dynamic.offline_error, "mean distance to the optimum", "lower", "rank"),
+        _of_history(dynamic.error_before_change, "mean error of a period's best", "lower", "rank"),
         _of_history(dynamic.accuracy, "bog, from worst (0) to optimum (1)", "higher", "mean"),
         _of_history(dynamic.stability, "mean rise in the average accuracy", "lower", "mean"),
         _of_history(dynamic.accuracy_drop, "mean fall in a run's accuracy", "lower", "mean"),
@@ -207,6 +209,15 @@ MEASURES = {
             _lacks_gap,
             _gap,
             needs=("optimum",),
+        ),
+        Measure(
+            "anytime",
+            "area under the ECDF of targets",
+            "higher",
+            "mean",
+            lacks_anytime,
+            anytime,
+            needs=("optimum", "static"),
         ),
         _of_cost("evaluations", "mean evaluations of a run"),
         _of_cost("seconds", "mean duration of a run"),
@@ -239,7 +250,8 @@ def measures_of(sample: Sample) -> dict[str, Measure]:
     measures, settings = dict(MEASURES), sample.settings
     for column in reported_numbers(sample):
         stated = column in settings.maximize or column in settings.minimize
-        if column in DYNAMIC_MEASURES and not stated:
+        is_derived = column in DYNAMIC_MEASURES or (column == "anytime" and is_exported(sample))
+        if is_derived and not stated:
             continue  # an exported table holds these as columns
         ours = MEASURES.get(column)
         name = f"reported.{column}" if ours and (ours.per_cell or ours.prices_failures) else column
@@ -281,6 +293,15 @@ def ranking_measure(sample: Sample, value_name: str | None = None) -> Measure:
     return replace(measure, overall=asked)
 
 
+def second_measure(sample: Sample, value_name: str | None = None) -> Measure:
+    """The other one of two in `rank_by`. It follows `overall` where that suits it."""
+    settings = replace(sample.settings, rank_by=sample.settings.against, overall=None)
+    measure = ranking_measure(replace(sample, settings=settings), value_name)
+    asked = sample.settings.overall
+    suits = asked and len(sample.problems) > 1 and not why_not(sample, measure, asked)
+    return replace(measure, overall=asked) if asked and suits else measure
+
+
 def with_default_average(sample: Sample, measure: Measure) -> Measure:
     """Settles how a number in the problems' own units is combined over them."""
     if measure.overall != "rank" and (not measure.failure_cost or measure.prices_failures):
@@ -306,7 +327,9 @@ def _chosen(sample: Sample, value_name: str | None) -> Measure:
         )
     if name is None:
         reported = [name for name, it in measures.items() if it is not MEASURES.get(name)]
-        candidates = (*_DEFAULTS, *reported, "evaluations", "seconds")
+        # Where the optimum moves, values tell more of the environments than of the heuristic.
+        errors = ["offline_error"] if any(it.optimum_moves for it in sample.problems) else []
+        candidates = (*errors, *_DEFAULTS, *reported, "evaluations", "seconds")
         name = next((name for name in candidates if can_compute(sample, name)), "best")
     name = name if name in measures else {n.lower(): n for n in measures}.get(name.lower(), name)
     if name in measures and can_compute(sample, name):

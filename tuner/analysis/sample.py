@@ -40,6 +40,8 @@ class Sample:
     settings: ReportSettings
     timed_out: Bools | np.bool_ = np.False_
     from_elsewhere: bool = False  # so that nothing is known about the scales of its problems
+    raced: bool = False  # so that a cell without runs was skipped, and has not failed
+    repetition: Ints | None = None  # without it, no runs are paired
     memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -61,6 +63,8 @@ class Sample:
             results.settings,
             (runs["status"] == "timeout").to_numpy(bool),
             results.from_elsewhere,
+            "race" in results.searches and results.provenance.get("search") != "refine",
+            runs["repetition"].to_numpy(np.int64),
         )
 
     @classmethod
@@ -128,6 +132,19 @@ class Sample:
     def signs(self) -> Floats:
         """For each problem, the factor that turns its values into ones to minimise."""
         return np.array([sign_of(problem.goal) for problem in self.problems])
+
+    @cached_property
+    def paired(self) -> bool:
+        """Whether tests are to pair rivals' runs by repetition."""
+        stated = self.settings.paired
+        return any(it.paired for it in self.problems) if stated is None else stated
+
+    @cached_property
+    def cell_table(self) -> Ints:
+        """The cells as started problems x configurations; -1 where there are no runs."""
+        cells = np.full((len(self.problems), self.configurations), -1)
+        cells[self.cell_problem, self.cell_configuration] = np.arange(self.cells)
+        return cells[self.started]
 
     def find(self, problem: int, configuration: int) -> int | None:
         """The number of a cell, if it has runs."""

@@ -1,5 +1,7 @@
 """`tuner.load`: results from a spec's store, a store, a table or an IOHprofiler folder."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, get_args
@@ -8,7 +10,7 @@ from tuner.api import places
 from tuner.api.places import Place
 from tuner.api.report import Report
 from tuner.core.errors import TunerError, did_you_mean
-from tuner.core.results import Average, ReportSettings, Results
+from tuner.core.results import MAX_TARGETS, Average, ReportSettings, Results
 from tuner.execution.progress import say
 from tuner.execution.store import read_results
 from tuner.formats.options import TableOptions
@@ -23,11 +25,14 @@ def load(
     *,
     store: Place | None = None,
     search: str | None = None,
-    rank_by: str | None = None,
+    rank_by: str | Sequence[str] | None = None,
     budget: int | None = None,
     cost: str | None = None,
     overall: str | None = None,
     penalty: float | None = None,
+    targets: Sequence[float] | None = None,
+    control: str | None = None,
+    paired: bool | None = None,
     **table: Any,
 ) -> Report:
     """Open results without running anything. The arguments are the options of `tuner report`."""
@@ -41,20 +46,47 @@ def load(
         )
     if penalty is not None and not 1 <= penalty <= 1e6:
         raise TunerError(f"The penalty is {penalty:g}, but must be from 1 to a million.")
+    chosen = _ranking(rank_by) | _given(
+        {"budget": budget, "cost": cost, "overall": overall, "penalty": penalty}
+        | {"targets": _targets(targets), "control": control, "paired": paired}
+    )
     options = _table_options(table)
     path = Path(source or store or _newest())
     if not path.exists():
         raise TunerError(f"There is no file or folder {path}.")
     if places.is_spec(path) or places.is_store(path):
-        _refuse(table, path, "the spec says how to read its runs")
+        _refuse({**table, "target": None}, path, "the spec says how to read its runs")
         spec = path if places.is_spec(path) else None
         origin = places.store_of(spec, store) if spec else path
         results = _of_spec(spec, origin, search) if spec else read_results(path, search)
     else:
         _refuse({"store": store, "search": search}, path, "it is neither a spec nor a store")
         origin, results = None, _from_elsewhere(path, options, table)
-    chosen = _given(dict(zip(_SCORING, (rank_by, budget, cost, overall, penalty), strict=True)))
-    return Report(_judged_by(replace(results.settings, **chosen), results), origin, source=path)
+    results = _judged_by(replace(results.settings, **chosen), results)
+    if origin and options.target is not None:
+        from tuner.analysis.retarget import with_target
+
+        results = with_target(results, options.target)
+    return Report(results, origin, source=path)
+
+
+def _ranking(rank_by: str | Sequence[str] | None) -> dict[str, Any]:
+    if rank_by is None:
+        return {}
+    names = [it.strip() for it in rank_by.split(",")] if isinstance(rank_by, str) else [*rank_by]
+    if not (1 <= len(names) <= 2 and all(names) and len(set(names)) == len(names)):
+        raise TunerError(f"Cannot rank by {rank_by!r}. Name one measure, or two: best,seconds.")
+    return {"rank_by": names[0], "against": names[1] if names[1:] else None}
+
+
+def _targets(targets: Sequence[float] | None) -> tuple[float, ...] | None:
+    if targets is None:
+        return None
+    if len(targets) > MAX_TARGETS:
+        raise TunerError(f"There are {len(targets):,} targets; the limit is {MAX_TARGETS}.")
+    for target in (it for it in targets if not 0 <= it < math.inf):
+        raise TunerError(f"Targets are distances from the optimum, so none can be {target:g}.")
+    return tuple(map(float, targets))
 
 
 def _newest() -> Path:
@@ -71,11 +103,13 @@ def _of_spec(spec: Path, store: Path, search: str | None) -> Results:
     if not store.exists():
         command = "merge" if places.shards_of(store) else "grid"
         raise TunerError(f"{spec} has no store {store} yet. Run `tuner {command} {spec}` first.")
-    return _judged_by(outline.report, read_results(store, search, outline.fingerprints))
+    results = read_results(store, search, outline.fingerprints, folder=spec.absolute().parent)
+    return _judged_by(outline.report, results)
 
 
 def _judged_by(settings: ReportSettings, results: Results) -> Results:
     changed = any(getattr(settings, it) != getattr(results.settings, it) for it in _SCORING)
+    changed |= settings.ranks_by("anytime") and settings.targets != results.settings.targets
     return replace(results, settings=settings, ranked_anew=results.ranked_anew or changed)
 
 

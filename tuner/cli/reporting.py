@@ -35,7 +35,11 @@ def _table(name: str) -> Any:
 def report(
     source: Source = None,
     rank_by: Annotated[
-        str | None, Option(metavar="MEASURE", help="Such as F, ERT or best.")
+        str | None,
+        Option(
+            metavar="MEASURE",
+            help="Such as F, ERT or best; or two, for their Pareto front: best,seconds.",
+        ),
     ] = None,
     as_json: Json = False,
     output: Annotated[
@@ -57,6 +61,22 @@ def report(
         Option(
             metavar="NAME", help="What F and ERT count: evaluations, seconds or a number of yours."
         ),
+    ] = None,
+    overall: Annotated[
+        str | None, Option(metavar="mean|geometric|rank", help="How to combine the problems.")
+    ] = None,
+    penalty: Annotated[
+        float | None, Option(metavar="FACTOR", help="In PAR, a failure costs so many limits.")
+    ] = None,
+    targets: Annotated[
+        str | None,
+        Option(metavar="LIST", help="Distances from the optimum for the ECDF, such as 10,1,0.1."),
+    ] = None,
+    control: Annotated[
+        str | None, Option(metavar="NAME", help="Whom to test the others against, by problem.")
+    ] = None,
+    paired: Annotated[
+        bool | None, Option("--paired/--unpaired", help="Whether tests pair runs by repetition.")
     ] = None,
     store: StorePath = None,
     search: Search = None,
@@ -89,7 +109,18 @@ def report(
         check_suffix(path)
     table["goal"] = "maximize" if maximize else "minimize" if minimize else None
     found = load(
-        source, store=store, search=search, rank_by=rank_by, budget=budget, cost=cost, **table
+        source,
+        store=store,
+        search=search,
+        rank_by=rank_by,
+        budget=budget,
+        cost=cost,
+        overall=overall,
+        penalty=penalty,
+        targets=_distances(targets),
+        control=control,
+        paired=paired,
+        **table,
     )
     for path in output or []:
         found.check_output(path, force)
@@ -101,6 +132,13 @@ def report(
         say(f"Wrote {path}.")
     if as_json or not (output or figures):
         print_report(found, as_json)
+
+
+def _distances(text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(word) for word in text.split(",")]
+    except ValueError:
+        raise TunerError(f"--targets is '{text}', but must list numbers: 10,1,0.1.") from None
 
 
 class Format(StrEnum):

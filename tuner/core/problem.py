@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 from numpy.typing import NDArray
 
+from tuner.core.benchmarks import Benchmark
+
 Goal = Literal["minimize", "maximize"]
 DomainKind = Literal["integer", "binary", "real", "permutation"]
 Clock = Literal["generations", "evaluations"]
@@ -118,6 +120,7 @@ class Problem:
     # decode(x) is the solution as users think of it; with `coordinates`, it is a tour to draw.
     decode: Callable[[Point], Point] | None = None
     coordinates: NDArray[Any] | None = None
+    benchmark: Benchmark | None = None  # its place in a public suite
 
     def arguments_for(self, repetition: int, change_seed: int) -> dict[str, Any]:
         """The objective's keywords in one repetition."""

@@ -30,7 +30,7 @@ class TableOptions:
 
 OPTION_HELP = {
     "goal": "Whether higher or lower values are better.",
-    "target": "The value that counts as a success, in a table or in IOHprofiler logs.",
+    "target": "The value that counts as a success. A study's runs are judged by their traces.",
     "problem": "The columns that together name the problem, such as Size,Radius.",
     "algorithm": "The column that names the algorithm, in a table with a row a run.",
     "algorithms": "The columns of results, in a table with a column an algorithm.",

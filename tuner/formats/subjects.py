@@ -188,6 +188,10 @@ _SETTINGS: dict[str, Callable[[str], Any]] = {
     "minimize": lambda text: tuple(text.split("|")),
     "overall": _average,
     "penalty": _number,
+    "against": str,
+    "targets": lambda text: tuple(map(_number, text.split("|"))),
+    "control": str,
+    "paired": lambda text: bool(["false", "true"].index(text.lower())),
 }
 
 

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from tuner.analysis.anytime import anytime, lacks_anytime, targets_of
 from tuner.analysis.arrays import Floats, Ints
 from tuner.analysis.attempts import period_attempts
 from tuner.analysis.budget import best_within_budget, budget_column
 from tuner.analysis.impact import Impact
-from tuner.analysis.measures import DYNAMIC_MEASURES, MEASURES
+from tuner.analysis.measures import DYNAMIC_MEASURES, MEASURES, measures_of
 from tuner.analysis.sample import STANDARD_NUMBERS
+from tuner.analysis.spread import deviations, medians
 from tuner.core.results import ReportSettings
 
 if TYPE_CHECKING:
@@ -59,6 +61,9 @@ def cells(findings: Findings) -> pd.DataFrame:
     for name in findings.measures:
         label = f"reported.{name}" if name in ("runs", "failed", "heuristic") else name
         columns[label], columns[f"{label}_se"], _ = findings.estimate(name)
+        if (measure := measures_of(sample)[name]).per_run:
+            columns[f"{label}_sd"] = deviations(sample, measure)
+            columns[f"{label}_median"] = medians(sample, measure)
     problem = _of_problems(findings, "label", sample.cell_problem)
     return _frame(findings, {"problem": problem}, sample.cell_configuration, columns)
 
@@ -85,9 +90,11 @@ def runs(findings: Findings) -> pd.DataFrame:
     for name, numbers in sample.numbers.items():
         taken = name in ("goal", *_FACTS, "heuristic")
         columns.setdefault(f"reported.{name}" if taken else name, numbers)
-    settings = findings.settings
+    settings = replace(findings.settings, paired=sample.paired or None)
     if sample.from_elsewhere and findings.ranked.scores.kind == "rank":
         settings = replace(settings, overall="rank")  # which an export would not get by default
+    if not lacks_anytime(sample):
+        settings = replace(settings, targets=targets_of(sample))
     columns |= _settings_columns(settings)
     problem = _of_problems(findings, "label", sample.problem)
     return _frame(findings, {"problem": problem}, sample.configuration, columns)
@@ -108,6 +115,8 @@ def _derived_columns(findings: Findings) -> Columns:
         per_run = MEASURES[name].per_run
         if per_run and not np.isnan(values := per_run(sample)).all():
             columns[name] = values
+    if not lacks_anytime(sample):
+        columns["anytime"] = anytime(sample)
     return columns | period_attempts(sample)
 
 

@@ -1,19 +1,19 @@
 """Findings as one JSON object, with null for whatever is undefined."""
 
-import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tuner.analysis.arrays import Floats
+from tuner.analysis.dynamic import CURVE_MEANS
+from tuner.analysis.measures import measures_of
+from tuner.analysis.spread import deviations, medians
 from tuner.report.build import opens_with_refinement
 from tuner.report.document import Paragraph
 from tuner.report.findings import Findings
-from tuner.report.sections import comparison, interactions, refine, verdict
+from tuner.report.plain import Json, identity, numbers, plain
+from tuner.report.sections import anytime, comparison, control, front, interactions, refine, verdict
 from tuner.report.sections.dynamic import areas_between_curves
-
-Json = dict[str, Any]
 
 
 def as_json(findings: Findings) -> Json:
@@ -22,10 +22,14 @@ def as_json(findings: Findings) -> Json:
         "title": results.title,
         "rank_by": findings.rank_by,
         "score_is": scores.kind,
+        "paired": findings.sample.paired,
         "verdict": _verdict(findings),
         "cells": _cells(findings),
         "ranking": _ranking(findings),
         "winners": _winners(findings),
+        "front": front.as_json(findings),
+        "by_problem": control.as_json(findings),
+        "anytime": anytime.as_json(findings),
         "impact": _records(findings.joint_impacts),
         "impact_alone": _records(findings.lone_impacts),
         "parameters": _records(findings.influences),
@@ -54,8 +58,9 @@ def _verdict(findings: Findings) -> list[str]:
 def _cells(findings: Findings) -> list[Json]:
     sample, names = findings.sample, findings.measures
     status = findings.results.runs["status"]
-    values = _rows({name: _numbers(findings.estimate(name).value) for name in names})
-    errors = _rows({name: _numbers(findings.estimate(name).se) for name in names})
+    values = _rows({name: numbers(findings.estimate(name).value) for name in names})
+    errors = _rows({name: numbers(findings.estimate(name).se) for name in names})
+    of_runs = {name: it for name in names if (it := measures_of(sample)[name]).per_run}
     columns = {
         "problem": [sample.problems[problem].label for problem in sample.cell_problem.tolist()],
         **_identities(findings, sample.cell_configuration.tolist()),
@@ -67,6 +72,9 @@ def _cells(findings: Findings) -> list[Json]:
         "measures": values,
         "se": errors,
     }
+    for key, statistic in ("sd", deviations), ("median", medians):
+        by_name = {name: numbers(statistic(sample, it)) for name, it in of_runs.items()}
+        columns[key] = _rows(by_name) or [{}] * sample.cells
     return _rows(columns)
 
 
@@ -75,8 +83,8 @@ def _ranking(findings: Findings) -> list[Json]:
     marks = ["reliable", "fails_more", "effective", "contender"] + ["pareto"] * findings.has("F")
     columns = {
         **_identities(findings, order.tolist()),
-        "score": _numbers(ranked.scores.score[order]),
-        "se": _numbers(ranked.scores.se[order]),
+        "score": numbers(ranked.scores.score[order]),
+        "se": numbers(ranked.scores.se[order]),
         **{mark: getattr(ranked, mark)[order].tolist() for mark in marks},
     }
     if findings.dropped:
@@ -89,34 +97,34 @@ def _winners(findings: Findings) -> list[Json]:
     for problem, cell, contenders in findings.ranked.problem_winners():
         winner: Json = {"heuristic": None, "params": None, "score": None}
         if cell is not None:
-            winner = _identity(findings, int(sample.cell_configuration[cell]))
-            winner["score"] = _plain(float(findings.measure.estimate(sample).value[cell]))
+            winner = identity(findings, int(sample.cell_configuration[cell]))
+            winner["score"] = plain(float(findings.measure.estimate(sample).value[cell]))
         winners.append({"problem": sample.problems[problem].label, **winner})
         winners[-1]["contenders"] = contenders
     return winners
 
 
 def _areas(findings: Findings) -> list[Json]:
+    by_curve = {curve: areas_between_curves(findings, curve) for curve in CURVE_MEANS}
     return [
         {
             "problem": findings.sample.problems[problem].label,
-            "first": _identity(findings, first),
-            "second": _identity(findings, second),
-            "abc": _plain(area),
-            "se": _plain(se),
+            "first": identity(findings, first),
+            "second": identity(findings, second),
+            "abc": plain(area),
+            "se": plain(se),
+            "curves": {
+                curve: dict(zip(("abc", "se"), map(plain, areas[pair]), strict=True))
+                for curve, areas in by_curve.items()
+                if (pair := (problem, first, second)) in areas
+            },
         }
-        for (problem, first, second), (area, se) in areas_between_curves(findings).items()
+        for (problem, first, second), (area, se) in by_curve["bog"].items()
     ]
 
 
-def _identity(findings: Findings, configuration: int) -> Json:
-    chosen = findings.results.configurations[configuration]
-    params = {name: _plain(value) for name, value in chosen.params.items()}
-    return {"heuristic": chosen.heuristic, "params": params}
-
-
 def _identities(findings: Findings, configurations: list[int]) -> dict[str, list[Any]]:
-    known = {number: _identity(findings, number) for number in set(configurations)}
+    known = {number: identity(findings, number) for number in set(configurations)}
     return {key: [known[it][key] for it in configurations] for key in ("heuristic", "params")}
 
 
@@ -125,12 +133,4 @@ def _rows(columns: dict[str, list[Any]]) -> list[Json]:
 
 
 def _records(rows: Iterable[NamedTuple]) -> list[Json]:
-    return [{key: _plain(value) for key, value in row._asdict().items()} for row in rows]
-
-
-def _numbers(values: Floats) -> list[float | None]:
-    return [value if math.isfinite(value) else None for value in values.tolist()]
-
-
-def _plain(value: Any) -> Any:
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return [{key: plain(value) for key, value in row._asdict().items()} for row in rows]

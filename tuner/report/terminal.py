@@ -74,22 +74,31 @@ class _Page:
         columns = [
             _Column(
                 self.printable(title),
-                [self.printable(entry_text(row[index], self.ascii_only)) for row in rows],
+                [self.entry(row[index]) for row in rows],
                 [row[index] for row in rows],
             )
             for index, title in enumerate(table.columns)
         ]
+        hidden, closing = len(table.rows) - len(rows), len(rows) - table.closing_rows
         for position, part in enumerate(_fit(columns, self.width)):
             if position:
                 yield []
             yield from _row(part, [column.title for column in part], _BOLD)
-            yield [Segment(self.printable(_GAP.join("─" * it.width for it in part)), _DIM)]
+            rule = [Segment(self.printable(_GAP.join("─" * it.width for it in part)), _DIM)]
+            yield rule
             for index in range(len(rows)):
+                if index == closing:
+                    yield rule
                 yield from _row(part, [column.texts[index] for column in part])
-        if hidden := len(table.rows) - len(rows):
+        if hidden:
             yield [Segment(f"... and {hidden:,} more", _DIM)]
-        if table.caption:
-            yield from self.prose(table.caption, _DIM)
+        starred = any(_is_bold(entry) for row in rows for entry in row)
+        if caption := table.caption + " Here * stands for bold." * starred:
+            yield from self.prose(caption, _DIM)
+
+    def entry(self, entry: Entry) -> str:
+        """A star stands for bold, since it survives a pipe and a paste."""
+        return "*" * _is_bold(entry) + self.printable(entry_text(entry, self.ascii_only))
 
     def printable(self, text: str) -> str:
         """Control characters, and whatever the stream cannot encode, written as escapes."""
@@ -98,6 +107,10 @@ class _Page:
         if not text.isprintable():
             text = "".join(ascii(it)[1:-1] if _is_control(it) else it for it in text)
         return text.encode(self.encoding, "backslashreplace").decode(self.encoding)
+
+
+def _is_bold(entry: Entry) -> bool:
+    return isinstance(entry, Number) and bool(entry.bold)
 
 
 def _is_control(character: str) -> bool:

@@ -1,6 +1,7 @@
 """Whether the parts of a study, each sound by itself, fit together."""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import product
 
 from tuner.core.errors import TunerError, did_you_mean
 from tuner.core.results import Need, ReportSettings
@@ -19,7 +20,7 @@ def check_pairs(
 ) -> None:
     for heuristic in heuristics:
         for case in problems:
-            if heuristic.way == "use":
+            if heuristic.is_driven:
                 _check_engine_run(heuristic, case, mistakes)
             else:
                 with mistakes.at(f"heuristics.{heuristic.label}"):
@@ -57,7 +58,7 @@ def _check_engine_run(heuristic: Heuristic, case: ProblemCase, mistakes: Mistake
 
 
 def _check_outside_run(heuristic: Heuristic, case: ProblemCase) -> None:
-    if case.info.changes:
+    if case.info.changes and case.outline:  # mere data changes in the solver's own hands
         raise TunerError(
             f"A `{heuristic.way}` cannot follow the changes of {case.table}. "
             "Write it as a function of `run`, and name that with `use`."
@@ -80,13 +81,13 @@ def check_report(
     mistakes: Mistakes,
 ) -> None:
     # What a `call` or a line of JSON reports is known only once it has run.
-    outside = [each.command for each in heuristics if each.way != "use"]
+    outside = [each.command for each in heuristics if not each.is_driven]
     reported = [name for command in outside if command for name in command.read]
     is_open = any(not command or not command.read for command in outside)
     spellings = {name.lower(): name for name in [*measures, *reported]}
-    rank_by = report.rank_by and spellings.get(report.rank_by.lower(), report.rank_by)
+    rank_by = [spellings.get(it.lower(), it) for it in (report.rank_by, report.against) if it]
     names = {
-        "rank_by": ([rank_by] if rank_by else [], [*measures, *reported]),
+        "rank_by": (rank_by, [*measures, *reported]),
         "cost": ([report.cost], ["evaluations", "seconds", "cpu_seconds", *reported]),
         "maximize": (list(report.maximize), reported),
         "minimize": (list(report.minimize), reported),
@@ -102,20 +103,40 @@ def check_report(
         is_open or "success" in reported or any(each and each.success for each in outside)
     )
     with mistakes.at("report.rank_by"):
-        if rank_by and rank_by in measures and rank_by not in reported and not is_open:
-            for case in problems:
-                _check_needs(rank_by, measures[rank_by], case, tells_success)
+        for name, case in product(rank_by, problems):
+            if name in measures and name not in reported and not is_open:
+                _check_needs(name, measures[name], case, tells_success, bool(report.budget))
+    _check_control(report.control, [each.label for each in heuristics], mistakes)
+
+
+def _check_control(name: str | None, labels: list[str], mistakes: Mistakes) -> None:
+    """A heuristic's label, perhaps with settings after it."""
+    if name is None or mistakes.within("heuristics"):
+        return
+    if not any(f"{name} ".startswith(f"{label} ") for label in labels):
+        hint = did_you_mean(name, labels)
+        mistakes.add("report.control", f"There is no heuristic '{name}'. {hint}")
 
 
 def _check_needs(
-    measure: str, needs: Collection[Need], case: ProblemCase, tells_success: bool
+    measure: str, needs: Collection[Need], case: ProblemCase, tells_success: bool, has_budget: bool
 ) -> None:
     name = case.label
-    if "target" in needs and case.stop.target is None and not tells_success:
+    has_target = case.stop.target is not None or case.stop.gap is not None
+    if "target" in needs and not has_target and not tells_success:
         raise TunerError(f"{measure} needs a target. Add `target` to `stop`, or rank by a value.")
     if "dynamic" in needs and not case.info.changes:
-        raise TunerError(f'{measure} is for problems with `xor`; {name} has none. Rank by "best".')
-    if "optimum" in needs and case.info.optimum is None:
+        raise TunerError(
+            f'{measure} is for problems with `xor` or `changes`; {name} has none. Rank by "best".'
+        )
+    if "static" in needs and case.info.changes:
+        raise TunerError(
+            f'{measure} is not for problems that change, as {name} does. Rank by "offline".'
+        )
+    if "static" in needs and case.stop.evaluations is None and not has_budget:
+        raise TunerError(f"{measure} needs a budget. Add `evaluations` to `stop`.")
+    follows_optimum = "dynamic" in needs and case.info.optimum_moves
+    if "optimum" in needs and case.info.optimum is None and not follows_optimum:
         raise TunerError(
             f"{measure} needs the optimum of {name}, which is unknown. "
             f'{GIVE_OPTIMUM}, or rank by "{"offline" if case.info.changes else "best"}".'

@@ -3,7 +3,7 @@
 from dataclasses import asdict, replace
 from itertools import product
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from tuner.core.errors import TunerError
 from tuner.core.problem import SHARED, Changes, Domain, Goal, Problem, Xor
@@ -218,7 +218,7 @@ class ProblemReader:
             if problem and problem.changes:
                 raise TunerError(f"{self.builtin} changes by itself. Remove `xor`.")
             problem = problem and replace(problem, changes=changes)
-        bare = ProblemInfo(label, self.goal, optimum, changes=cast(Any, changes))
+        bare = ProblemInfo(label, self.goal, optimum, changes=changes)
         info = _info(label, problem) if problem else bare
         stop = stop_of(self.stop, info)
         info = replace(info, target=stop.target, max_evaluations=stop.evaluations)
@@ -300,6 +300,7 @@ def _info(label: str, problem: Problem) -> ProblemInfo:
         problem.optimum,
         problem.worst,
         size=problem.domain.size,
-        changes=cast(Any, problem.changes),
+        changes=problem.changes,
         coordinates=None if problem.coordinates is None else problem.coordinates.tolist(),
+        benchmark=problem.benchmark,
     )

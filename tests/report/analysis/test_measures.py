@@ -9,7 +9,7 @@ from tuner.analysis.measures import MEASURES, ranking_measure
 from tuner.analysis.sample import Sample
 from tuner.api.studies import checked_study
 from tuner.core.errors import TunerError
-from tuner.core.outcome import Outcome
+from tuner.core.outcome import IMPROVEMENT, Outcome
 from tuner.core.problem import Xor
 from tuner.core.results import ProblemInfo, ReportSettings
 
@@ -24,7 +24,9 @@ def runs(make):
     def run(level, noise, trend, hits, seconds):
         curve = level + np.linspace(0, trend, 320) + rng.uniform(0, noise, 320)
         costs = {"seconds": seconds, "cpu_seconds": seconds, "evaluations": seconds * 320}
-        return make.dynamic(curve, 40, hits)._replace(**costs)
+        trace = np.array(list(enumerate(np.maximum.accumulate(curve), 1)), IMPROVEMENT)
+        outcome = make.dynamic(curve, 40, hits)
+        return outcome._replace(details=outcome.details._replace(trace=trace), **costs)
 
     return {
         "bad": [run(3, 2, -1, rng.integers(0, 5, 8) ** 2 * 2, 2) for _ in range(12)],
@@ -34,23 +36,32 @@ def runs(make):
 
 @pytest.mark.parametrize("name", MEASURES)
 class TestContract:
-    def test_it_has_a_value_and_an_error_and_knows_its_direction(self, make, runs, name):
-        findings = make.findings(runs, [PROBLEM], rank_by=name)
+    @pytest.fixture
+    def problem(self, name):
+        is_static = "static" in MEASURES[name].needs
+        return (
+            replace(PROBLEM, changes=None, target=None, max_evaluations=640)
+            if is_static
+            else PROBLEM
+        )
+
+    def test_it_has_a_value_and_an_error_and_knows_its_direction(self, make, runs, problem, name):
+        findings = make.findings(runs, [problem], rank_by=name)
         assert np.isfinite(findings.estimate(name)).all()
         assert (findings.estimate(name).se >= 0).all()
         assert "The best configuration is good" in make.report(findings)
 
-    def test_it_ranks_over_several_problems(self, make, runs, name):
-        assert make.findings([runs, runs], [PROBLEM] * 2, rank_by=name).ranked.winner == 1
+    def test_it_ranks_over_several_problems(self, make, runs, problem, name):
+        assert make.findings([runs, runs], [problem] * 2, rank_by=name).ranked.winner == 1
 
-    def test_mostly_crashing_never_wins(self, make, runs, name):
+    def test_mostly_crashing_never_wins(self, make, runs, problem, name):
         cells = runs | {"good": runs["good"][:2] + [make.crash] * 10}
-        assert make.findings(cells, [PROBLEM], rank_by=name).ranked.winner == 0
+        assert make.findings(cells, [problem], rank_by=name).ranked.winner == 0
 
-    def test_a_crash_never_improves_a_score(self, make, runs, name):
+    def test_a_crash_never_improves_a_score(self, make, runs, problem, name):
         def loss(kept):
             cells = runs | {"again": kept + [make.crash] * (12 - len(kept))}
-            return make.findings(cells, [PROBLEM], rank_by=name).ranked.scores.loss.value[2]
+            return make.findings(cells, [problem], rank_by=name).ranked.scores.loss.value[2]
 
         whole = loss(runs["good"])
         for run in range(0, 12, 3):
@@ -68,14 +79,23 @@ class TestContract:
             "optimum": (runs["good"], replace(PROBLEM, optimum=None)),
         }
         measure = MEASURES[name]
+        if "static" in measure.needs:
+            static = replace(PROBLEM, changes=None, max_evaluations=640)
+            without = {
+                "target": (runs["good"], replace(static, target=None)),
+                "static": (runs["good"], PROBLEM),
+                "optimum": (runs["good"], replace(static, optimum=None)),
+            }
         for need, (outcomes, problem) in without.items():
-            sample = Sample.from_outcomes([problem], {(0, 0): outcomes}, ReportSettings())
+            sample = Sample.from_outcomes([problem], {(0, 0): outcomes}, ReportSettings(name))
             assert bool(measure.lacks(sample)) == (need in measure.needs)
 
-    def test_outcomes_give_the_same_numbers_as_results(self, make, runs, name):
+    def test_outcomes_give_the_same_numbers_as_results(self, make, runs, problem, name):
         cells = {(0, number): outcomes for number, outcomes in enumerate(runs.values())}
-        direct = MEASURES[name].estimate(Sample.from_outcomes([PROBLEM], cells, ReportSettings()))
-        assert np.array_equal(direct, make.findings(runs, [PROBLEM]).estimate(name))
+        direct = MEASURES[name].estimate(
+            Sample.from_outcomes([problem], cells, ReportSettings(name))
+        )
+        assert np.array_equal(direct, make.findings(runs, [problem], rank_by=name).estimate(name))
 
     def test_it_is_defined_or_says_what_it_needs(self, make, name):
         sample = make.sample(best=[[[1, 2], [3, 4]]], rank_by=name)

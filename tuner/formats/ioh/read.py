@@ -13,16 +13,17 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
+from tuner.core.benchmarks import BBOB_FUNCTIONS, Benchmark
 from tuner.core.errors import TunerError
 from tuner.core.outcome import Details
-from tuner.core.problem import sign_of
+from tuner.core.problem import Goal, sign_of
 from tuner.core.results import Configuration, ProblemInfo, Results, Value
 from tuner.core.tables import key_of
 from tuner.core.text import read_text
 from tuner.formats.assemble import STATUSES, notes_on_gaps, reaches, runs_frame
 from tuner.formats.cells import parameter_value
 from tuner.formats.factors import Factor, first_rows
-from tuner.formats.ioh.schema import OUR_SUITE, Log, Scenario
+from tuner.formats.ioh.schema import OURS, Log, Scenario
 from tuner.formats.ioh.traces import improvements, logged_runs
 from tuner.formats.vocabulary import NAMES
 
@@ -32,6 +33,7 @@ MAX_NOTES = 8
 class Run(NamedTuple):
     problem: ProblemInfo
     configuration: Configuration
+    instance: int
     evaluations: int
     trace: NDArray[np.void]
 
@@ -65,7 +67,11 @@ def read_ioh(folder: Path, target: float | None = None) -> Results:
                 "Report on their folders one at a time."
             )
     more = [f"{len(notes) - MAX_NOTES:,} more such notes."] if len(notes) > MAX_NOTES else []
-    return replace(results, notes=notes[:MAX_NOTES] + more + notes_on_gaps(results))
+    return replace(
+        results,
+        notes=notes[:MAX_NOTES] + more + notes_on_gaps(results),
+        from_elsewhere=not all(log.is_ours for log in logs.values()),
+    )
 
 
 def _find_logs(folder: Path) -> list[Path]:
@@ -93,17 +99,22 @@ def _read_log(path: Path) -> Log:
 
 def _problem(log: Log, scenario: Scenario, target: float | None) -> ProblemInfo:
     name = " ".join(filter(None, [f"f{log.function_id}", log.function_name]))
-    return ProblemInfo(
-        log.function_name if log.suite == OUR_SUITE else f"{name} {scenario.dimension}D",
-        "maximize" if log.maximization else "minimize",
-        target=target,
-        size=scenario.dimension,
+    goal: Goal = "maximize" if log.maximization else "minimize"
+    problem = ProblemInfo(
+        log.function_name, goal, scenario.optimum, None, target, scenario.budget, scenario.dimension
     )
+    if log.suite == OURS:
+        return problem
+    function = Benchmark("unknown_suite", log.function_id, log.function_name)
+    bbob = BBOB_FUNCTIONS.get(log.function_id)  # ioh names the suite only if it ran all of it
+    if bbob and bbob.name == function.name and not log.maximization:
+        function = bbob
+    return replace(problem, label=f"{name} {scenario.dimension}D", benchmark=function)
 
 
 def _configuration(log: Log, with_info: bool) -> Configuration:
     """The experiment's attributes are its parameters. So is `info`, if it tells namesakes apart."""
-    ours = log.suite == OUR_SUITE
+    ours = log.is_ours
     params = {
         name: value
         for attribute in log.experiment_attributes
@@ -125,7 +136,7 @@ def _attribute_value(text: str) -> Value | None:
 
 def _runs(
     path: Path, scenario: Scenario, sign: float, notes: list[str]
-) -> Iterator[tuple[int, NDArray[np.void]]]:
+) -> Iterator[tuple[int, int, NDArray[np.void]]]:
     data = path.parent / scenario.path.replace("\\", "/").replace("\0", "")
     logged, listed = logged_runs(data), len(scenario.runs)
     if len(logged) < listed:
@@ -143,35 +154,48 @@ def _runs(
                 f"Run {number} in {data} reaches evaluation {rows[-1][0]}, but {path} says it "
                 f"had {run.evals}. Are the two files from different experiments?"
             )
-        yield run.evals, improvements(rows, run.best, sign)
+        yield run.instance, run.evals, improvements(rows, run.best, sign)
 
 
 def _results(title: str, runs: list[Run]) -> Results:
-    problem = Factor.of([repr(run.problem) for run in runs]).codes
+    problem = Factor.of([repr((run.problem.label, run.problem.goal)) for run in runs]).codes
     settings = (run.configuration for run in runs)
     configuration = Factor.of(
         [repr((it.heuristic, sorted(it.params.items()))) for it in settings]
     ).codes
-    details: dict[tuple[int, int], list[Details]] = defaultdict(list)
-    for run, cell in zip(runs, zip(problem, configuration, strict=True), strict=True):
-        details[cell].append(Details(trace=run.trace))
+    cells: dict[int, dict[int, list[Run]]] = defaultdict(lambda: defaultdict(list))
+    for run, on, by in zip(runs, problem.tolist(), configuration.tolist(), strict=True):
+        cells[on][by].append(run)
     success, evaluations, best = np.array(list(map(_outcome, runs)), np.float64).T
     columns = {
         "problem": problem,
         "configuration": configuration,
         "status": np.isnan(best) * STATUSES.index("crashed"),
         "success": success,
+        "seed": np.array([run.instance for run in runs], np.int64),
         "evaluations": evaluations,
         "best": best,
     }
     return Results(
         title,
-        [runs[row].problem for row in first_rows(problem)],
+        [_as_run(list(cells[on].values())) for on in sorted(cells)],
         [runs[row].configuration for row in first_rows(configuration)],
         runs_frame(columns),
-        details=lambda *cell: details[cell],
-        from_elsewhere=True,
+        details=lambda on, by: [Details(trace=run.trace) for run in cells[on].get(by, [])],
     )
+
+
+def _as_run(cells: list[list[Run]]) -> ProblemInfo:
+    """A problem, with what its runs show about it."""
+    problem, instances = cells[0][0].problem, [[run.instance for run in it] for it in cells]
+    paired = len(set(instances[0])) > 1 and all(it == instances[0] for it in instances)
+    # BBOB's logs hold the distance from the optimum, which a negative value would disprove.
+    is_distance = problem.benchmark in BBOB_FUNCTIONS.values() and all(
+        (run.trace["value"] >= 0).all() for it in cells for run in it
+    )
+    if any(run.problem.max_evaluations != problem.max_evaluations for it in cells for run in it):
+        problem = replace(problem, max_evaluations=None)
+    return replace(problem, paired=paired, optimum=0.0 if is_distance else problem.optimum)
 
 
 def _outcome(run: Run) -> tuple[bool | None, int, float]:

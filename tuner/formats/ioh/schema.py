@@ -4,7 +4,9 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
-OUR_SUITE = "tuner"  # its algorithms' `info` is the heuristic, and their attributes its parameters
+# As the suite: a function's name is the problem's label. As the suite or the writer: an algorithm's
+# `info` is the heuristic, and the attributes are its parameters.
+OURS = "tuner"
 
 Count = Annotated[int, Field(ge=0, lt=2**63)]
 
@@ -16,7 +18,7 @@ class Best(BaseModel):
 
 
 class Run(BaseModel):
-    instance: int = 1
+    instance: Annotated[int, Field(ge=-(2**63), lt=2**63)] = 1
     evals: Count
     best: Best
 
@@ -25,6 +27,8 @@ class Scenario(BaseModel):
     dimension: Count
     path: str
     runs: list[Run]
+    optimum: float | None = None  # these two are only in our own logs
+    budget: Count | None = None
 
 
 class Algorithm(BaseModel):
@@ -34,6 +38,7 @@ class Algorithm(BaseModel):
 
 class Log(BaseModel):
     version: str = "0.3.17"
+    writer: str = ""
     suite: str = ""
     function_id: int
     function_name: str = ""
@@ -42,3 +47,7 @@ class Log(BaseModel):
     experiment_attributes: list[dict[str, str | bool | int | float]] = []
     attributes: list[str] = ["evaluations", "raw_y"]
     scenarios: list[Scenario]
+
+    @property
+    def is_ours(self) -> bool:
+        return OURS in (self.suite, self.writer)

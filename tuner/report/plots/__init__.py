@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from tuner.report.document import Plot
 from tuner.report.findings import Findings
 from tuner.report.plots import (
+    anytime,
     convergence,
     critical_difference,
     dynamic,
+    front,
     heatmaps,
     parameters,
     ranking,
@@ -19,6 +21,8 @@ from tuner.report.plots import (
 
 TOPICS: dict[str, Sequence[Callable[[Findings], Iterator[Plot]]]] = {
     "ranking": (ranking.plots, tradeoffs.plots),
+    "front": (front.plots,),
+    "anytime": (anytime.plots,),
     "impact": (parameters.plots,),
     "interactions": (heatmaps.plots,),
     "comparison": (critical_difference.plots,),

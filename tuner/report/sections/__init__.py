@@ -6,8 +6,11 @@ from typing import NamedTuple
 from tuner.report.document import Section
 from tuner.report.findings import Findings
 from tuner.report.sections import (
+    anytime,
     comparison,
+    control,
     dynamic,
+    front,
     impact,
     interactions,
     overview,
@@ -30,8 +33,11 @@ FULL = (
     Part(runs.notes_section),
     Part(overview.section),
     Part(ranking.section, "ranking"),
+    Part(front.section, "front"),
     Part(race.section),
     Part(problems.section),
+    Part(control.section),
+    Part(anytime.section, "anytime"),
     Part(impact.influence_section),
     Part(impact.section, "impact"),
     Part(interactions.section, "interactions"),
@@ -46,6 +52,7 @@ FULL = (
 SHORT = (
     Part(verdict.short_section),
     Part(ranking.short_section),
+    Part(front.section),
     Part(race.short_section),
     Part(runs.failures_section),
 )

@@ -99,7 +99,7 @@ def _tabular(
 def _entry(entry: Entry) -> str:
     match entry:
         case Number(text, _, bold):
-            number = re.sub(r"-(?=\d)", "$-$", escape(text))
+            number = re.sub(r"-(?=\d)|(?<= )-$", "$-$", escape(text))
             return rf"\textbf{{\boldmath {number}}}" if bold else number
         case Bar(share):
             return rf"\rule{{{5 * share:.2f}em}}{{1.1ex}}"
