@@ -25,7 +25,17 @@ from tuner.report.sections.verdict import short_section
 RIVALS, RUNS = (2, 5, 20, 220), (3, 10, 100)
 LIMIT, LEVEL = 0.07, 0.05
 SUSPECTS = 2  # cases of each claim that get ten times the studies
-DESIGNS = ("values", "target", "5 problems", "5 problems, ranks", "single runs", "table", "dynamic")
+DESIGNS = {  # the number of problems, or None for one run on each of many; and the settings
+    "values": (1, {}),
+    "geometric": (5, {}),
+    "mean": (5, {"overall": "mean"}),
+    "rank": (5, {"overall": "rank"}),
+    "single runs": (None, {}),
+    "table": (None, {"overall": "rank"}),
+    "F": (1, {}),
+    "ERT": (5, {"rank_by": "ERT"}),
+    "dynamic": (1, {}),
+}
 OF_LOSS = ("bog", "final", "offline_error", "stability", "accuracy_drop")
 RNG = np.random.default_rng(1)
 
@@ -48,16 +58,17 @@ LAWS = {
 
 def study(design, law, rivals, runs, unequal):
     """A grid, and then random search. If `unequal`, the first rival is truly the best."""
-    problems = {"5 problems": 5, "5 problems, ranks": 5, "single runs": runs, "table": runs}
-    shape = (problems.get(design, 1), rivals, 1 if design in ("single runs", "table") else runs)
+    problems, settings = DESIGNS[design]
+    shape = (problems, rivals, runs) if problems else (runs, rivals, 1)
     problem, configuration, repetition = (index.ravel() for index in np.indices(shape))
     better = unequal & (configuration == 0)
-    values = LAWS[law](better) * 3.0**problem
+    values = LAWS[law](better) * 3.0 ** (problem % 5)
     failed = np.isnan(values)
     columns = {"success": np.nan, "evaluations": np.nan, "best": values, "seconds": np.nan}
-    if design == "target":  # the better one is quick but often fails, so that ERT dissents
-        missed = failed | (better & (RNG.random(len(values)) < 0.5))
-        cost = np.ceil(1e4 * values / np.where(better, 10, 1))
+    if design in ("F", "ERT"):
+        lucky = better & (design == "F")  # quick but often failing, so that ERT dissents
+        missed = failed | (lucky & (RNG.random(len(values)) < 0.5))
+        cost = np.ceil(1e4 * values / np.where(lucky, 10, 1))
         cap = np.nanmax(cost, initial=1)
         columns |= {"success": 1.0 - missed, "evaluations": np.where(missed, 2 * cap, cost)}
     if design == "dynamic":  # independent measures are the worst case; all but one favour the last
@@ -75,8 +86,7 @@ def study(design, law, rivals, runs, unequal):
             [ProblemInfo(f"p{it}") for it in range(shape[0])],
             [*grid, Configuration("random_search")],
             table,
-            ReportSettings(overall="rank" if design == "5 problems, ranks" else None),
-            from_elsewhere=design == "table",
+            ReportSettings(**settings),
         )
     )
 
@@ -94,9 +104,9 @@ def claims(findings, design, unequal):
         / max(judged.sum(), 1),
         "beats random search": "beats random search" in further,
     }
-    if ranked.failures.any() and design != "target":
+    if ranked.failures.any() and not findings.measure.per_cell:
         made["a given rival fails more often"] = ranked.fails_more[int(unequal) :].mean()
-    if design == "target":
+    if design == "F":
         made["by ERT, another is better"] = "By ERT" in further
     if design == "dynamic":
         return made | dynamic_claims(findings, further)
@@ -146,8 +156,9 @@ def main():
     true = {it: rates(it, max(studies[it] // 10, 1), unequal=True) for it in cases}
     retaken = cache(lambda case: rates(case, 10 * options.studies))
 
-    print(f"| Claim | False, mean | False, worst | Power at {' / '.join(map(str, RUNS))} runs |")
-    print("|---|---|---|---|")
+    counts = " / ".join(map(str, RUNS))
+    print(f"| Claim | False, mean | False, worst | Power at {counts} runs | Worst case |")
+    print("|---|---|---|---|---|")
     exceeded = False
     for claim in dict.fromkeys(claim for made in false.values() for claim in made):
         own = {it: false[it][claim] for it in cases if claim in false[it]}
@@ -157,7 +168,7 @@ def main():
         powers = ([true[it].get(claim, 0) for it in own if it[3] == runs] or [0] for runs in RUNS)
         power = " / ".join(f"{100 * np.mean(it):.0f}" for it in powers)
         mean = np.mean(list(own.values()))
-        print(f"| {claim} | {mean:.1%} | {worst:.1%} | {power}% | {case}", flush=True)
+        print(f"| {claim} | {mean:.1%} | {worst:.1%} | {power}% | {case} |", flush=True)
         exceeded |= worst > LIMIT
     return int(exceeded)
 

@@ -10,6 +10,7 @@ from tuner.analysis.failures import fails_more_often
 from tuner.analysis.many_problems import stretches, wilcoxon
 from tuner.analysis.measures import ranking_measure
 from tuner.analysis.ranking import Ranking
+from tuner.analysis.skew import error_of_log_mean
 from tuner.core.errors import TunerError
 from tuner.core.outcome import Outcome
 from tuner.core.problem import NOISE, OUTSIDE
@@ -189,6 +190,17 @@ def dropped(make, values):
 def test_two_equal_rivals_differ_in_a_twentieth_of_studies(make, rng):
     rate = np.mean([dropped(make, it).any() for it in rng.normal(size=(1000, 1, 2, 30))])
     assert 0.03 < rate < 0.065
+
+
+def test_a_geometric_mean_of_skewed_runs_holds_the_rate(make, rng):
+    studies = rng.lognormal(0, 2, (300, 5, 2, 5))
+    assert 0 < np.mean([dropped(make, it).any() for it in studies]) < 0.07
+
+
+def test_the_error_of_a_log_mean_is_the_jackknifes():
+    values = np.array([1e-200, 3e-200, 2.0])
+    left_out = np.log([np.delete(values, it).mean() for it in range(3)])
+    assert error_of_log_mean(np.zeros(3, int), values, 1) == pytest.approx(left_out.std() * 2**0.5)
 
 
 def test_three_runs_of_two_values_drop_nobody_by_luck(make, rng):

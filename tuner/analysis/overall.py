@@ -18,8 +18,10 @@ from tuner.analysis.arrays import (
     norm_by,
     sum_by,
 )
+from tuner.analysis.attempts import attempts_of
 from tuner.analysis.measure import Measure
 from tuner.analysis.sample import Sample
+from tuner.analysis.skew import error_of_log_mean
 from tuner.analysis.time_to_target import REL
 from tuner.core.results import Average
 
@@ -75,7 +77,7 @@ def overall(sample: Sample, measure: Measure) -> Overall:
 
     cells, sign = cell_losses(sample, measure), measure.signs(sample)
     if average == "geometric":
-        cells = _logarithms(cells, sign[sample.cell_problem])
+        cells = _logarithms(sample, measure, cells)
     elif average == "relative":
         size = max_by(sample.cell_problem, np.abs(cells.value), len(sample.problems))
         size = np.where(size > 0, size, 1)[sample.cell_problem]
@@ -106,10 +108,12 @@ def cell_losses(sample: Sample, measure: Measure) -> Estimate:
     return Estimate(loss, se, df)
 
 
-def _logarithms(cells: Estimate, sign: Floats) -> Estimate:
-    value = sign * cells.value
-    value = np.where(value == 0, _TINY, value)
-    return Estimate(sign * np.log(value), cells.se / value, cells.df)
+def _logarithms(sample: Sample, measure: Measure, cells: Estimate) -> Estimate:
+    sign = measure.signs(sample)[sample.cell_problem]
+    value = np.where(cells.value == 0, _TINY, sign * cells.value)
+    terms = measure.values(sample) if measure.per_run else attempts_of(sample).attempts_cost
+    se = np.maximum(cells.se / value, error_of_log_mean(sample.cell, terms, sample.cells))
+    return Estimate(sign * np.log(value), se, cells.df)
 
 
 def cell_ranks(sample: Sample, measure: Measure) -> Floats:

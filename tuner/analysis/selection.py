@@ -8,8 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import binom, chdtrc, ndtri, stdtrit
 
-from tuner.analysis.arrays import Bools, Estimate, Floats, Ints, divide
-from tuner.analysis.arrays import differs as differs
+from tuner.analysis.arrays import Bools, Estimate, Floats, Ints, differs, divide
 
 _PAIRED_RIVALS = 50
 _FEW_DF = 9  # from ten runs on, a cell's own scatter costs little power
