@@ -9,7 +9,7 @@ import sysconfig
 import pytest
 
 import tuner
-from tuner.execution.store import read_results
+from tuner.execution.store import guard, read_results
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the solvers are shell scripts")
 
@@ -102,11 +102,12 @@ def test_a_data_file_that_two_heuristics_read_once(lab):
 
 def test_a_data_file_of_an_objective(lab):
     lab.write("cost.py", "def cost(x): return float(open('level').read())")
+    lab.write("own.py", "def solve(seed, problem): return problem([0.5])")
     problem = {"use": "cost.py:cost", "domain": {"real": [0, 1], "size": 1}}
     spec = {"runs": 1, "stop": {"evaluations": 2}, "problems": {"p": problem}}
     for level in 1, 2:
         lab.write("level", str(level))
-        report = tuner.grid({**spec, "heuristics": {"random_search": {}}}, jobs=1)
+        report = tuner.grid({**spec, "heuristics": {"h": {"call": "own.py:solve"}}}, jobs=1)
         assert list(report.runs["best"]) == [level]
 
 
@@ -212,6 +213,33 @@ def test_what_runs_write_is_no_input(lab):
     assert not (lab.folder / "history").exists()  # nor was any run repeated
 
 
+def test_outputs_that_some_cells_write_are_no_inputs_though_they_existed(lab):
+    for name in "abc":
+        lab.write(f"{name}.sol", "of an earlier study")
+    script(lab, "solver", "sleep 0.03; echo $$ > $1; echo 1")
+    command(lab, ["./solver", "{name}.sol"], "name = ['a', 'b', 'c']", runs=2)
+    grid(lab)
+    (lab.folder / "b.sol").unlink()
+    assert "Nothing to run" in grid(lab)
+
+
+def test_a_program_that_its_wrapper_builds(lab):
+    script(lab, "wrapper", "sort -r source -o real; chmod +x real; ./real $1")
+    command(lab, ["./wrapper", "{a}"])
+    text = f"{DISTANCE}\n#!/bin/sh\ntarget={{}}\n"
+    assert_flips(lab, writer(lab, "source", text), "the input source")
+
+
+def test_an_edit_during_the_very_first_run_is_not_taken_for_an_output(lab, monkeypatch):
+    monkeypatch.setattr(guard, "DELIVERY_SECONDS", 0)
+    lab.write("settings.cfg", "0")
+    script(lab, "solver", "sleep 0.05; cat $1; [ $2 != 0 ] || sed -i s/0/7/ $1")
+    command(lab, ["./solver", "settings.cfg", "{repetition}"], "", runs=200)
+    status, _, err = lab.tuner("grid study.toml -j 1")
+    assert status == 2 and "settings.cfg changed" in err
+    assert lab.count() == 0
+
+
 def test_an_unseen_file_is_noticed_by_repeating_a_run(lab):
     script(lab, "solver", f"echo >> calls.log; target=$(cat go*); {DISTANCE}")
     command(lab, ["./solver", "{a}"])
@@ -301,14 +329,13 @@ def test_an_objective_that_keeps_state(lab, value, is_noticed):
         import itertools
         calls = itertools.count()
         def cost(x): return {value}
-        def guess(run):
-            while not run.done: run.evaluate(run.random_point())
+        def solve(seed, problem): return problem([0.5])
         """,
     )
     problem = "[problems.p]\nuse = 'own.py:cost'\ndomain = { real = [0, 1], size = 1 }"
     lab.write(
         "study.toml",
-        f"runs = 2\nstop.evaluations = 5\n{problem}\n[heuristics.h]\nuse = 'own.py:guess'",
+        f"runs = 2\nstop.evaluations = 5\n{problem}\n[heuristics.h]\ncall = 'own.py:solve'",
     )
     assert ("keeps state" in grid(lab)) == is_noticed
     assert any("keeps state" in it for it in tuner.load(lab.store).results.notes) == is_noticed

@@ -69,8 +69,13 @@ class Current:
                     self.contradicted.append((run, truth))
                     self._replace(versions - refuted, run, truth)
                     refuted |= versions
+        for origin, version in self._chosen.items():  # a wrapper may just have built its program
+            self._chosen[origin] = version.as_it_is(study.folder, self._count(origin))
         self.study = self._with(self._chosen)
         return self.study
+
+    def _count(self, origin: str) -> int:
+        return sum(version.origin == origin for version in self._stored)
 
     def _replace(self, refuted: set[Version], run: StoredRun, truth: Outcome) -> None:
         """Go back to earlier versions if their stored run is the true one; else on to new ones."""
@@ -89,8 +94,7 @@ class Current:
                     self._chosen = chosen
                     return
         for old in refuted:
-            count = sum(it.origin == old.origin for it in self._stored)
-            self._chosen[old.origin] = old.succeeded(old.files, [UNSEEN], count)
+            self._chosen[old.origin] = old.succeeded(old.files, [UNSEEN], self._count(old.origin))
 
 
 def _samples(study: Study, path: Path, thoroughly: bool) -> list[StoredRun]:

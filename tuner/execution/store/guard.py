@@ -12,7 +12,7 @@ from tuner.core.errors import TunerError
 from tuner.core.outcome import Outcome
 from tuner.study.folder import files_among
 from tuner.study.inputs.files import path_of, stamp_of
-from tuner.study.inputs.learning import Inputs
+from tuner.study.inputs.learning import Inputs, bare_names
 from tuner.study.inputs.named import is_program
 from tuner.study.inputs.versions import UNSURE, File, Owner, Version
 from tuner.study.model import Cell, Study
@@ -31,6 +31,7 @@ class Guard:
         self._study = study
         self._keyed: dict[Owner, Version] = {}  # the files that the keys hold, in the same form
         self._unchecked: dict[Version, float] = {}  # with the latest start of a run that ended well
+        self._starts: dict[str, float] = {}  # the same for each file on a command line
         self._quiet: set[str] = set()  # files that runs have left alone
         self._doubts: dict[str, tuple[str, float]] = {}  # the new stamp, and when it was seen
         self._next_look = 0.0
@@ -42,6 +43,8 @@ class Guard:
         self.uncertain.append(place)
         self.inputs.learn(outcome.uses)
         start = time.monotonic() - outcome.seconds - DELIVERY_SECONDS
+        if self.inputs.on_lines and outcome.status == "ok":
+            self._starts |= dict.fromkeys(self.inputs.on_lines & bare_names(cell), start)
         for owner in cell.heuristic, cell.problem:
             if owner not in self._keyed:
                 files = files_among(owner.components).items()
@@ -62,10 +65,14 @@ class Guard:
             self.uncertain = []
         self._next_look = began + (time.monotonic() - began) / TIME_SHARE
 
-    def _check(self, version: Version, latest_start: float) -> None:
+    def _check(self, version: Version, start_of_any: float) -> None:
         now = version.present(self._study.folder)
         differing = version.differences(now)
         for name in list(version.files):
+            # Only a run that is given a file can show that runs leave it alone.
+            bare = name.rpartition("/")[2]
+            is_given = bare in self.inputs.on_lines
+            latest_start = self._starts.get(bare, -math.inf) if is_given else start_of_any
             if name in differing or name in self._doubts:
                 self._judge(name, version, latest_start)
                 continue

@@ -1,6 +1,7 @@
 """Learning a study's inputs: from its cells before they run, and from what workers see."""
 
 import glob
+import re
 import time
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -30,6 +31,7 @@ class Inputs:
         self._problems = {it.label: it for it in study.problems}
         self.began = time.time_ns()
         self._met: set[object] = set()
+        self.on_lines: set[str] = set()  # the bare names of inputs that are on a command line
         self._finders: dict[Heuristic, Finder] = {}
 
     def expect(self, cell: Cell) -> None:
@@ -38,7 +40,7 @@ class Inputs:
         if heuristic not in self._study.inputs or not (news := _traits(cell) - self._met):
             return
         self._met |= news
-        words = _words(cell)
+        words, on_line = _words(cell), bare_names(cell)
         if is_first := heuristic not in self._finders:
             self._finders[heuristic] = Finder(self._folder)
             words += [
@@ -47,6 +49,7 @@ class Inputs:
         self._finders[heuristic].ignore(filter(None, (self._study.path, *cell.problem.files)))
         for path in self._finders[heuristic].new_in(words):
             self._add(heuristic, name_of(path, self._folder), looked_at(path, _UNREAD))
+            self.on_lines |= on_line & {path.name}
         if heuristic.command and is_first:
             self._clear_numbas_cache(heuristic)
 
@@ -136,9 +139,14 @@ def _paths_with_placeholders(heuristic: Heuristic) -> list[str]:
     return [word for word in words if placeholders(word) and {*"./"} & {*PLACEHOLDER.sub("", word)}]
 
 
+def bare_names(cell: Cell) -> set[str]:
+    """The last part of each word of the cell's command line."""
+    return {re.split(r"[=/\\]", word)[-1] for word in _words(cell)}
+
+
 def _words(cell: Cell) -> list[str]:
     if command := cell.heuristic.command:
         values = {"problem": cell.problem.label, **cell.problem.params, **cell.arguments}
-        return command.line(dict.fromkeys(command.placeholders, 0) | values)
+        return command.line(dict.fromkeys(command.placeholders, "?") | values)
     texts = [(name, it) for name, it in cell.arguments.items() if isinstance(it, str)]
     return [f"--{name}={text}" for name, text in texts if {*"./"} & {*text}]

@@ -27,9 +27,10 @@ _NUMBER = re.compile(r"[-+]?\d[\d.e+-]*")
 _QUOTED = re.compile(r"""'[^'\n]*'|"[^"\n]*\"""")
 _COMMENT = re.compile(r"(?m)^\s*(#(?!!)|//).*")
 _LEADING_VARIABLE = re.compile(r"^(\$\w+|%~dp0)?[/\\]?")
-# What stands before the name of an output, or ends it.
+# What stands before the name of an output.
 _WRITES_TO = r"(?:>|\btee(?: -a)?|(?<!\S)-o\b|--?(?:out(?:put)?|log)(?:[-_]?file)?\b)"
-_OUTPUT = re.compile(rf"""{_WRITES_TO}[ ="']*[^\s"';]+|[^\s"';]+\.(?:log|out|err)\b""")
+_OUTPUT = re.compile(rf"""{_WRITES_TO}[ ="']*({_WORD.pattern})""")
+_LOGS = (".log", ".out", ".err")
 
 
 def is_program(path: Path) -> bool:
@@ -102,8 +103,13 @@ class Finder:
 
 def _words_of(text: str) -> list[str]:
     """Without numbers, and the names of outputs."""
-    words = dict.fromkeys(_WORD.findall(_OUTPUT.sub("", text)))
-    return [word for word in words if not _NUMBER.fullmatch(word)]
+    outputs = {word.removeprefix("./") for word in _OUTPUT.findall(text)}
+    return [
+        word
+        for word in dict.fromkeys(_WORD.findall(text))
+        if word.removeprefix("./") not in outputs and not _NUMBER.fullmatch(word)
+        if not word.endswith(_LOGS) or word.endswith("a.out")
+    ]
 
 
 def _existing(

@@ -16,8 +16,8 @@ from tuner.study.model import Study
 
 MAX_ENTRIES = 20_000  # the nearest ones, which take some hundredths of a second
 
-# Documents, which people and tuner write beside a study, and no solver reads.
-_DOCUMENTS = (".html", ".md", ".tex", ".pdf", ".png", ".svg", ".ipynb")
+# What people and tuner write beside a study, and no solver reads.
+_DOCUMENTS = (".html", ".md", ".tex", ".pdf", ".png", ".svg", ".ipynb", ".log", ".db")
 
 
 def is_touched(study: Study, since: float) -> bool:

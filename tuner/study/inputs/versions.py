@@ -81,6 +81,16 @@ class Version:
             return {path: reached.get(path, "") for path in modules}
         return {}
 
+    def as_it_is(self, folder: Path, number: int) -> Self:
+        """This version with new stamps or, if its files have been edited, its successor."""
+        now = self.present(folder)
+        for name, file in now.items():
+            # A store that has come from another machine is not outdated by what stayed there.
+            if not file.stamp and not path_of(name, folder).is_relative_to(folder):
+                now[name] = self.files[name]._replace(stamp="")
+        reasons = [f"the input {name}" for name in self.differences(now)]
+        return self.succeeded(now, reasons, number) if reasons else replace(self, files=now)
+
     def succeeded(self, files: Files, reasons: Iterable[str], number: int) -> Self:
         """The version after this one. The `number` keeps it apart from all earlier ones."""
         state = digest(json.dumps([number, {name: file.meaning for name, file in files.items()}]))
@@ -125,22 +135,13 @@ def fitting(owner: Owner, origin: str, stored: Sequence[Version], folder: Path) 
     is_changing = isinstance(owner, ProblemCase) and owner.info.changes
     own = [it for it in stored if it.origin == origin] or [Version(origin)]
     outputs = {name for version in stored for name in version.outputs}
-    fits, successors = [], []
+    now = []
     for version in sorted(own, key=lambda it: -it.used):
         if isinstance(function, ModuleCode) and not is_changing:
             version.function = function
         version.outputs = outputs - version.files.keys()
-        now = version.present(folder)
-        for name, file in now.items():
-            # A store that has come from another machine is not outdated by what stayed there.
-            if not file.stamp and not path_of(name, folder).is_relative_to(folder):
-                now[name] = version.files[name]._replace(stamp="")
-        if changed := version.differences(now):
-            reasons = [f"the input {name}" for name in changed]
-            successors.append(version.succeeded(now, reasons, len(own)))
-        else:
-            fits.append(replace(version, files=now))
-    return fits or successors[:1]
+        now.append(version.as_it_is(folder, len(own)))
+    return [version for version in now if version.used] or now[:1]
 
 
 def with_versions(study: Study, versions: Mapping[Owner, Version]) -> Study:
