@@ -72,7 +72,7 @@ def errors(runs):
     for problem, heuristic, *references in REFERENCES:
         spec = {"runs": runs, "problems": {"p": problem}, "heuristics": {"h": heuristic}}
         with tempfile.TemporaryDirectory() as folder:
-            table = tuner.grid(spec, store=Path(folder, "runs.db"), progress=False).runs
+            table = tuner.grid(spec, store=Path(folder, "runs.db"), quiet=True).runs
         print(f"{described(problem)}, {described(heuristic)}")
         for name, known in zip(("offline_error", "error_before_change"), references, strict=True):
             if known:

@@ -31,8 +31,8 @@ def plots(findings: Findings) -> Iterator[Plot]:
     sample = findings.sample
     changes = {it: each for it in sample.started.tolist() if (each := sample.problems[it].changes)}
     leaders = Leaders.on(findings, list(changes))
-    cells = (cell for problem in leaders.problems for _, cell in leaders.cells(problem))
-    if not (first := next(filter(None, (history_of(sample, cell) for cell in cells)), None)):
+    examples = [example for it in leaders.problems if (example := _first_history(leaders, it))]
+    if not examples:
         return
     periods = max(changes[problem].periods for problem in leaders.problems)
     fewest = min(changes[problem].periods for problem in leaders.problems)
@@ -44,9 +44,9 @@ def plots(findings: Findings) -> Iterator[Plot]:
     yield Plot("best-of-generation", caption + leaders.note, partial(_draw_curves, leaders))
     if periods == 1:
         return
-    as_errors = np.ndim(first[1].optimum) > 0 and findings.has("offline_error")
+    as_errors = any(np.ndim(it.optimum) for it in examples) and findings.has("offline_error")
     what = "'s distance from the optimum" if as_errors else "'s best"
-    caption = f"The population{what} after a change, averaged over all periods and runs."
+    caption = f"The population{what} after a change, averaged over all changes and runs."
     yield Plot("recovery", caption + leaders.note, partial(_draw_recovery, leaders, as_errors))
     how = "averaged over the runs, with a band of one standard error."
     if periods > MOST_BESTS:
@@ -64,6 +64,11 @@ def plots(findings: Findings) -> Iterator[Plot]:
             f"the degradation measure.{leaders.note}"
         )
         yield Plot("degradation", caption, partial(_draw_trends, leaders))
+
+
+def _first_history(leaders: Leaders, problem: int) -> History | None:
+    found = (history_of(leaders.findings.sample, cell) for _, cell in leaders.cells(problem))
+    return next((it[1] for it in found if it), None)
 
 
 def _of_reported_curves(findings: Findings) -> Iterator[Plot]:
@@ -115,6 +120,8 @@ def _clock(leaders: Leaders) -> str:
 
 
 def _draw_curves(leaders: Leaders, figure: Figure) -> None:
+    from matplotlib.ticker import EngFormatter
+
     def draw(axes: Axes, history: History, period: int, style: dict[str, Any]) -> None:
         curve, periods = history.curve.mean(axis=0), history.periods.shape[1]
         line = np.stack([(np.arange(len(curve)) + 1) * period * periods / len(curve), curve])
@@ -129,7 +136,8 @@ def _draw_curves(leaders: Leaders, figure: Figure) -> None:
         for change in range(1, changes.periods) if changes.periods <= MOST_CHANGES_SEEN else ():
             axes.axvline(change * changes.period, color=GREY, ls=":", linewidth=0.5, zorder=1)
         axes.set_xlim(0, changes.periods * changes.period)
-        axes.locator_params(axis="x", nbins=5)
+        axes.locator_params(axis="x", nbins=4)
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.grid(False, axis="x")
 
 
