@@ -10,6 +10,7 @@ from pathlib import Path
 BENCHMARKS = (
     "grid_tsp",
     "dynamic_knapsack",
+    "moving_peaks",
     "heuristics",
     "commands",
     "overhead",

@@ -2,10 +2,13 @@
 
 import numpy as np
 import pytest
+from scipy.stats import sem
 
 import tuner
 from tuner.core.errors import TunerError
 from tuner.core.problem import Changes
+from tuner.report.findings import Findings
+from tuner.report.summary import as_json
 from tuner.study.spec import load_study
 
 CODE = """
@@ -36,6 +39,10 @@ def returning(rng):
 
 def failing(rng):
     yield {"centre": 1 / 0}
+
+def solver(period, periods, lag):
+    optima = 10.0 * np.arange(periods)
+    return {"curve": (optima[:, None] + lag * np.arange(period)[::-1]).ravel(), "optima": optima}
 
 def shared(x, repetition, problem_seed):
     return repetition + problem_seed / 2**31
@@ -68,6 +75,11 @@ def test_rivals_face_the_same_optima_and_every_measure_follows_them(spec):
     cell = report.cells.iloc[0]
     assert cell["error_before_change"] == pytest.approx((bests - one).mean())
     assert cell["REL"] == pytest.approx((bests <= 1.05 * np.array(one)).mean())
+    (area,) = as_json(Findings(report.results))["abc"]
+    gaps = bests - [it.periods["best"] for it in report.results.details(0, 1)]
+    assert area["curves"]["offline"] == pytest.approx(
+        {"abc": -abs(gaps.mean()), "se": sem(gaps.mean(axis=1))}
+    )
     assert cell[["F", "offline_error", "accuracy", "stability", "degradation"]].notna().all()
 
 
@@ -99,6 +111,17 @@ def test_an_objective_is_given_the_repetition_and_a_seed_that_rivals_share(spec)
     runs = tuner.grid(spec("stop = { evaluations = 3 }\n" + table), jobs=1).runs
     assert (runs["best"] // 1 == runs["repetition"]).all()
     assert (runs["best"] % 1).round(12).nunique() == 3
+
+
+def test_a_solver_with_its_own_environments_gets_the_dynamic_measures(spec):
+    path = spec("[problems.own]\nchanges = { period = 5, periods = 3 }")
+    own = '[heuristics.s]\ncall = "problems.py:solver"\nlag = [1, 3]'
+    path.write_text(path.read_text().partition("[heuristics")[0] + own)
+    cells = tuner.grid(path, jobs=1).cells
+    assert cells[["offline_error", "error_before_change", "offline"]].values.tolist() == [
+        [2, 0, 10],
+        [6, 0, 10],
+    ]
 
 
 @pytest.mark.parametrize(

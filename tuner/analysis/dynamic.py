@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuner.analysis.arrays import Estimate, Floats, Ints, divide
+from tuner.analysis.pairing import PairedScores
 from tuner.analysis.sample import Sample, once
 from tuner.core.outcome import PERIOD, Details
 
@@ -116,10 +117,16 @@ def degradation(history: History) -> Floats:
     return divide(history.accuracy_of(history.period_best) @ index, index @ index)
 
 
-def area_between_curves(means: Estimate, first: int, second: int) -> tuple[float, float]:
-    """ABC of two cells, with its error. The mean difference of curves is that of their means."""
-    area = means.value[first] - means.value[second]
-    return float(area), float(np.hypot(*means.se[[first, second]]))
+def area_between_curves(
+    sample: Sample, values: Floats, means: Estimate, first: int, second: int
+) -> tuple[float, float]:
+    """ABC of two cells, with its error. The mean difference of curves is that of their means.
+
+    `values` holds the mean of each run's curve, and `means` that of each cell.
+    """
+    paired = PairedScores.of(sample, np.array([[first, second]]), values, means)
+    se = paired.against(1, np.array([0])).se[0] if paired else np.hypot(*means.se[[first, second]])
+    return float(means.value[first] - means.value[second]), float(se)
 
 
 def _mean_rise(curves: Floats) -> Floats:

@@ -1,12 +1,13 @@
 """How the rivals follow a changing problem: measures, curves and the areas between them."""
 
+from functools import partial
 from itertools import combinations, pairwise
 
 import numpy as np
 
 from tuner.analysis.arrays import Floats, Ints
 from tuner.analysis.dynamic import CURVE_MEANS, area_between_curves, history_of
-from tuner.analysis.measures import DYNAMIC_MEASURES, MEASURES
+from tuner.analysis.measures import DYNAMIC_MEASURES, MEASURES, measures_of
 from tuner.report.document import Block, Entry, Number, Paragraph, Section, Sparkline, Table
 from tuner.report.findings import Findings
 from tuner.report.sections.rivals import (
@@ -122,9 +123,15 @@ def areas_between_curves(
     has_curves = findings.is_dynamic or "bog" in findings.sample.numbers
     if not has_curves or curve not in findings.measures:
         return {}
-    means, configuration = findings.estimate(curve), findings.sample.cell_configuration
+    sample, configuration = findings.sample, findings.sample.cell_configuration
+    area = partial(
+        area_between_curves,
+        sample,
+        measures_of(sample)[curve].values(sample),
+        findings.estimate(curve),
+    )
     return {
-        (problem, int(configuration[a]), int(configuration[b])): area_between_curves(means, a, b)
+        (problem, int(configuration[a]), int(configuration[b])): area(a, b)
         for problem, cells in problem_cells(findings)
         for a, b in combinations(cells[cells >= 0].tolist(), 2)
     }
