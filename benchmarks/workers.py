@@ -19,6 +19,7 @@ import psutil
 from tuner.execution.jobs import Kit, cutoff_of_seconds, job_of, runs_of
 from tuner.execution.pool import Batch, Threads
 from tuner.execution.records import unpack
+from tuner.execution.usage import cpu_seconds
 from tuner.study.spec import load_study
 
 SOLVER = """
@@ -69,15 +70,21 @@ def measure(study, heuristic, pool):
         print(f"{heuristic.label:8} {what:44} {figure}", flush=True)
 
     workers = pool.workers()
-    show(f"start {workers} workers", f"{keep_busy(pool, cell(3), workers, workers)[0] - 3:.2f} s")
+    cpu = cpu_seconds()
+    seconds = keep_busy(pool, cell(3), workers, workers)[0] - 3
+    show(f"start {workers} workers", f"{seconds:.2f} s, {cpu_seconds() - cpu:.2f} s of CPU")
     show("memory of their processes", f"{megabytes():.0f} MB")
     show("one empty run after another", f"{keep_busy(pool, cell(0), 200, 1)[0] * 5:.2f} ms each")
+    cpu = cpu_seconds()
     seconds, _ = keep_busy(pool, cell(2), 5 * workers, workers)
-    show("workers busy, with runs of 2 s", f"{10 / seconds:.0%}")
+    cost = (cpu_seconds() - cpu) / (5 * workers)
+    show("workers busy, with runs of 2 s", f"{10 / seconds:.0%}, {cost * 1000:.1f} ms of CPU a run")
+    cpu = cpu_seconds()
     seconds, cut = keep_busy(pool, cell(60), 50, 1, limit=0.05)
     late = statistics.median(run.seconds - 0.05 for run in cut)
     show("a run cut at 50 ms is ended late by", f"{late * 1000:.1f} ms")
-    show("and costs its worker a further", f"{(seconds / 50 - 0.05 - late) * 1000:.1f} ms")
+    further, cost = seconds / 50 - 0.05 - late, (cpu_seconds() - cpu) / 50
+    show("and costs its worker a further", f"{further * 1000:.1f} ms, {cost * 1000:.1f} ms of CPU")
 
 
 def main():

@@ -222,3 +222,15 @@ def test_time_spent_suspended_is_not_the_runs(lab, whole_job):
     assert process.wait() == 0
     ((status, seconds),) = lab.query("SELECT status, seconds FROM runs")
     assert status == "ok" and seconds < 2
+
+
+def test_many_workers_are_not_short_of_open_files(lab):
+    import resource
+
+    def lower_the_limit():
+        hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (40, hard))
+
+    lab.write("study.toml", 'runs = 24\n[heuristics.s]\ncommand = ["sh", "-c", "sleep 1; echo 1"]')
+    assert lab.start("grid study.toml -j 24", preexec_fn=lower_the_limit).wait() == 0
+    assert lab.query("SELECT DISTINCT status FROM runs") == [("ok",)]

@@ -27,8 +27,8 @@ POOLS = """
 
 
 def test_multiprocessing(lab):
-    lab.write("mine/pools.py", POOLS)
-    heuristic = {"call": "mine/pools.py:solve", "a": ["fork", "spawn"], "timeout": 100}
+    lab.write("code/pools.py", POOLS)
+    heuristic = {"call": "code/pools.py:solve", "a": ["fork", "spawn"], "timeout": 60}
     runs = tuner.grid({"runs": 2, "heuristics": {"s": heuristic}}, jobs=1).runs
     assert runs[["best", "code"]].values.tolist() == [[14, -15]] * 4
 

@@ -17,7 +17,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from tuner.core.compiled import on_compile
 from tuner.core.outcome import Outcome
@@ -33,16 +33,9 @@ CAN_FORK = sys.platform == "linux"  # the system libraries of macOS do not survi
 
 # Orders, each with its arguments in a tuple.
 RUN, PRELOAD, FORK, WAIT = "run", "preload", "fork", "wait"
-# Messages other than records.
+# Messages other than records. A run with limits sends [START or PAUSE, time, CPU time] when its
+# time begins to count, and when it ceases to.
 START, PAUSE, DONE, COMPILING = "start", "pause", "done", "compiling"
-
-
-class Clock(NamedTuple):
-    """The message that the time of a run with limits has begun to count, or has ceased to."""
-
-    event: str  # START or PAUSE
-    time: float
-    cpu_seconds: float
 
 
 class _Child(Performer):
@@ -145,22 +138,24 @@ class _Child(Performer):
 
     def attempt(self, prepared: Prepared, run: Run) -> Outcome:
         self._is_limited, self._paused_for = self._limits != UNLIMITED, 0.0
-        peak = usage.peak_memory() if self._is_limited else math.inf
+        peak = usage.peak_memory() if self._limits.memory < math.inf else math.inf
         self._watcher.begin(run[0])
         self._tell_time(START)
         outcome = super().attempt(prepared, run)
         self._is_limited = False
         if peak < math.inf and usage.peak_memory() > max(peak, self._limits.memory):
             outcome = killed("memout", outcome.seconds, outcome.cpu_seconds)  # between two looks
-        seconds = max(outcome.seconds - self._paused_for, 0)
-        return outcome._replace(seconds=seconds, uses=self._watcher.take())
+        if self._paused_for:
+            outcome = outcome._replace(seconds=max(outcome.seconds - self._paused_for, 0))
+        return outcome._replace(uses=uses) if (uses := self._watcher.take()) else outcome
 
     def cpu_seconds(self) -> float:
         return usage.cpu_seconds() - self._cpu_of_compiling
 
     def _tell_time(self, event: str) -> None:
         if self._is_limited:
-            self.send(Clock(event, time.monotonic(), usage.cpu_seconds()))
+            cpu_seconds = usage.cpu_seconds()
+            self.send([event, time.monotonic(), cpu_seconds])
 
     def _pause(self) -> None:
         self._pauses += 1

@@ -14,9 +14,11 @@ from tuner.execution.limits import Allowance
 from tuner.execution.performer import Performer
 from tuner.execution.processes import Supervisor
 from tuner.execution.records import Record, pack, unpack
+from tuner.execution.usage import allow_open_files
 
 CLOSING_SECONDS = 0.5  # a thread that is compiling cannot be stopped, and is left behind
 EXIT_SECONDS = 0.02  # more for each child that exits by itself
+OWN_FILES, FILES_A_WORKER = 200, 8  # the most that are open at a time
 SPOILING_SHARE = 0.02  # a suspension for this much of a run's time may have decided its result
 MAX_REPEATS = 2  # of such a run, since some schedulers suspend jobs again and again
 
@@ -98,6 +100,7 @@ class Crew:
         with self._changed:
             if not self._idle:
                 self._workers.append(Worker(self._kit, self._nursery, self._supervisor))
+                allow_open_files(OWN_FILES + FILES_A_WORKER * len(self._workers))
                 return self._workers[-1]
             return self._idle.pop()
 

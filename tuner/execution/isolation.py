@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 from typing import IO, Any
 
@@ -81,8 +82,7 @@ class Child:
             copy = Child(self._supervisor, self._on_compile)
             with suppress(OSError), copy._far_end:
                 socket.send_fds(self._socket, [copy.tree.name.encode()], [copy._far_end.fileno()])
-            pid = copy.receive()
-        if pid is None:
+        if (pid := copy.receive()) is None:
             copy._disconnect()
             return None
         copy._origin = self
@@ -200,15 +200,21 @@ class Isolated:
         process.send(child.RUN, runs, seconds)
         is_idle = False
         try:
-            for job, *_ in runs:
-                start = time.monotonic()
-                message, is_alive = self._await_record(process, Allowance.of(self._kit, job).limits)
-                if is_idle := message == child.DONE:
-                    return
-                if message is None or (is_alive and self._was_terminated(process, start)):
-                    return
-                yield message
-                if not is_alive or message[0][0] == "memout":
+            for job, alike in groupby(run[0] for run in runs):
+                limits = Allowance.of(self._kit, job).limits
+                for _ in alike:
+                    start = time.monotonic()
+                    message, is_alive = self._await_record(process, limits)
+                    if is_idle := message == child.DONE:
+                        break
+                    if message is None or (is_alive and self._was_terminated(process, start)):
+                        return
+                    yield message
+                    if not is_alive or message[0][0] == "memout":
+                        return
+                if limits != UNLIMITED:
+                    self._supervisor.limit(process.tree, UNLIMITED, start)
+                if is_idle:
                     return
             is_idle = process.receive() == child.DONE
         finally:
@@ -237,22 +243,20 @@ class Isolated:
         """The child's next record, and whether the child lives. None if no run is to blame."""
         # The clock's readings, as if the run had begun without the pauses that it has had since.
         start, cpu_at_start = time.monotonic(), 0.0
-        paused: child.Clock | None = None
-        while isinstance(message := process.receive(), child.Clock):
-            if message.event == child.PAUSE:
-                paused = message
+        paused = None
+        while isinstance(message := process.receive(), list):
+            event, now, cpu_now = message
+            if event == child.PAUSE:
+                paused = now - start, cpu_now - cpu_at_start
                 self._supervisor.limit(process.tree, UNLIMITED, start)
-                continue
-            start = message.time - (paused.time - start if paused else 0)
-            cpu_at_start = message.cpu_seconds - (
-                paused.cpu_seconds - cpu_at_start if paused else 0
-            )
-            self._supervisor.limit(process.tree, limits, start, cpu_at_start)
+            else:
+                seconds, cpu_seconds = paused or (0, 0)
+                start, cpu_at_start = now - seconds, cpu_now - cpu_seconds
+                self._supervisor.limit(process.tree, limits, start, cpu_at_start)
         if message is None:
             outcome = self._post_mortem(process, start, cpu_at_start)
             return outcome and pack(outcome), False
-        if limits != UNLIMITED:
-            self._supervisor.limit(process.tree, UNLIMITED, start)
+        process.tree.turn += 1  # so that a kill from now on is not blamed on the next run
         return message, True
 
     def _was_terminated(self, process: Child, start: float) -> bool:

@@ -26,7 +26,7 @@ KEPT_ENGINES = 256  # `refine` hops between problems
 MESSAGE_CHARACTERS = 4000
 _NUMBA_NOISE = ("Failed in nopython mode", "During: ")
 
-Prepared = Callable[..., Outcome]  # of the seed, the seed of the problem's changes, the repetition
+Prepared = Callable[[int, int, int], Outcome]  # of the seed, the seed of the problem's changes, the repetition
 
 
 class Performer:
@@ -90,7 +90,7 @@ class Performer:
             engine, cutoff = self._engine_for(job.problem), evaluations_of_cutoff(job.cutoff)
             engine.prepare(function, job.arguments)
 
-            def run(seed: int, change_seed: int, repetition: int = 0) -> Outcome:
+            def run(seed: int, change_seed: int, repetition: int, /) -> Outcome:
                 return engine.run(function, job.arguments, seed, change_seed, cutoff, repetition)
 
         return _with_seeded_globals(run) if job.isolated else run
@@ -114,7 +114,7 @@ class Performer:
 
 
 def _with_seeded_globals(run: Prepared) -> Prepared:
-    def seeded(seed: int, change_seed: int, repetition: int = 0) -> Outcome:
+    def seeded(seed: int, change_seed: int, repetition: int) -> Outcome:
         short = (seed ^ seed >> 32) & 0xFFFFFFFF
         random.seed(seed)
         np.random.seed(short)

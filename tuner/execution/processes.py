@@ -185,7 +185,7 @@ class Supervisor:
     def _tell(self, *order: object) -> bool:
         assert self._watchdog and self._watchdog.stdin
         with suppress(OSError, ValueError):  # it was killed, or has been dismissed
-            os.write(self._watchdog.stdin.fileno(), f"{json.dumps(order)}\n".encode())
+            os.write(self._watchdog.stdin.fileno(), f"{' '.join(map(str, order))}\n".encode())
             return True
         return False
 

@@ -1,4 +1,4 @@
-"""What this process uses: CPU time, memory, and things that a fork of it could not share."""
+"""What processes use: CPU time, memory, threads, children and open files."""
 
 import os
 import subprocess
@@ -65,3 +65,13 @@ def threads() -> int:
 
 def open_files() -> int:
     return 0 if sys.platform == "win32" else int(psutil.Process().num_fds())
+
+
+def allow_open_files(count: int) -> None:
+    """Raise the soft limit, often 1024 or 256, as far as is needed and allowed."""
+    if sys.platform != "win32":
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < count:
+            with suppress(ValueError, OSError):
+                allowed = count if hard == resource.RLIM_INFINITY else min(count, hard)
+                resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))

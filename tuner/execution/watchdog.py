@@ -1,12 +1,15 @@
 """A process that holds runs to their limits, and kills whatever they or tuner leave behind.
 
 It is a process of its own so that it is punctual whatever tuner's threads are doing, and so that it
-can clean up after a SIGKILL. It runs as a script, and takes a JSON list a line:
+can clean up after a SIGKILL. It runs as a script, and takes an order a line:
 
-    ["adopt", tree, pid]        a process was started, with `MARK` set to the tree's name
-    ["limit", tree, turn, deadline, cpu_deadline, memory]       the limits of its present run
-    ["end", tree]               kill what is left of it
-    ["ask", tree]               answer with a `Verdict`
+    adopt TREE PID                                  a process was started, with `MARK` set to TREE
+    limit TREE TURN DEADLINE CPU_DEADLINE MEMORY    the limits of its present run
+    end TREE                                        kill what is left of it
+    ask TREE                                        answer with a line of JSON
+
+The answer has the turn in which the tree was killed (0 if it was not), the run's status, the time
+and the tree's CPU time then, and the time at which this process last got a SIGTERM.
 """
 
 import json
@@ -20,18 +23,15 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
 
 import psutil
 
 MARK = "TUNER_PROCESS"  # inherited, so it names a process's tree also after its parent has gone
 CENSUS_SECONDS = 0.1  # between searches for new processes
-MEMORY_SECONDS = 0.02  # between looks at a run with a memory limit
+CENSUS_SHARE = 0.05  # of a core, for more frequent searches
+LOOK_SECONDS = 0.5  # between looks for a leader that has ended, whose children hold its output open
+MEMORY_SECONDS = 0.05  # between looks at a run with a memory limit
 SUSPENDED_SECONDS = 0.25  # a longer lapse of a clock's ticks was no mere wait for a core
-
-# The turn in which the tree was killed (0: it was not), the status, the time and the CPU time then,
-# and when this process last got a SIGTERM.
-Verdict = tuple[int, str, float, float, float]
 
 
 def cpu_seconds_of(processes: Iterable[psutil.Process]) -> float:
@@ -61,7 +61,6 @@ class Tree:
 
     leader: int
     members: dict[int, psutil.Process] = field(default_factory=dict)
-    born: float = field(default_factory=time.monotonic)
     ended: bool = False
     turn: int = 0
     deadline: float = math.inf
@@ -75,14 +74,13 @@ class Tree:
         """The status of a run that is past a limit. Otherwise this plans the next look."""
         if now >= self.deadline:
             return "timeout"
-        # A leader's end shows here only if its children hold its output open, which is rare.
-        wait = min(max((now - self.born) / 50, 0.01), 1.0, self.deadline - now)
+        wait = min(LOOK_SECONDS, self.deadline - now)
         if self.cpu_deadline < math.inf:
             before, self.cpu_seen = self.cpu_seen, cpu_seconds_of(self.members.values())
-            if self.cpu_seen >= self.cpu_deadline:
+            if (rest := self.cpu_deadline - self.cpu_seen) <= 0:
                 return "timeout"
-            if self.cpu_seen > before:  # a quarter of the rest, since it may be using several cores
-                wait = min(wait, max((self.cpu_deadline - self.cpu_seen) / 4, 0.001))
+            # A quarter of the rest, since it may be using several cores.
+            wait = min(wait, max(rest / 4, 0.001 if self.cpu_seen > before else 0.01))
         if self.memory < math.inf:
             if self._uses_too_much_memory():
                 return "memout"
@@ -134,7 +132,8 @@ class Watchdog:
 
     def serve(self, inbox: "queue.SimpleQueue[bytes]") -> None:
         print(flush=True)
-        while True:
+        is_over = False
+        while not is_over:
             began = time.monotonic()
             looks = [tree.next_look for tree in self._trees.values() if not tree.ended]
             wait = max(min([self._next_census, *looks]) - began, 0)
@@ -146,23 +145,27 @@ class Watchdog:
                 for tree in self._trees.values():
                     tree.deadline += lapse
             lines += [inbox.get() for _ in range(inbox.qsize())]
-            for line in lines:
-                if not line:
-                    return
-                self._obey(*json.loads(line))
+            is_over = b"" in lines
+            for line in b"".join(lines).splitlines():
+                self._obey(*line.decode().split())
             self._patrol()
 
-    def _obey(self, order: str, name: str, *values: Any) -> None:
+    def _obey(self, order: str, name: str, *values: str) -> None:
         tree = self._trees.get(name) or Tree(0)
         if order == "adopt":
-            self._trees[name] = tree = Tree(*values)
-            tree.next_look = tree.born + 0.01
+            self._trees[name] = tree = Tree(int(values[0]))
+            tree.next_look = time.monotonic() + LOOK_SECONDS
             if parents := self._owners.get(tree.leader):  # the tree of the template that forked it
                 parents.members.pop(tree.leader, None)
             self._join(tree, tree.leader)
         elif order == "limit":
-            tree.turn, tree.deadline, tree.cpu_deadline, tree.memory = values
-            tree.next_look = min(tree.next_look, time.monotonic() + 0.001)
+            tree.turn = int(values[0])
+            tree.deadline, tree.cpu_deadline, tree.memory = map(float, values[1:])
+            is_measured = min(tree.cpu_deadline, tree.memory) < math.inf
+            soon = time.monotonic() + 0.001 if is_measured else math.inf
+            tree.next_look = min(tree.next_look, tree.deadline, soon)
+            if tree.cpu_deadline < math.inf:
+                self._next_census = min(self._next_census, soon + CENSUS_SECONDS / 10)
         elif order == "end":
             tree.ended = True  # tuner has killed its group, whose number may be another's by now
             tree.kill()
@@ -186,7 +189,7 @@ class Watchdog:
 
     def _census(self) -> bool:
         """Put new processes into their trees, and kill those of ended trees. True if any were."""
-        alive = set(psutil.pids())
+        began, alive = time.thread_time(), set(psutil.pids())
         for pid in self._owners.keys() - alive:
             if tree := self._owners.pop(pid):
                 tree.members.pop(pid, None)
@@ -201,7 +204,9 @@ class Watchdog:
             self._dismissed.clear()
         # Work in a new process counts only once it is found, so short CPU limits need haste.
         is_urgent = any(tree.cpu_deadline < math.inf for tree in self._trees.values())
-        self._next_census = time.monotonic() + CENSUS_SECONDS / (10 if is_urgent else 1)
+        affordable = (time.thread_time() - began) / CENSUS_SHARE
+        wait = min(max(affordable, CENSUS_SECONDS / 10), CENSUS_SECONDS)
+        self._next_census = time.monotonic() + (wait if is_urgent else CENSUS_SECONDS)
         return bool(strays)
 
     def _owner_of(self, pid: int) -> Tree | None:
@@ -241,8 +246,7 @@ def main(prefix: str) -> None:
 
     def listen() -> None:
         while news := os.read(0, 2**20):  # whole lines, since each is written at once
-            for line in news.splitlines():
-                inbox.put(line)
+            inbox.put(news)
             time.sleep(0.002)  # waking for every line would slow the shortest runs
         inbox.put(b"")
 

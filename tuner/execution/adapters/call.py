@@ -51,7 +51,7 @@ class GivenProblem(str):
         return self._case.problem
 
 
-def prepare(solve: Callable[..., Any], kit: Kit, job: Job) -> Callable[..., Outcome]:
+def prepare(solve: Callable[..., Any], kit: Kit, job: Job) -> Callable[[int, int, int], Outcome]:
     problem, wants = kit.problems[job.problem], kit.heuristics[job.heuristic].wants
     limits = dict.fromkeys(["max_evaluations", *{"max_seconds"} - kit.problem_keys])
     wanted = {name: value for name, value in (limits | context(kit, job)).items() if name in wants}

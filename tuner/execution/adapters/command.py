@@ -49,7 +49,7 @@ class CommandRun:
             if seconds := self._values.get("max_seconds"):
                 self._values["max_seconds"] = convention.bound(seconds)
 
-    def __call__(self, seed: int, change_seed: int, repetition: int = 0) -> Outcome:
+    def __call__(self, seed: int, change_seed: int, repetition: int) -> Outcome:
         values = self._values | context_of_run(self._kit, self._job, repetition, seed, change_seed)
         retries = self._command.convention.retries if self._command.convention else 0
         while (outcome := self._attempt(values)).status == "crashed" and retries:
@@ -92,16 +92,18 @@ class CommandRun:
             raise RunError(f"The command could not be started: {error.strerror}.") from None
         with process:
             assert process.stdout and process.stderr
+            streams = {process.stdout.fileno(): out, process.stderr.fileno(): err}
             try:
                 if self._limits != UNLIMITED:
                     supervisor.limit(tree, self._limits, monotonic())
-                read_both({process.stdout.fileno(): out, process.stderr.fileno(): err})
+                read_both(streams, process.pid)
                 catches = catches_sigterm(process.pid)
                 cpu_seconds, memory = usage.wait_for(process)
                 seconds = monotonic() - start
                 killing = supervisor.killing(tree) if process.returncode == KILLED else None
             finally:
                 supervisor.end(tree)
+            read_both(streams)
         supervisor.refuse_if_stopped()
         if killing:
             cpu_seconds = max(killing.cpu_seconds, cpu_seconds or 0)

@@ -1,14 +1,18 @@
 """A solver's output, read in bounded memory however much it prints."""
 
+import math
 import os
 import re
 import select
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from threading import Thread
+from time import monotonic
 
 KEPT_BYTES = 2**20
 SHOWN_CHARACTERS = 2000
+AFTER_END_SECONDS = 0.01  # for the children of a process, such as a `tee`, to pass on its output
 
 
 class Output:
@@ -18,14 +22,14 @@ class Output:
         self._patterns = tuple(patterns)
         self.matches: dict[re.Pattern[str], str | None] = {}
         self.text = ""
+        self.has_ended = False
         self._kept = bytearray()
 
     def read(self, descriptor: int) -> None:
-        while self.read_some(descriptor):
-            pass
+        while not self.has_ended:
+            self.read_some(descriptor)
 
-    def read_some(self, descriptor: int) -> bool:
-        """False at the end of the stream."""
+    def read_some(self, descriptor: int) -> None:
         kept = self._kept
         kept += (chunk := os.read(descriptor, 2**16))
         if not chunk and kept:
@@ -34,7 +38,7 @@ class Output:
             self._search(kept[: kept.rfind(b"\n") + 1 or None])
             # Windows overlap, so no match is lost at a border, and start with a whole line.
             del kept[: kept.find(b"\n", -KEPT_BYTES, -KEPT_BYTES // 2) + 1 or -KEPT_BYTES]
-        return bool(chunk)
+        self.has_ended = not chunk
 
     def _search(self, window: bytearray) -> None:
         self.text = window.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
@@ -51,8 +55,11 @@ class Output:
         return "\n".join(self.text.rstrip()[-SHOWN_CHARACTERS:].splitlines()[-20:])
 
 
-def read_both(streams: dict[int, Output]) -> None:
-    """Read a process's two pipes to their ends. It would wait for ever if either were full."""
+def read_both(streams: dict[int, Output], pid: int | None = None) -> None:
+    """Read a process's two pipes to their ends, or until it ends if the system can tell.
+
+    It would wait for ever if either were full.
+    """
     if sys.platform == "win32":  # which cannot poll pipes
         (first, out), (second, err) = streams.items()
         reader = Thread(target=err.read, args=[second], daemon=True)
@@ -60,11 +67,32 @@ def read_both(streams: dict[int, Output]) -> None:
         out.read(first)
         reader.join()
     else:
-        pipes, left = select.poll(), len(streams)
+        pipes = select.poll()
+        streams = {descriptor: it for descriptor, it in streams.items() if not it.has_ended}
         for descriptor in streams:
             pipes.register(descriptor, select.POLLIN)
-        while left:
-            for descriptor, _ in pipes.poll():
-                if not streams[descriptor].read_some(descriptor):
-                    pipes.unregister(descriptor)
-                    left -= 1
+        with _announcing_end(pid, pipes):
+            until = math.inf
+            while streams and monotonic() < until:
+                for descriptor, _ in pipes.poll(None if until == math.inf else 1):
+                    if descriptor not in streams:
+                        pipes.unregister(descriptor)
+                        until = monotonic() + AFTER_END_SECONDS
+                        continue
+                    streams[descriptor].read_some(descriptor)
+                    if streams[descriptor].has_ended:
+                        pipes.unregister(descriptor)
+                        del streams[descriptor]
+
+
+@contextmanager
+def _announcing_end(pid: int | None, pipes: "select.poll") -> Iterator[None]:
+    descriptor = None
+    if pid and sys.platform == "linux":
+        with suppress(OSError, AttributeError):  # it needs Linux 5.3
+            pipes.register(descriptor := os.pidfd_open(pid), select.POLLIN)
+    try:
+        yield
+    finally:
+        if descriptor is not None:
+            os.close(descriptor)
