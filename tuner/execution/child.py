@@ -37,6 +37,8 @@ RUN, PRELOAD, FORK, WAIT = "run", "preload", "fork", "wait"
 # time begins to count, and when it ceases to.
 START, PAUSE, DONE, COMPILING = "start", "pause", "done", "compiling"
 
+_alive_at_exit: list[object] = []
+
 
 class _Child(Performer):
     """Loading and compiling stop the clock, for a run's limits and for its seconds."""
@@ -192,4 +194,7 @@ def main() -> None:
             os.register_at_fork(after_in_child=child.disconnect)
         with on_compile(lambda: child.send(COMPILING)):
             child.serve()
-    gc.freeze()  # to exit sooner
+    # Without a last collection it exits sooner. Python still empties the modules that are alive
+    # then, which flushes the files that users keep open in them.
+    _alive_at_exit.extend(sys.modules.values())
+    gc.freeze()

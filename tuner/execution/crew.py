@@ -17,7 +17,7 @@ from tuner.execution.records import Record, pack, unpack
 from tuner.execution.usage import allow_open_files
 
 CLOSING_SECONDS = 0.5  # a thread that is compiling cannot be stopped, and is left behind
-EXIT_SECONDS = 0.02  # more for each child that exits by itself
+EXIT_SECONDS, EXIT_SECONDS_EACH = 2.0, 0.05  # for idle children to flush users' files and exit
 OWN_FILES, FILES_A_WORKER = 200, 8  # the most that are open at a time
 SPOILING_SHARE = 0.02  # a suspension for this much of a run's time may have decided its result
 MAX_REPEATS = 2  # of such a run, since some schedulers suspend jobs again and again
@@ -120,7 +120,7 @@ class Crew:
 
     def _dismiss_children(self) -> None:
         children = [child for worker in self._idle if (child := worker.isolated.dismiss())]
-        until = perf_counter() + CLOSING_SECONDS + EXIT_SECONDS * len(children)
+        until = perf_counter() + EXIT_SECONDS + EXIT_SECONDS_EACH * len(children)
         for child in children:
             while not child.has_ended() and perf_counter() < until:
                 sleep(0.002)

@@ -18,7 +18,8 @@ def say(text: str) -> None:
 
 def announcer_of_compiling() -> Callable[[], None]:
     """A callback that speaks only the first time."""
-    return cache(lambda: say("Compiling kernels, which takes a moment. Built-in ones are kept."))
+    note = "Compiling kernels, which takes a moment. They are kept for next time."
+    return cache(lambda: say(note))
 
 
 @contextmanager
