@@ -4,8 +4,10 @@ Never edit that folder. keys.json has each cell's key, and the seeds of its thir
 """
 
 import json
+import os
 import shutil
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,6 +53,16 @@ def test_an_upgrade_keeps_every_run_and_makes_none(released, name):
     assert "Nothing to run" in released.tuner(f"grid {name}.toml --store {store}")[2]
     assert released.contents(store) == before
     assert released.query("PRAGMA user_version", store) == [(2,)]
+
+
+def test_a_file_edited_before_the_upgrade_is_noticed(released):
+    released.write("solver.sh", "#!/bin/sh\necho Best: $(cat level)")
+    released.write("level", "1")
+    tuner.grid("command.toml")
+    released.query("DELETE FROM inputs", "command.tuner.db")  # which format 1 lacks
+    later = time.time() + 10
+    os.utime(released.write("level", "2"), (later, later))
+    assert set(tuner.grid("command.toml").runs["best"]) == {2}
 
 
 def test_new_runs_get_the_released_seeds(released):

@@ -1,7 +1,7 @@
 """`tuner check`: what a spec would run, and whether its code gives the same result twice."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,7 +33,8 @@ def plan(study: Study, store: Path, run: bool = False) -> tuple[Study, list[str]
     current = Current(study, store)
     study = current.verified(thoroughly=True) if run else current.study
     if current.contradicted:
-        with Store.writing(store) as opened:  # so that `grid` knows it too
+        # So that `grid` knows it too. A read-only store can still be checked.
+        with suppress(TunerError), Store.writing(store) as opened:
             save_versions(opened.database, set(study.inputs.values()))
     return study, _counts(study, store) + [
         f"{describe(stored.cell)} now gives {summary(now)}, but the store has "

@@ -16,7 +16,7 @@ from tuner.execution.store import Store, lock
 from tuner.execution.store.inputs import remembered, shortest_runs
 from tuner.study.inputs.learning import Inputs
 from tuner.study.inputs.surroundings import is_touched
-from tuner.study.inputs.versions import Version, fitting, origins, with_versions
+from tuner.study.inputs.versions import SETTLING_SECONDS, Version, fitting, origins, with_versions
 from tuner.study.model import Study
 
 MAX_REPEATS = 8  # cells of one heuristic and table of problems: a change may spare some
@@ -50,10 +50,9 @@ class Current:
 
         Unless it is to be done `thoroughly`, only short ones are, and only if a file nearby is new.
         """
-        since = min((it.used for it in self._chosen.values() if it.used), default=None)
-        if not (thoroughly or (since and is_touched(self.study, since))):
+        if not self._origins or not self._path.is_file() or lock.is_being_written(self._path):
             return self.study
-        if not self._origins or lock.is_being_written(self._path):
+        if not thoroughly and not self._is_touched():
             return self.study
         study, refuted = self.study, set[Version]()
         with closing(Crew(Kit.of(study))) as crew:
@@ -73,6 +72,13 @@ class Current:
             self._chosen[origin] = version.as_it_is(study.folder, self._count(origin))
         self.study = self._with(self._chosen)
         return self.study
+
+    def _is_touched(self) -> bool:
+        if not self._stored:  # format 1 has only the file's own time, which a copy blurs
+            since = self._path.stat().st_mtime + SETTLING_SECONDS
+            return is_touched(self.study, since, by_arrival=False)
+        times = [version.used for version in self._chosen.values() if version.used]
+        return bool(times) and is_touched(self.study, min(times))
 
     def _count(self, origin: str) -> int:
         return sum(version.origin == origin for version in self._stored)

@@ -84,6 +84,8 @@ def grid(
     """Run what is missing of the requests. With `race`, only while a cell may still win."""
     whole = [Request(request.cell, range(study.runs)) for request in requests]
     runner.store.set_note("race", None)
+    for request in requests:  # which finds their files, before workers are sent them
+        runner.store.register(request.cell)
     before = tally(runner.store, requests)
     to_run = before.missing + before.outdated
     runner.store.show("grid", study, whole, study.runs, runner.workers if to_run else None)

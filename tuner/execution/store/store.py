@@ -84,6 +84,9 @@ class Store:
         """Make the study's versions of its problems and heuristics the current ones."""
         self._ids.clear()
         self._guard = Guard(study) if study.inputs else None
+        if self._guard:  # now, since a cluster is sent these files before any cell is chosen
+            for heuristic in study.heuristics:
+                self._guard.inputs.expect(study.cell(study.problems[0], heuristic, {}))
         self.database.write("UPDATE setups SET current = 0")
         for problem in study.problems:
             for heuristic in study.heuristics:

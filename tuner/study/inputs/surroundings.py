@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 
 from tuner.study.code.importer import sources_of
@@ -20,7 +21,9 @@ MAX_ENTRIES = 20_000  # the nearest ones, which take some hundredths of a second
 _DOCUMENTS = (".html", ".md", ".tex", ".pdf", ".png", ".svg", ".ipynb", ".log", ".db")
 
 
-def is_touched(study: Study, since: float) -> bool:
+def is_touched(study: Study, since: float, by_arrival: bool = True) -> bool:
+    """Whether one was written since then or, `by_arrival`, also moved or copied there."""
+    time_of = attrgetter("st_ctime" if by_arrival else "st_mtime")
     watched = set(_watched(study))
     outputs = {path_of(name, study.folder) for it in study.inputs.values() for name in it.outputs}
     libraries = map(Path, filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)))
@@ -28,7 +31,7 @@ def is_touched(study: Study, since: float) -> bool:
     roots = [it for it in homes if is_users(it.absolute(), study.folder)]
     for entry in islice(_entries(roots), MAX_ENTRIES):
         with suppress(OSError):
-            if entry.is_file() and entry.stat().st_ctime > since:
+            if entry.is_file() and time_of(entry.stat()) > since:
                 path = Path(entry.path).absolute()
                 is_known = path in watched or path in outputs or path == study.path
                 if not is_known and path.suffix not in _DOCUMENTS and is_users(path, study.folder):
