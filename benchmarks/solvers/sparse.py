@@ -44,7 +44,7 @@ def random_effect(rng, table, home, role):
     if not gain:  # flat near the default, and steeper on one side than on the other
         steepness = np.where(knots < home, *rng.uniform(0.1, 2, 2))
         return knots, harm * steepness * np.abs(2 * (knots - home)) ** rng.uniform(1.5, 3)
-    best = np.clip(home + np.sign(0.5 - home) * rng.uniform(0.25, 0.6), 0, 1)
+    best = np.clip(home + np.copysign(1, 0.5 - home) * rng.uniform(0.25, 0.6), 0, 1)
     distance = np.abs(knots - best) / abs(home - best)
     return knots, gain * (distance ** rng.uniform(1, 2) - 1)
 

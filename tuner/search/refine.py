@@ -90,7 +90,7 @@ class Sitting:
         signature = self._signature()
         return Refinement(
             signature=signature,
-            search=f"{self.name} {signature}",
+            search=f"{self.name} {signature} {trials.last_repetition(self.store)}",
             spec=self.study.text,
             defaults={it.label: _defaults_of(it.space) for it in self.study.heuristics},
             title=self.study.title,
