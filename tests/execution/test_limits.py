@@ -234,3 +234,19 @@ def test_many_workers_are_not_short_of_open_files(lab):
     lab.write("study.toml", 'runs = 24\n[heuristics.s]\ncommand = ["sh", "-c", "sleep 1; echo 1"]')
     assert lab.start("grid study.toml -j 24", preexec_fn=lower_the_limit).wait() == 0
     assert lab.query("SELECT DISTINCT status FROM runs") == [("ok",)]
+
+
+def test_a_run_is_not_blamed_for_memory_that_earlier_ones_kept(lab):
+    source = "kept = []\ndef solve(a): kept.append(b'x' * 150_000_000); return 1"
+    spec = lab.call(source, 'a = 0\nmemory_limit = "300 MB"')
+    assert [run.status for run in perform(spec, (0, None), (0, None))] == ["ok", "ok"]
+
+
+def test_a_study_stops_if_no_process_is_left_to_hold_its_limits(lab):
+    process = _start(lab, "echo $$ > pid; sleep 600")
+    solvers = _escaped(lab)
+    (watchdog,) = set(psutil.Process(process.pid).children()) - {*solvers}
+    watchdog.kill()
+    assert process.wait() == 2 and "holds runs to their limits" in process.stderr.read()
+    lab.wait_until_gone(solvers)
+    assert lab.count() == 0

@@ -22,7 +22,7 @@ from typing import Any
 from tuner.core.compiled import on_compile
 from tuner.core.outcome import Outcome
 from tuner.execution import usage, watchdog
-from tuner.execution.home import make_at_home
+from tuner.execution.importable import make_importable
 from tuner.execution.jobs import Job, Kit, Run
 from tuner.execution.limits import UNLIMITED, Allowance, killed
 from tuner.execution.performer import Performer, Prepared
@@ -93,6 +93,8 @@ class _Child(Performer):
         for name in self._kit.libraries:
             with suppress(Exception):  # the user's own import will say why
                 importlib.import_module(name)
+        if "numba" in sys.modules:
+            importlib.import_module("tuner.core.native")
         self.send(DONE)
 
     def _fork(self, job: Job | None) -> None:
@@ -108,6 +110,7 @@ class _Child(Performer):
         if not agreed:
             return
         with socket.socket(fileno=os.dup(self._inbox.fileno())) as channel:
+            channel.settimeout(None)  # whatever default the user's code has set
             name, (descriptor,), *_ = socket.recv_fds(channel, 1024, 1)
         sys.stdout.flush()
         gc.freeze()  # a collection would touch, and so copy, every page
@@ -125,7 +128,7 @@ class _Child(Performer):
 
     def prepare(self, job: Job) -> Prepared:
         self._watcher.begin(job)
-        make_at_home(
+        make_importable(
             self._kit.heuristics[job.heuristic].code, self._kit.problems[job.problem].objective
         )
         run = super().prepare(job)

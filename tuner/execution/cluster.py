@@ -46,11 +46,11 @@ class Cluster:
     def __init__(self, kit: Kit, address: str, store: Path, study: Study | None = None) -> None:
         self._address = address
         # A store has one writer, so this name replaces only what a killed sitting left behind.
-        self._outpost = f"tuner-{digest(f'{socket.gethostname()} {store.resolve()}')}"
+        self._plugin_name = f"tuner-{digest(f'{socket.gethostname()} {store.resolve()}')}"
         self._workers, self._counted = -1, -CENSUS_SECONDS
         self._resends = 0
         self.batch_seconds = batch_seconds(1)
-        outpost = remote.Outpost(Shipment.pack(kit, inputs_of(study) if study else ()))
+        plugin = remote.StudyPlugin(Shipment.pack(kit, inputs_of(study) if study else ()))
         with self._talking():
             self._client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
         self._log_levels = {log: log.level for log in _LOGS}
@@ -59,7 +59,7 @@ class Cluster:
         try:
             with self._talking():
                 self._refuse_other_versions()
-                self._client.register_plugin(outpost, name=self._outpost)
+                self._client.register_plugin(plugin, name=self._plugin_name)
         except BaseException:
             self._disconnect()
             raise
@@ -106,7 +106,7 @@ class Cluster:
                     batch.error = self._failure(error)
             done(batch)
 
-        arguments = self._outpost, pickle.dumps(batch.runs), batch.limit
+        arguments = self._plugin_name, pickle.dumps(batch.runs), batch.limit
         calls = BatchedCalls([(remote.execute, arguments, {})], (None, None))
         # The back end's own callback is never told of an error.
         self._backend.submit(calls, lambda _: None).add_done_callback(landed)
@@ -116,7 +116,7 @@ class Cluster:
         self._backend.stop_call()
         with suppress(Exception):  # the scheduler may be gone
             if self._client.status == "running":
-                self._client.unregister_worker_plugin(self._outpost)
+                self._client.unregister_worker_plugin(self._plugin_name)
         self._disconnect()
 
     def _disconnect(self) -> None:

@@ -8,7 +8,7 @@ from time import perf_counter, sleep
 
 from tuner.core.outcome import Outcome
 from tuner.execution.errors import Stopped
-from tuner.execution.isolation import Isolated, Nursery
+from tuner.execution.isolation import IsolatedExecutor, Launcher
 from tuner.execution.jobs import Kit, Run
 from tuner.execution.limits import Allowance
 from tuner.execution.performer import Performer
@@ -26,10 +26,10 @@ MAX_REPEATS = 2  # of such a run, since some schedulers suspend jobs again and a
 class Worker:
     """Makes one run at a time, in the calling thread or in a child process."""
 
-    def __init__(self, kit: Kit, nursery: Nursery, supervisor: Supervisor) -> None:
+    def __init__(self, kit: Kit, launcher: Launcher, supervisor: Supervisor) -> None:
         self._kit, self._supervisor = kit, supervisor
         self.performer = Performer(kit, supervisor)
-        self.isolated = Isolated(kit, nursery, supervisor)
+        self.isolated = IsolatedExecutor(kit, launcher, supervisor)
 
     def execute(self, runs: Sequence[Run], records: list[Record], seconds: float) -> None:
         alike = list(takewhile(lambda run: run[0].isolated == runs[0][0].isolated, runs))
@@ -75,7 +75,7 @@ class Crew:
     def __init__(self, kit: Kit, on_compile: Callable[[], None] = lambda: None) -> None:
         self._kit = kit
         self._supervisor = Supervisor(kit.environment)
-        self._nursery = Nursery(kit, self._supervisor, on_compile)
+        self._launcher = Launcher(kit, self._supervisor, on_compile)
         self._workers: list[Worker] = []
         self._idle: list[Worker] = []
         self._changed = threading.Condition()
@@ -99,7 +99,7 @@ class Crew:
     def _borrow(self) -> Worker:
         with self._changed:
             if not self._idle:
-                self._workers.append(Worker(self._kit, self._nursery, self._supervisor))
+                self._workers.append(Worker(self._kit, self._launcher, self._supervisor))
                 allow_open_files(OWN_FILES + FILES_A_WORKER * len(self._workers))
                 return self._workers[-1]
             return self._idle.pop()
@@ -115,7 +115,7 @@ class Crew:
             self._changed.wait_for(lambda: len(self._idle) == len(self._workers), CLOSING_SECONDS)
             for worker in self._idle:
                 worker.isolated.close()
-        self._nursery.close()
+        self._launcher.close()
         self._supervisor.close()
 
     def _dismiss_children(self) -> None:

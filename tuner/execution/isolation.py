@@ -47,6 +47,8 @@ class Child:
         self._origin: Child | subprocess.Popen[bytes]
         if child.CAN_FORK:  # only a socket can carry the channel of a fork
             self._socket, self._far_end = socket.socketpair()
+            for end in self._socket, self._far_end:
+                end.settimeout(None)  # whatever default the user's script has set
             self._inbox: IO[bytes] = self._socket.makefile("rb")
             self._outbox: IO[bytes] = self._socket.makefile("wb")
 
@@ -151,7 +153,7 @@ class Child:
             self._socket.close()
 
 
-class Nursery:
+class Launcher:
     """Makes a pool's children: as forks of a template that has imported the study's libraries.
 
     The user's own modules are left to each worker, since importing them may open files, start
@@ -181,18 +183,19 @@ class Nursery:
             template.end()
 
 
-class Isolated:
+class IsolatedExecutor:
     """Performs runs in a child process, which is started when needed and then kept.
 
     Where runs are likely to be killed, the child that has loaded the user's code stays behind as a
     template and a fork of it does the work. The next fork then has nothing to load or compile.
     """
 
-    def __init__(self, kit: Kit, nursery: Nursery, supervisor: Supervisor) -> None:
-        self._kit, self._nursery, self._supervisor = kit, nursery, supervisor
+    def __init__(self, kit: Kit, launcher: Launcher, supervisor: Supervisor) -> None:
+        self._kit, self._launcher, self._supervisor = kit, launcher, supervisor
         self._child: Child | None = None
         self._templates: list[Child] = []  # each is a fork of the one before
         self._has_killed = False
+        self._has_history = False  # whether any of its processes has finished a run
 
     def perform(self, runs: Sequence[Run], seconds: float) -> Generator[Record]:
         """The records of the first runs. There are none after the child's death."""
@@ -200,26 +203,35 @@ class Isolated:
         process.send(child.RUN, runs, seconds)
         is_idle = False
         try:
-            for job, alike in groupby(run[0] for run in runs):
-                limits = Allowance.of(self._kit, job).limits
-                for _ in alike:
-                    start = time.monotonic()
-                    message, is_alive = self._await_record(process, limits)
-                    if is_idle := message == child.DONE:
-                        break
-                    if message is None or (is_alive and self._was_terminated(process, start)):
-                        return
-                    yield message
-                    if not is_alive or message[0][0] == "memout":
-                        return
-                if limits != UNLIMITED:
-                    self._supervisor.limit(process.tree, UNLIMITED, start)
-                if is_idle:
-                    return
-            is_idle = process.receive() == child.DONE
+            is_idle = yield from self._records(process, runs)
         finally:
             if not is_idle and self._child:
                 self._end_child()
+
+    def _records(self, process: Child, runs: Sequence[Run]) -> Generator[Record, None, bool]:
+        """Returns whether the child is fit for more."""
+        for job, alike in groupby(run[0] for run in runs):
+            limits = Allowance.of(self._kit, job).limits
+            for _ in alike:
+                start = time.monotonic()
+                message, is_alive = self._await_record(process, limits)
+                if message == child.DONE:
+                    break
+                if message is None or (is_alive and self._was_terminated(process, start)):
+                    return False
+                is_memout = message[0][0] == "memout"
+                if is_memout and self._has_history:
+                    self.close()  # the memory may be what earlier runs left, so try afresh
+                    return False
+                yield message
+                if is_memout or not is_alive:
+                    return False
+                self._has_history = True
+            if limits != UNLIMITED:
+                self._supervisor.limit(process.tree, UNLIMITED, start)
+            if message == child.DONE:
+                return True
+        return bool(process.receive() == child.DONE)
 
     def _child_for(self, job: Job) -> Child:
         if self._child and self._child.has_hung_up():
@@ -237,7 +249,7 @@ class Isolated:
             if copy := self._templates[-1].fork():
                 return copy
             self._templates.pop().end()
-        return self._nursery.new_child()
+        return self._launcher.new_child()
 
     def _await_record(self, process: Child, limits: Limits) -> tuple[Any, bool]:
         """The child's next record, and whether the child lives. None if no run is to blame."""
@@ -267,16 +279,16 @@ class Isolated:
 
     def _post_mortem(self, process: Child, start: float, cpu_at_start: float) -> Outcome | None:
         seconds = time.monotonic() - start
-        killing = self._supervisor.killing(process.tree)
-        status = self._end_child(0 if killing else EXIT_SECONDS)
-        self._supervisor.refuse_if_stopped(None if killing else status)
-        if not killing:
+        kill = self._supervisor.kill_of(process.tree)
+        status = self._end_child(0 if kill else EXIT_SECONDS)
+        self._supervisor.refuse_if_stopped(None if kill else status)
+        if not kill:
             message = f"The run's process {describe_exit(status)}."
             return Outcome("crashed", seconds=seconds, message=message)
         self._has_killed = True
-        if killing.turn != process.tree.turn:  # it was meant for a run that had just finished
+        if kill.turn != process.tree.turn:  # it was meant for a run that had just finished
             return None
-        return killed(killing.status, killing.time - start, killing.cpu_seconds - cpu_at_start)
+        return killed(kill.status, kill.time - start, kill.cpu_seconds - cpu_at_start)
 
     def _end_child(self, patience: float = 0.0) -> int:
         assert self._child
@@ -294,6 +306,7 @@ class Isolated:
             self._end_child()
         while self._templates:
             self._templates.pop().end()
+        self._has_history = False
 
 
 def pickle_kit(kit: Kit) -> bytes:

@@ -60,7 +60,7 @@ class Tree:
     turn: int = 0  # counts the limits that it was given
 
 
-class Killing(NamedTuple):
+class Kill(NamedTuple):
     """Why and when the watchdog killed a tree."""
 
     turn: int
@@ -128,10 +128,10 @@ class Supervisor:
         if not self._tell("limit", tree.name, tree.turn, *deadlines, limits.memory):
             watchdog.kill_group(tree.pid)
 
-    def killing(self, tree: Tree) -> Killing | None:
+    def kill_of(self, tree: Tree) -> Kill | None:
         """None unless the watchdog has killed the tree at a limit."""
         turn, status, *when, _ = self._ask(tree)
-        return Killing(turn, status, *when) if turn else None
+        return Kill(turn, status, *when) if turn else None
 
     def end(self, tree: Tree) -> None:
         """Kill whatever is left of the tree."""
@@ -172,6 +172,9 @@ class Supervisor:
 
     def stop(self) -> None:
         self.stopped.set()
+        self._kill_running()
+
+    def _kill_running(self) -> None:
         with self._lock:
             for tree in self._running:
                 watchdog.kill_group(tree.pid)
@@ -179,7 +182,7 @@ class Supervisor:
     def close(self) -> None:
         self.stop()
         with self._asking:
-            if self._watchdog and self._watchdog.returncode is None:
+            if self._watchdog and self._watchdog.stdin and not self._watchdog.stdin.closed:
                 self._watchdog.communicate()
 
     def _tell(self, *order: object) -> bool:
@@ -200,6 +203,8 @@ class Supervisor:
     def _tick(self) -> None:
         while not self.stopped.wait(TICK_SECONDS):
             self._note_time()
+            if self._watchdog and self._watchdog.poll() is not None:
+                self._kill_running()  # no limit would hold; their workers then find out why
 
 
 def catches_sigterm(pid: int) -> bool:

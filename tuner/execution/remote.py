@@ -39,7 +39,7 @@ def another_version(address: str, theirs: str, ours: str) -> TunerError:
     )
 
 
-class Outpost(WorkerPlugin):
+class StudyPlugin(WorkerPlugin):
     """Carries a study to every worker, those that join later included."""
 
     def __init__(self, shipment: Shipment) -> None:
@@ -65,12 +65,12 @@ class Outpost(WorkerPlugin):
         self._scratch.cleanup()
 
 
-def execute(outpost: str, runs: bytes, limit: float) -> bytes:
+def execute(plugin_name: str, runs: bytes, limit: float) -> bytes:
     """Runs and records are pickled here, since Dask would search through every tuple of them."""
     worker = get_worker()
     records: list[Record] = []
     seconds = 0.0
-    if isinstance(plugin := worker.plugins.get(outpost), Outpost):
+    if isinstance(plugin := worker.plugins.get(plugin_name), StudyPlugin):
         seconds = plugin.crew(worker.address).execute(pickle.loads(runs), records, limit)
     if not records:  # this worker is closing, and the runs will be sent anew
         time.sleep(0.1)

@@ -56,7 +56,7 @@ def kill_group(leader: int) -> None:
 
 
 @dataclass(eq=False)
-class Tree:
+class WatchedTree:
     """A process that tuner started, and its descendants in whatever group or session."""
 
     leader: int
@@ -121,9 +121,9 @@ class Tree:
 class Watchdog:
     def __init__(self, prefix: str) -> None:
         self._prefix = prefix  # of the names of our trees
-        self._trees: dict[str, Tree] = {}
+        self._trees: dict[str, WatchedTree] = {}
         self._dismissed: set[str] = set()  # trees to forget, once nothing of them is left
-        self._owners: dict[int, Tree | None] = dict.fromkeys(psutil.pids())
+        self._owners: dict[int, WatchedTree | None] = dict.fromkeys(psutil.pids())
         self._next_census = 0.0
         self._terminated_at = -math.inf
 
@@ -151,9 +151,9 @@ class Watchdog:
             self._patrol()
 
     def _obey(self, order: str, name: str, *values: str) -> None:
-        tree = self._trees.get(name) or Tree(0)
+        tree = self._trees.get(name) or WatchedTree(0)
         if order == "adopt":
-            self._trees[name] = tree = Tree(int(values[0]))
+            self._trees[name] = tree = WatchedTree(int(values[0]))
             tree.next_look = time.monotonic() + LOOK_SECONDS
             if parents := self._owners.get(tree.leader):  # the tree of the template that forked it
                 parents.members.pop(tree.leader, None)
@@ -209,7 +209,7 @@ class Watchdog:
         self._next_census = time.monotonic() + (wait if is_urgent else CENSUS_SECONDS)
         return bool(strays)
 
-    def _owner_of(self, pid: int) -> Tree | None:
+    def _owner_of(self, pid: int) -> WatchedTree | None:
         if pid in self._owners:
             return self._owners[pid]
         self._owners[pid] = tree = None
@@ -225,7 +225,7 @@ class Watchdog:
             self._join(tree, pid)
         return tree
 
-    def _join(self, tree: Tree, pid: int) -> None:
+    def _join(self, tree: WatchedTree, pid: int) -> None:
         with suppress(psutil.Error):
             tree.members[pid] = psutil.Process(pid)
             self._owners[pid] = tree

@@ -100,14 +100,14 @@ class CommandRun:
                 catches = catches_sigterm(process.pid)
                 cpu_seconds, memory = usage.wait_for(process)
                 seconds = monotonic() - start
-                killing = supervisor.killing(tree) if process.returncode == KILLED else None
+                kill = supervisor.kill_of(tree) if process.returncode == KILLED else None
             finally:
                 supervisor.end(tree)
             read_both(streams)
         supervisor.refuse_if_stopped()
-        if killing:
-            cpu_seconds = max(killing.cpu_seconds, cpu_seconds or 0)
-            return _Exit(KILLED, killing.time - start, cpu_seconds, killing.status)
+        if kill:
+            cpu_seconds = max(kill.cpu_seconds, cpu_seconds or 0)
+            return _Exit(KILLED, kill.time - start, cpu_seconds, kill.status)
         if supervisor.was_terminated(tree, start, catches):
             return None
         limit: Status | None = "memout" if memory > self._limits.memory else None

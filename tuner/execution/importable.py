@@ -10,7 +10,7 @@ from tuner.study.code.objects import PickledCode
 from tuner.study.model import Code
 
 
-def make_at_home(heuristic: Code | None, objective: Code | None) -> None:
+def make_importable(heuristic: Code | None, objective: Code | None) -> None:
     """`multiprocessing` sends a function by its name, so the name must lead to the function."""
     codes = heuristic, objective
     if local := next((it for it in codes if isinstance(it, ModuleCode) and it.sources), None):
