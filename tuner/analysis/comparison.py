@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tuner.analysis import many_problems, significance
+from tuner.analysis import many_problems, pairing, significance
 from tuner.analysis.arrays import Floats, Ints
 from tuner.analysis.influence import run_losses
 from tuner.analysis.many_problems import Statistic
@@ -54,9 +54,7 @@ class Comparison:
 def compare_configurations(ranking: Ranking) -> Comparison | None:
     """None where there is nothing to compare, or too much for a single problem."""
     sample, members = ranking.sample, ranking.tried
-    cell_of = np.full((len(sample.problems), sample.configurations), -1)
-    cell_of[sample.cell_problem, sample.cell_configuration] = np.arange(sample.cells)
-    cells = cell_of[np.ix_(sample.started, members)]
+    cells = sample.cell_table[:, members]
     complete = (cells >= 0).all(axis=1)
     if len(members) < 2 or not complete.any() or ranking.winner is None:
         return None
@@ -93,13 +91,17 @@ def _over_problems(ranking: Ranking, cells: Ints, incomplete: Ints) -> Compariso
 def _on_one_problem(ranking: Ranking, row: Ints, incomplete: Ints) -> Comparison:
     losses = _failures_last(run_losses(ranking))
     groups = [losses[ranking.sample.rows(cell)] for cell in row]
-    tests = {}
-    if len(groups) > 2:
-        tests["Kruskal-Wallis"] = Statistic(np.nan, significance.kruskal_wallis(groups))
-    p_values = [significance.mann_whitney(*pair)[1] for pair in combinations(groups, 2)]
+    level = ranking.sample.settings.significance / math.comb(len(row), 2)
+    overall, of_all = "Kruskal-Wallis", significance.kruskal_wallis
+    name, of_two = "the Mann-Whitney U test", significance.mann_whitney
+    if pairing.is_paired(ranking.sample, row, level):
+        overall, of_all = "Friedman", pairing.friedman
+        name, of_two = "Wilcoxon's signed-rank test within repetitions", pairing.signed_rank
+    tests = {overall: Statistic(np.nan, of_all(groups))} if len(groups) > 2 else {}
+    p_values = [of_two(*pair)[1] for pair in combinations(groups, 2)]
     ranks = many_problems.rank_rows(_cell_losses(ranking)[row[None]])
     pairs = _pairs(ranking, row[None], ranks, p_values)
-    members, name = ranking.sample.cell_configuration[row], "the Mann-Whitney U test"
+    members = ranking.sample.cell_configuration[row]
     return Comparison(members, 1, incomplete, ranks[0], tests, None, name, pairs, ranking)
 
 

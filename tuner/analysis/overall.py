@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from tuner.analysis.arrays import (
+    Bools,
     Estimate,
     Floats,
     Ints,
@@ -84,7 +85,11 @@ def overall(sample: Sample, measure: Measure) -> Overall:
         cells = Estimate(cells.value / size, cells.se / size, cells.df)
     worst = max_by(sample.cell_problem, cells.value, len(sample.problems))
     absent = np.full_like(worst, np.nan) if measure.per_cell else worst
-    loss = _mean_over_problems(sample, cells, absent, single_runs, not measure.per_cell)
+    blank = unsolved_problems(sample, measure) if measure.per_cell else np.isnan(worst)
+    if measure.name == "REL":  # a share of 0 is a score like any other
+        blank = np.zeros_like(blank)
+    cells = cells._replace(value=np.where(blank[sample.cell_problem], np.nan, cells.value))
+    loss = _mean_over_problems(sample, cells, absent, single_runs, blank)
 
     score, se = loss.value * sign[sample.started[:1]].sum(), loss.se
     if average == "geometric":
@@ -94,6 +99,17 @@ def overall(sample: Sample, measure: Measure) -> Overall:
     return Overall(
         average if several else "value", score, se, loss, cells, absent, single_runs, loss
     )
+
+
+def unsolved_problems(sample: Sample, measure: Measure) -> Bools:
+    """For each problem, whether no configuration has a reliable score there, though some have
+    elsewhere. It tells them apart no more than if it had not been run."""
+    unsolved = np.zeros(len(sample.problems), bool)
+    if measure.per_cell and measure.overall != "rank" and len(sample.started) > 1:
+        scored = REL(sample).value > sample.settings.reliability_above
+        scored &= ~np.isnan(measure.estimate(sample).value)
+        unsolved[np.setdiff1d(sample.started, sample.cell_problem[scored])] = scored.any()
+    return unsolved
 
 
 def cell_losses(sample: Sample, measure: Measure) -> Estimate:
@@ -169,10 +185,14 @@ def _by_rank(sample: Sample, measure: Measure, paired: bool) -> Overall:
 
 
 def _mean_over_problems(
-    sample: Sample, cells: Estimate, absent: Floats, paired: bool, skip_blank: bool = False
+    sample: Sample,
+    cells: Estimate,
+    absent: Floats,
+    paired: bool,
+    blank: Bools | np.bool_ = np.False_,
 ) -> Estimate:
-    """`skip_blank` leaves out the problems on which no configuration has a value."""
-    counts = np.isin(np.arange(len(absent)), sample.started) & ~(skip_blank & np.isnan(absent))
+    """The `blank` problems are left out."""
+    counts = np.isin(np.arange(len(absent)), sample.started) & ~blank
     problems, used = max(int(counts.sum()), 1), counts[sample.cell_problem]
 
     def total(per_cell: Floats) -> Floats:

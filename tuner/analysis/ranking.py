@@ -17,9 +17,23 @@ from tuner.analysis.overall import (
     loss_table,
     natural_average,
     overall,
+    run_ranks,
+    unsolved_problems,
 )
+from tuner.analysis.pairing import PairedScores
 from tuner.analysis.sample import Sample
 from tuner.analysis.skew import capped_means
+
+
+def _contenders(
+    loss: Estimate, paired: PairedScores | None, significance: float, floors: list[Estimate]
+) -> Bools:
+    """No t-test can drop one whose worst runs dwarf the rest, so its floors apply either way."""
+    kept = selection.contenders(loss, significance, floors)
+    if not paired:
+        return kept
+    is_skewed = np.any([np.isfinite(floor.value) for floor in floors], axis=0)
+    return np.asarray(paired.contenders(significance) & (kept | ~is_skewed))
 
 
 @dataclass(frozen=True)
@@ -70,9 +84,27 @@ class Ranking:
         return bool(np.median(time_to_target.attempts(self.sample)) > 1)
 
     @cached_property
+    def unsolved(self) -> Ints:
+        """The problems that the score leaves out, since no configuration has one there."""
+        return np.flatnonzero(unsolved_problems(self.sample, self.measure))
+
+    @cached_property
+    def _counts(self) -> Bools:
+        """For each cell, whether the score counts it."""
+        return ~np.isin(self.sample.cell_problem, self.unsolved)
+
+    @property
+    def _counted(self) -> int:
+        return len(self.sample.started) - len(self.unsolved)
+
+    @cached_property
     def reliable(self) -> Bools:
+        if self.judged_by_problem and self.scores.kind == "rank":  # a miss costs the last place
+            return self.reliable_on > 0
         if self.judged_by_problem:
-            return np.asarray(self.reliable_on == len(self.sample.started))
+            return np.asarray(
+                self.sample.over_problems(self.cell_reliable & self._counts) == self._counted
+            )
         return self.reliability > self._least_reliability
 
     @cached_property
@@ -227,7 +259,7 @@ class Ranking:
         if self.scores.kind == "value":  # a configuration has one cell
             cells = np.searchsorted(self.sample.cell_configuration, members)
             floors = [floor.take(cells) for floor in self._floors]
-        kept = selection.contenders(loss, significance, floors)
+        kept = _contenders(loss, self._paired(members, significance), significance, floors)
         if self.scores.kind == "rank" and len(members):
             # The ranks of the runs may only bear out the order of the scores.
             place = places(self.scores.score[members])
@@ -237,7 +269,38 @@ class Ranking:
     def _unbeaten_cells(self, cells: Ints, significance: float) -> Bools:
         """The same among some cells of one problem."""
         floors = [floor.take(cells) for floor in self._floors]
-        return selection.contenders(self._cell_loss.take(cells), significance, floors)
+        paired = self._pair(cells[None], self._run_losses, self._cell_loss, significance)
+        return _contenders(self._cell_loss.take(cells), paired, significance, floors)
+
+    @cached_property
+    def is_paired(self) -> bool:
+        """Whether the contenders were found by tests that pair runs by repetition."""
+        members = np.flatnonzero(self.in_the_running)
+        return len(members) > 1 and bool(self._paired(members, self.sample.settings.significance))
+
+    def _paired(self, members: Ints, significance: float) -> PairedScores | None:
+        if self._run_losses is None:
+            return None
+        losses = self._run_ranks if self.scores.kind == "rank" else self._run_losses
+        cells = self.sample.cell_table[:, members]
+        return self._pair(cells, losses, self.scores.cell_loss, significance)
+
+    def _pair(
+        self, cells: Ints, losses: Floats | None, scores: Estimate, significance: float
+    ) -> PairedScores | None:
+        """With too few pairs to show anything, the unpaired test is the stronger."""
+        found = None if losses is None else PairedScores.of(self.sample, cells, losses, scores)
+        return found if found and found.are_enough(found.losses.shape[1], significance) else None
+
+    @cached_property
+    def _run_losses(self) -> Floats | None:
+        """None unless runs can be paired."""
+        can_pair = self.sample.paired and self.measure.per_run
+        return self.measure.charged_losses(self.sample) if can_pair else None
+
+    @cached_property
+    def _run_ranks(self) -> Floats:
+        return run_ranks(self.sample, self.measure.losses(self.sample))
 
     @cached_property
     def _cell_loss(self) -> Estimate:
@@ -274,9 +337,9 @@ class Ranking:
             return F
         best = int(np.nanargmin(F))
         # The bound is built on the variance of MLN, so it shrinks and scales as MLN's term does.
-        inverse = sample.over_problems(1 / time_to_target.attempts(sample))
+        inverse = sample.over_problems(self._counts / time_to_target.attempts(sample))
         margin = selection.acceptance_margin(inverse, best, sample.settings.significance)
-        bound: Floats = F[best] + margin * self._weight_of_MLN / len(sample.started)
+        bound: Floats = F[best] + margin * self._weight_of_MLN / self._counted
         return bound
 
     @cached_property
@@ -292,11 +355,11 @@ class Ranking:
     def effort_to_halve(self) -> float:
         """The factor in runs that would leave half as many others beside the winner."""
         members = np.flatnonzero(self.eligible)
-        return selection.effort_to_halve(
-            self.scores.loss.take(members),
-            self.contender[members],
-            self.sample.settings.significance,
-        )
+        loss, significance = self.scores.loss.take(members), self.sample.settings.significance
+        if paired := self._paired(members, significance):
+            se = paired.against(int(loss.value.argmin()), np.arange(len(members))).se
+            loss = loss._replace(se=se)
+        return selection.effort_to_halve(loss, self.contender[members], significance)
 
     def beats(self, first: int, second: int, comparisons: float = 1) -> bool:
         """Whether one is significantly better than another, in one of several two-sided tests.

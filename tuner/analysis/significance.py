@@ -5,33 +5,44 @@ They are written out because importing scipy.stats takes longer than a whole rep
 
 from collections.abc import Sequence
 from itertools import combinations
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtr, stdtr
 
 from tuner.analysis.arrays import Floats, Ints, midranks, places
+from tuner.analysis.pairing import friedman, signed_rank
 
 
 class GroupTests(NamedTuple):
-    test: Literal["ANOVA", "Kruskal-Wallis"]
+    test: str
     p_value: float  # that all groups are alike
     pairwise: Floats  # groups x groups; Holm-adjusted, two-sided
     better: Ints  # 1 where the row is significantly better than the column, -1 worse, else 0
 
 
-def compare(groups: Sequence[Floats], significance: float, picked_from: int = 1) -> GroupTests:
+def compare(
+    groups: Sequence[Floats], significance: float, picked_from: int = 1, paired: bool = False
+) -> GroupTests:
     """ANOVA and Welch's t-tests if all groups look normal, else Kruskal-Wallis and Mann-Whitney.
 
+    If they are `paired`, Friedman's and the signed-rank test take the place of both.
     Each group needs two values. Pairs differ only if the overall test finds a difference.
     A group that is the best of so many may have been lucky, so the level is divided among them.
     """
-    normal = all(lilliefors(group) > significance for group in groups)
+    normal = not paired and all(lilliefors(group) > significance for group in groups)
     significance /= picked_from
     if normal:  # in a unit whose squares neither overflow nor vanish
         unit = max(np.abs(group).max() for group in groups)
         groups = [group / unit for group in groups]
     overall_test, pair_test = (anova, welch) if normal else (kruskal_wallis, mann_whitney)
+    name = "ANOVA" if normal else "Kruskal-Wallis"
+    if paired:
+        name, overall_test, pair_test = (
+            "Friedman" if groups[2:] else "Signed-rank",
+            friedman,
+            signed_rank,
+        )
     p_value = overall_test(groups)
     rows, columns = np.array(list(combinations(range(len(groups)), 2))).T
     tests = [
@@ -42,7 +53,7 @@ def compare(groups: Sequence[Floats], significance: float, picked_from: int = 1)
     pairwise[rows, columns] = pairwise[columns, rows] = holm(p_values)
     if p_value <= significance:
         better[rows, columns] = -np.sign(statistics) * (pairwise[rows, columns] <= significance)
-    return GroupTests("ANOVA" if normal else "Kruskal-Wallis", p_value, pairwise, better - better.T)
+    return GroupTests(name, p_value, pairwise, better - better.T)
 
 
 def holm(p_values: Floats) -> Floats:

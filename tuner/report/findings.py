@@ -52,6 +52,18 @@ class Findings:
         self.heuristics = heuristics_of(results.configurations)
         self._rankings: dict[str, Ranking] = {}
         self.ranked = Ranking(self.sample, self.measure, tuple(self.dropped))
+        if self._needs_ranks():
+            self.measure = replace(self.measure, overall="rank")
+            self.ranked = replace(self.ranked, measure=self.measure)
+
+    def _needs_ranks(self) -> bool:
+        """Where each misses a problem that another solves, none has a mean, but all have ranks."""
+        ranked = self.ranked
+        several = len(self.sample.started) > 1 and not self.settings.overall
+        if not (several and ranked.judged_by_problem and ranked.winner is None):
+            return False
+        scores = self.measure.estimate(self.sample).value
+        return bool(np.isfinite(scores[ranked.cell_reliable]).any())
 
     def _lacks_runs_for_F(self) -> bool:
         """F needs two successes on each problem, so a study of single runs goes by PAR instead."""

@@ -115,3 +115,30 @@ def test_another_target_gives_what_running_to_it_gives(tmp_path):
 def test_another_target_needs_traces(make):
     with pytest.raises(TunerError, match="only their final value"):
         with_target(make.findings({"a": make.values([1, 2])}).results, 1.0)
+
+
+@pytest.mark.parametrize("rank_by", [None, "ERT"])
+def test_a_problem_that_nobody_solves_changes_no_score(make, rng, rank_by):
+    costs = {"slow": 900, "quick": 100}
+    solved = [
+        {it: make.hits(rng.poisson(cost, 10)) for it, cost in costs.items()} for _ in range(2)
+    ]
+    unsolved = {it: make.hits([], 10) for it in costs}
+    with_it, without = (make.findings(it, rank_by=rank_by) for it in ([*solved, unsolved], solved))
+    columns = ["heuristic", "score", "se", "reliable", "effective", "contender"]
+    assert with_it.ranking[columns].equals(without.ranking[columns])
+    assert with_it.ranking["REL"].tolist() == pytest.approx([2 / 3] * 2)
+    text = make.report(with_it)
+    assert "over 2 of 3 problems" in text
+    assert "on p2, so the score leaves it out" in text
+
+
+def test_where_each_misses_some_problem_they_are_ranked_on_each(make):
+    good, poor, none = make.hits([10, 11, 12]), make.hits([90, 91, 92]), make.hits([], 3)
+    studies = [{"a": poor, "b": good}] * 2 + [{"a": none, "b": poor}, {"a": good, "b": none}]
+    findings = make.findings(studies)
+    assert findings.ranking[["heuristic", "score"]].to_numpy().tolist() == [
+        ["b", 1.25],
+        ["a", 1.75],
+    ]
+    assert "The best configuration is b, with a mean rank of 1.25" in make.report(findings)

@@ -18,6 +18,7 @@ def cautions(findings: Findings) -> list[str]:
     found = [_confirmation(findings), _incomplete(findings)]
     if (winner := findings.ranked.winner) is not None:
         found += [
+            _unsolved(findings),
             _failures(findings, winner),
             _failing_more(findings, winner),
             _lost_problems(findings, winner),
@@ -31,6 +32,22 @@ def cautions(findings: Findings) -> list[str]:
         ]
     found += doubts(findings)
     return [text for text in found if text]
+
+
+def _unsolved(findings: Findings) -> str:
+    ranked, name = findings.ranked, findings.rank_by
+    if findings.measure.per_cell and ranked.scores.kind == "rank" and not findings.settings.overall:
+        return (
+            f"No configuration has a reliable {name} on every problem, so they are ranked on each, "
+            "and one that lacks it comes last there."
+        )
+    labels = [findings.results.problems[it].label for it in ranked.unsolved.tolist()]
+    if not labels or name == "REL":
+        return ""
+    return (
+        f"No configuration reaches the target often enough for a reliable {name} on "
+        f"{listing(labels)}, so the score leaves {'them' if labels[1:] else 'it'} out."
+    )
 
 
 def _confirmation(findings: Findings) -> str:

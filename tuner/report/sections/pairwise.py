@@ -1,7 +1,10 @@
 """Who is significantly better than whom on each dynamic problem."""
 
+import math
+
 import numpy as np
 
+from tuner.analysis.pairing import is_paired
 from tuner.analysis.significance import GroupTests, compare
 from tuner.report.document import Entry, Section, Table
 from tuner.report.findings import Findings
@@ -16,6 +19,7 @@ from tuner.report.wording import p_value, percent
 
 _SIGNS = {1: "▲", -1: "▽", 0: "="}
 _AFTERWARDS = {"ANOVA": "Welch's t", "Kruskal-Wallis": "Mann-Whitney"}
+_PAIRED = "signed ranks, within repetitions"
 _TOP = 40
 
 
@@ -25,7 +29,7 @@ def section(findings: Findings) -> Section | None:
         return None
     problems, names = problem_names(findings), rival_names(findings)
     tests: list[list[Entry]] = [
-        [problems[problem], it.test, p_value(it.p_value), _AFTERWARDS[it.test]]
+        [problems[problem], it.test, p_value(it.p_value), _AFTERWARDS.get(it.test, _PAIRED)]
         for problem, it in comparisons.items()
     ]
     matrix: list[list[Entry]] = [
@@ -39,6 +43,8 @@ def section(findings: Findings) -> Section | None:
         for problem, it in comparisons.items()
     ]
     choice = "ANOVA is used where every rival's runs pass Lilliefors' test of normality."
+    if not any(it.test in _AFTERWARDS for it in comparisons.values()):
+        choice = "Rivals meet the same landscapes, so their runs are paired by repetition."
     legend = (
         f"By {name}, the row is ▲ better than, ▽ worse than, or = not distinguishable from the "
         f"column, at {percent(findings.settings.significance)} after Holm's adjustment."
@@ -62,7 +68,7 @@ def _comparisons(findings: Findings, name: str) -> dict[int, GroupTests]:
     for problem, cells in problem_cells(findings):
         groups = [losses[sample.rows(cell)] for cell in cells[cells >= 0]]
         if len(groups) == len(cells) > 1 and all(np.isfinite(it).sum() > 1 for it in groups):
-            comparisons[problem] = compare(
-                groups, findings.settings.significance, picked_from(findings)
-            )
+            level, picked = findings.settings.significance, picked_from(findings)
+            paired = is_paired(sample, cells, level / picked / math.comb(len(cells), 2))
+            comparisons[problem] = compare(groups, level, picked, paired)
     return comparisons

@@ -98,6 +98,8 @@ def _explanation(findings: Findings) -> str:
         text += f" The weights are {', '.join(f'{it:g}' for it in weights)}."
     if findings.shows_gap:
         text += " Gap: the mean distance from the optimum."
+    if findings.ranked.is_paired:
+        text += " Rivals meet the same landscapes, so the tests pair runs by repetition."
     if scores.paired:
         text += " The problems serve as repetitions."
     elif scores.kind == "rank":

@@ -77,7 +77,9 @@ def _score(findings: Findings, configuration: int) -> str:
     if findings.settings.budget:
         text += f" after {counted(findings.settings.budget, 'evaluation')}"
     if scores.kind != "value":
-        text += f" over {len(findings.sample.started):,} problems"
+        left_out = len(findings.ranked.unsolved) * (findings.rank_by != "REL")
+        problems = len(findings.sample.started)
+        text += f" over {f'{problems - left_out:,} of ' * bool(left_out)}{problems:,} problems"
     if findings.rank_by in MEANINGS:
         text += f" ({findings.rank_by}: {MEANINGS[findings.rank_by]})"
     elif measure.per_run and findings.rank_by != "best" and findings.direction != "by goal":
