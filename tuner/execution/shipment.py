@@ -58,7 +58,7 @@ class Shipment:
         )
 
     def unpack(self, scratch: Path) -> Kit:
-        """The kit as it is if this machine has the same files, and else moved below `scratch`."""
+        """The kit as it is if this machine has the same files, else moved to `scratch`."""
         kit: Kit = pickle.loads(self.kit)
         if kit.folder.is_dir() and all(
             os.access(path, os.R_OK) and path.read_bytes() == content
