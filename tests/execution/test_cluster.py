@@ -12,10 +12,12 @@ import psutil
 import pytest
 
 import tuner
+from tuner.api.current import Current
 from tuner.execution.crew import Crew
 from tuner.execution.jobs import Kit, job_of, runs_of
 from tuner.execution.records import unpack
-from tuner.execution.shipment import Shipment
+from tuner.execution.runner import Options, Runner
+from tuner.execution.shipment import Shipment, inputs_of
 from tuner.study.spec import load_study
 
 pytest.importorskip("distributed")
@@ -139,3 +141,14 @@ def test_code_and_data_reach_a_machine_without_the_studys_folder(lab):
         for cell in study.cells():
             crew.execute(list(runs_of(cell, job_of(cell), [0])), records)
     assert [unpack(*record).best for record in records] == [42, 40]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the solver is a shell script")
+def test_a_file_that_a_wrapper_names_is_sent_too(lab):
+    lab.write("wrapper.sh", "cat settings.txt")
+    settings = lab.write("settings.txt", "7")
+    study = load_study(lab.write("study.toml", '[heuristics.s]\ncommand = ["sh", "wrapper.sh"]'))
+    study = Current(study, lab.store).study
+    with Runner.open(study, lab.store, Options()) as runner:
+        runner.store.register(study.cells()[0])
+    assert Shipment.pack(Kit.of(study), inputs_of(study)).files[settings][0] == b"7"
