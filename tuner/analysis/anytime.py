@@ -63,7 +63,7 @@ def targets_of(sample: Sample) -> tuple[float, ...]:
 
 def is_exported(sample: Sample) -> bool:
     """Whether the runs come with their `anytime`, in place of their traces."""
-    return sample.details is None and "anytime" in sample.numbers and bool(targets_of(sample))
+    return sample.details is None and "anytime" in sample.numbers and not sample.from_elsewhere
 
 
 def anytime(sample: Sample) -> Floats:

@@ -189,7 +189,6 @@ _SETTINGS: dict[str, Callable[[str], Any]] = {
     "overall": _average,
     "penalty": _number,
     "against": str,
-    "targets": lambda text: tuple(map(_number, text.split("|"))),
     "control": str,
     "paired": lambda text: bool(["false", "true"].index(text.lower())),
 }

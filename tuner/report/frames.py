@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from tuner.analysis.anytime import anytime, lacks_anytime, targets_of
+from tuner.analysis.anytime import anytime, lacks_anytime
 from tuner.analysis.arrays import Floats, Ints
 from tuner.analysis.attempts import period_attempts
 from tuner.analysis.budget import best_within_budget, budget_column
@@ -90,11 +90,11 @@ def runs(findings: Findings) -> pd.DataFrame:
     for name, numbers in sample.numbers.items():
         taken = name in ("goal", *_FACTS, "heuristic")
         columns.setdefault(f"reported.{name}" if taken else name, numbers)
-    settings = replace(findings.settings, paired=sample.paired or None)
+    settings = replace(findings.settings, paired=sample.paired or None, targets=())
     if sample.from_elsewhere and findings.ranked.scores.kind == "rank":
         settings = replace(settings, overall="rank")  # which an export would not get by default
-    if not lacks_anytime(sample):
-        settings = replace(settings, targets=targets_of(sample))
+    if any(it.optimum_moves for it in sample.problems):  # a table does not show that it does
+        settings = replace(settings, rank_by=findings.rank_by)
     columns |= _settings_columns(settings)
     problem = _of_problems(findings, "label", sample.problem)
     return _frame(findings, {"problem": problem}, sample.configuration, columns)
