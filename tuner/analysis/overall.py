@@ -53,6 +53,11 @@ def natural_average(sample: Sample, measure: Measure) -> Average | None:
     return None if why_not(sample, measure, "geometric") else "geometric"
 
 
+def is_mean_cost(measure: Measure) -> bool:
+    """Whether the score is a plain mean of costs, which the hardest problems dominate."""
+    return measure.overall == "mean" and measure.failure_cost is not None
+
+
 def why_not(sample: Sample, measure: Measure, average: Average) -> str | None:
     """Why the measure cannot be averaged that way, with the remedy."""
     if average != "rank" and len(set(measure.signs(sample))) > 1:
@@ -90,6 +95,7 @@ def overall(sample: Sample, measure: Measure) -> Overall:
         blank = np.zeros_like(blank)
     cells = cells._replace(value=np.where(blank[sample.cell_problem], np.nan, cells.value))
     loss = _mean_over_problems(sample, cells, absent, single_runs, blank)
+    loss = _with_skipped_problems(sample, cells, loss, measure)
 
     score, se = loss.value * sign[sample.started[:1]].sum(), loss.se
     if average == "geometric":
@@ -177,10 +183,12 @@ def _by_rank(sample: Sample, measure: Measure, paired: bool) -> Overall:
     last_places = (present + 1 + len(np.unique(sample.cell_configuration))) / 2
     unknown = np.full(sample.cells, np.nan)
     cells = Estimate(cell_ranks(sample, measure), unknown, sample.runs.astype(np.float64) - 1)
-    friedman = loss = _mean_over_problems(sample, cells, last_places, paired=True)
+    friedman = _mean_over_problems(sample, cells, last_places, paired=True)
+    friedman = loss = _with_skipped_problems(sample, cells, friedman, measure)
     if not paired:
         cells = sample.mean(run_ranks(sample, measure.losses(sample)))
         loss = _mean_over_problems(sample, cells, last_places, paired=False)
+        loss = _with_skipped_problems(sample, cells, loss, measure)
     return Overall("rank", friedman.value, friedman.se, loss, cells, last_places, paired, friedman)
 
 
@@ -220,6 +228,34 @@ def _mean_over_problems(
     return Estimate(mean, np.where(np.isnan(mean), np.nan, se), df)
 
 
+def _with_skipped_problems(
+    sample: Sample, cells: Estimate, loss: Estimate, measure: Measure
+) -> Estimate:
+    """Estimate the loss of those that a race did not run on every problem.
+
+    Theirs may have been easy or hard problems, so on the others each is taken to be as far behind
+    the finishers as it was on its own: by the same factor in a cost, otherwise by the same amount.
+    """
+    if not sample.raced or (is_run := sample.cell_table >= 0).all():
+        return loss
+    skipped, table = ~is_run.all(axis=0), np.where(is_run, cells.value[sample.cell_table], np.nan)
+    if not (finishers := ~skipped & ~np.isnan(loss.value)).any():
+        return loss
+    level = table[:, finishers].mean(axis=1)  # for each problem
+    own_level = level[np.searchsorted(sample.started, sample.cell_problem)]
+    gap = mean_by(sample.cell_configuration, cells.value - own_level, sample.configurations)
+    guess = level[:, None] + gap.value
+    if is_mean_cost(measure):
+        own, theirs = (sample.over_problems(np.nan_to_num(it)) for it in (cells.value, own_level))
+        factor = divide(own, theirs, otherwise=1)
+        guess = np.minimum(level[:, None] * factor, np.nanmax(table))  # in PAR, the penalty
+    elif measure.name == "REL" and measure.overall == "mean":
+        guess = np.clip(guess, -1, 0)  # a share, as a loss
+    counts = ~np.isnan(table).all(axis=1)
+    value = divide(np.where(is_run, table, guess)[counts].sum(axis=0), counts.sum())
+    return Estimate(*np.where(skipped, (value, gap.se, gap.df), loss))
+
+
 def _borrow_errors(sample: Sample, loss: Estimate) -> Estimate:
     """A cell with a single run takes the scatter of the other cells on its problem."""
     alone = (sample.runs == 1) & ~np.isnan(loss.value)
@@ -240,7 +276,8 @@ def loss_table(sample: Sample, scores: Overall, configurations: Ints) -> Floats:
     """The losses of some configurations (rows) on every problem that has any (columns)."""
     row = np.full(sample.configurations, -1)
     row[configurations] = np.arange(len(configurations))
-    table = np.tile(scores.absent, (len(configurations), 1))
+    absent = np.where(sample.raced, np.nan, scores.absent)
+    table = np.tile(absent, (len(configurations), 1))
     cells = np.flatnonzero(row[sample.cell_configuration] >= 0)
     rows, columns = row[sample.cell_configuration[cells]], sample.cell_problem[cells]
     table[rows, columns] = scores.cell_loss.value[cells]

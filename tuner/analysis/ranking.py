@@ -9,7 +9,7 @@ from tuner.analysis import selection, time_to_target
 from tuner.analysis.arrays import Bools, Estimate, Floats, Ints, divide, places
 from tuner.analysis.failures import fails_more_often
 from tuner.analysis.measure import Measure
-from tuner.analysis.measures import MEASURES
+from tuner.analysis.measures import MEASURES, ranking_measure
 from tuner.analysis.overall import (
     Overall,
     cell_losses,
@@ -23,6 +23,19 @@ from tuner.analysis.overall import (
 from tuner.analysis.pairing import PairedScores
 from tuner.analysis.sample import Sample
 from tuner.analysis.skew import capped_means
+
+
+def measure_of_study(
+    sample: Sample, planned_runs: int | None, value_name: str | None = None
+) -> tuple[Sample, Measure]:
+    """F needs two successes on each problem, so a study of single runs goes by PAR instead."""
+    measure = ranking_measure(sample, value_name)
+    is_default = not sample.settings.rank_by and measure.name == "F"
+    single = is_default and planned_runs == 1 and (time_to_target.attempts(sample) == 1).all()
+    if single and len(sample.started) > 1:
+        sample = replace(sample, settings=replace(sample.settings, rank_by="PAR"))
+        measure = ranking_measure(sample)
+    return sample, measure
 
 
 def _contenders(
@@ -64,9 +77,15 @@ class Ranking:
     @cached_property
     def reliability(self) -> Floats:
         """The mean share of runs that reached the target or, by value, gave one."""
-        return divide(
-            self.sample.over_problems(self._cell_reliability), len(self.sample.started), 0
-        )
+        return divide(self.sample.over_problems(self._cell_reliability), self.problems_due, 0)
+
+    @cached_property
+    def problems_due(self) -> Floats:
+        """On how many problems it is judged: all, less those that a race skipped."""
+        sample = self.sample
+        if sample.raced:
+            return np.maximum(sample.over_problems(np.ones(sample.cells)), 1)
+        return np.full(sample.configurations, float(len(sample.started)))
 
     @cached_property
     def reliable_on(self) -> Floats:
@@ -102,9 +121,8 @@ class Ranking:
         if self.judged_by_problem and self.scores.kind == "rank":  # a miss costs the last place
             return self.reliable_on > 0
         if self.judged_by_problem:
-            return np.asarray(
-                self.sample.over_problems(self.cell_reliable & self._counts) == self._counted
-            )
+            due = self.sample.over_problems(self._counts) if self.sample.raced else self._counted
+            return np.asarray(self.sample.over_problems(self.cell_reliable & self._counts) == due)
         return self.reliability > self._least_reliability
 
     @cached_property
@@ -158,7 +176,7 @@ class Ranking:
             failed,
         ]
         if self.judged_by_problem:
-            keys.insert(2, -self.reliable_on)
+            keys.insert(2, -divide(self.reliable_on, self.problems_due, 0))
         if self.measure.per_cell and np.isnan(self.scores.loss.value).any():
             # Let whatever is known order those without a score.
             keys += [places(overall(sample, MEASURES[n]).shown.value) for n in ("ERT", "best")]

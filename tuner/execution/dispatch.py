@@ -35,6 +35,11 @@ class Dispatcher:
     def is_busy(self) -> bool:
         return bool(self._queued or self._flying)
 
+    @property
+    def free_workers(self) -> int:
+        """How many have nothing to do, and nothing queued for them."""
+        return max(self.pool.workers() - len(self._flying) - self._queued, 0)
+
     def add(self, runs: Iterable[Run], count: int) -> None:
         """Queue `count` runs. Very short ones wait for company, unless a worker is free."""
         self._queue.append(iter(runs))

@@ -55,7 +55,7 @@ class Runner:
         self.store = store
         self.tolerate_crashes = options.keep_going
         self.crashed = False  # whether any outcome that was returned was a crash
-        self._options = options
+        self._study, self._options = study, options
         self._kit = Kit.of(study)
         self._dispatcher: Dispatcher | None = None
         self._announce_compiling = announcer_of_compiling()
@@ -92,6 +92,10 @@ class Runner:
         """How many runs can be under way at once. On a cluster this may change, and be 0."""
         return self._started().pool.workers()
 
+    @property
+    def free_workers(self) -> int:
+        return self._started().free_workers
+
     def run(
         self, requests: Sequence[Request], details: bool = False, advance: Advance | None = None
     ) -> list[list[Outcome]]:
@@ -103,19 +107,24 @@ class Runner:
 
     def complete(self, requests: Sequence[Request], advance: Advance | None = None) -> None:
         """Make and store the missing runs. `advance` is told of all runs, stored ones included."""
-        gaps = self._gaps(requests)
-        count = sum(len(gap.repetitions) for gap in gaps)
         advance = advance or (lambda _: None)
-        advance(sum(len(request.repetitions) for request in requests) - count)
-        if not count:
-            return
-        dispatcher = self._started()
-        dispatcher.add(self._in_order(gaps), count)
-        while dispatcher.is_busy:
-            self._store(finished := dispatcher.collect(math.inf))
-            advance(len(finished))
-            if self._awaited:
-                self._judge_first_runs(finished)
+        advance(sum(len(request.repetitions) for request in requests) - self.submit(requests))
+        while self._dispatcher and self._dispatcher.is_busy:
+            advance(len(self.collect()))
+
+    def submit(self, requests: Sequence[Request]) -> int:
+        """Queue the missing runs, none of which may be under way. Returns their number."""
+        gaps = self._gaps(requests)
+        if count := sum(len(gap.repetitions) for gap in gaps):
+            self._started().add(self._in_order(gaps), count)
+        return count
+
+    def collect(self) -> Finished:
+        """Store and return the submitted runs that have ended. It waits as `finished` does."""
+        self._store(finished := self._started().collect(math.inf))
+        if self._awaited:
+            self._judge_first_runs(finished)
+        return finished
 
     def start(self, cell: Cell, repetition: int, cutoff: int | None, ticket: Any) -> None:
         """Have one run made, without waiting for it. `finished` returns it with its `ticket`."""
@@ -186,7 +195,8 @@ class Runner:
 
     def _in_order(self, gaps: list[_Gap]) -> Iterator[Run]:
         first: list[Run] = []
-        if not (self._works or self.tolerate_crashes):
+        is_sampled = len(self._awaited) + len(self._first_crashes) >= trial.FIRST_RUNS
+        if not (self._works or self.tolerate_crashes or is_sampled):
             for index in trial.spread([g.cell for g in gaps], [len(g.repetitions) for g in gaps]):
                 gap = gaps[index]
                 first += runs_of(gap.cell, gap.job, gap.repetitions[:1])
@@ -225,5 +235,5 @@ class Runner:
         if self._options.scheduler:
             from tuner.execution.cluster import Cluster
 
-            return Cluster(self._kit, self._options.scheduler, self.store.path)
+            return Cluster(self._kit, self._options.scheduler, self.store.path, self._study)
         return Threads(self._kit, self._options.jobs, self._announce_compiling)

@@ -20,13 +20,11 @@ from tuner.analysis.measures import (
     MEASURES,
     can_compute,
     measures_of,
-    ranking_measure,
     with_default_average,
 )
 from tuner.analysis.parameters import Parameter, heuristics_of, parameters_of
-from tuner.analysis.ranking import Ranking
+from tuner.analysis.ranking import Ranking, measure_of_study
 from tuner.analysis.sample import Sample
-from tuner.analysis.time_to_target import attempts
 from tuner.core.results import Results
 from tuner.report import frames
 from tuner.report.wording import Labels
@@ -43,11 +41,11 @@ class Findings:
     def __init__(self, results: Results) -> None:
         self.results = results
         self.settings = results.settings
-        self.sample = Sample.of(results)
-        self.measure = ranking_measure(self.sample, results.value_name)
-        if self._lacks_runs_for_F():
-            self.sample = replace(self.sample, settings=replace(self.settings, rank_by="PAR"))
-            self.measure = ranking_measure(self.sample)
+        self.sample, self.measure = measure_of_study(
+            Sample.of(results),
+            None if self.is_confirmation else results.planned_runs or 1,
+            results.value_name,
+        )
         self.rank_by = self.measure.name
         self.heuristics = heuristics_of(results.configurations)
         self._rankings: dict[str, Ranking] = {}
@@ -64,12 +62,6 @@ class Findings:
             return False
         scores = self.measure.estimate(self.sample).value
         return bool(np.isfinite(scores[ranked.cell_reliable]).any())
-
-    def _lacks_runs_for_F(self) -> bool:
-        """F needs two successes on each problem, so a study of single runs goes by PAR instead."""
-        sample, is_default = self.sample, not self.settings.rank_by and self.measure.name == "F"
-        single = (self.results.planned_runs or 1) == 1 and (attempts(sample) == 1).all()
-        return bool(is_default and single and len(sample.started) > 1 and not self.is_confirmation)
 
     @property
     def is_confirmation(self) -> bool:

@@ -64,14 +64,17 @@ def _incomplete(findings: Findings) -> str:
         return ""
     if findings.is_confirmation:
         return ""
-    if planned and not findings.results.searches.get("race"):
+    race = findings.results.searches.get("race")
+    if race and race.get("running"):
+        return "The race is not over, so the ranking may change. `tuner grid --race` continues it."
+    if planned and not race:
         done = int(np.minimum(sample.runs, planned).sum())
         if done < cells * planned:
             return (
                 f"The study is incomplete, with {done:,} of its {cells * planned:,} runs, "
                 "so the ranking may change. `tuner grid` runs the rest."
             )
-    elif missing := cells - sample.cells:
+    elif not race and (missing := cells - sample.cells):
         return (
             f"Of the {cells:,} pairs of a configuration and a problem, {missing:,} "
             f"{'has' if missing == 1 else 'have'} no runs. A gap counts as a failure."
