@@ -328,3 +328,19 @@ def test_an_abbreviation_is_spelled_out_once(make):
     report = make.report(make.findings({"a": make.hits([5, 9]), "b": make.hits([7, 8])}))
     for key in ("s.e.: standard error", "REL: reliability", "ERT: expected running time"):
         assert report.count(key) == 1
+
+
+def test_the_luckiest_of_many_is_not_better_for_its_constant_runs(make):
+    mixed = {("h", ("x", it)): make.values([1, 2, 1 + it % 2]) for it in range(1, 20)}
+    ends = {("h", ("x", 0)): make.values([1] * 3), "random_search": make.values([2] * 3)}
+    assert "h fails to beat random search" in verdict(make.findings(mixed | ends))
+
+
+def test_missing_every_costly_failure_by_luck_drops_nobody_by_ERT(make, rng):
+    def share_dropped():
+        costs = np.where(rng.random((5, 40, 10)) < 0.3, np.inf, rng.uniform(1, 99, (5, 40, 10)))
+        sample = make.sample(costs=costs, cap=10_000, rank_by="ERT")
+        ranking = Ranking(sample, ranking_measure(sample))
+        return 1 - ranking.contender[ranking.eligible].mean()
+
+    assert np.mean([share_dropped() for _ in range(20)]) < 0.05

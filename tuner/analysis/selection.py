@@ -16,13 +16,15 @@ _ENOUGH_POOLED_DF = 30  # with fewer, Bartlett's test overlooks unequal variance
 _ALIKE = 0.1  # the p-value of that test above which variances are pooled
 
 
-def contenders(loss: Estimate, significance: float, floors: Sequence[Estimate] = ()) -> Bools:
+def contenders(
+    loss: Estimate, significance: float, floors: Sequence[Estimate] = (), relative: bool = False
+) -> Bools:
     """Those that no other beats in a one-sided t-test at `significance` / K.
 
     So a truly best configuration is dropped in less than that share of studies, and among equal
     ones, no more often does one beat all others. One without a standard error can neither beat
     another nor be beaten. `floors` are estimates that understate the losses, so one that is
-    beaten on any of them is dropped too.
+    beaten on any of them is dropped too. `relative` says that the losses are logarithms.
     """
     configurations = len(loss.value)
     kept = np.ones(configurations, bool)
@@ -30,8 +32,7 @@ def contenders(loss: Estimate, significance: float, floors: Sequence[Estimate] =
         return kept
     runs, loss = np.nan_to_num(loss.df) + 1, _pooled_if_alike(loss)
     t, level = critical_t(loss.df, significance, configurations), significance / configurations
-    # Two that draw from the same two values show only the good one, and only the bad one, so often.
-    few = 0.25**runs > level
+    few = _may_agree_by_luck(runs, level) | relative
     # A floor may show no scatter, so there must be too many runs for all to lose by chance:
     # to a rival that is constant, or to one whose runs are like its own.
     enough = (0.5**runs <= significance) & (1 / binom(2 * runs, runs) <= level)
@@ -44,6 +45,23 @@ def contenders(loss: Estimate, significance: float, floors: Sequence[Estimate] =
             se = np.hypot(floor.se, loss.se[rival])
             kept &= ~(enough & _beaten(floor.value, loss.value[rival], se, quantile))
     return kept
+
+
+def stands_out(
+    loss: Estimate, first: int, second: int, significance: float, relative: bool = False
+) -> bool:
+    """Whether a lead between two that were picked from many survives their neighbours' scatter."""
+    pair = np.array([first, second])
+    if not (relative or _may_agree_by_luck(loss.df[pair] + 1, significance / 2).any()):
+        return True
+    t = critical_t(_pooled_if_alike(loss).df[pair], significance, 2).max()
+    se = np.sqrt(2) * _error_between(loss, first)[second]
+    return bool(_beaten(loss.value[second], loss.value[first], se, t))
+
+
+def _may_agree_by_luck(runs: Floats, level: float) -> Bools:
+    """Whether two that draw from the same two values are too often separated perfectly."""
+    return 0.25**runs > level
 
 
 def _pooled_if_alike(loss: Estimate) -> Estimate:
@@ -70,7 +88,8 @@ def _beaten(loss: Floats, rival: Floats, se: Floats, t: Floats) -> Bools:
 def _error_between(loss: Estimate, rival: int) -> Floats:
     """For each, the pooled standard error of all whose losses lie from the rival's to its own.
 
-    A few runs may agree by luck, which the scatter of their neighbours then gives away.
+    A few runs may agree by luck, which the scatter of their neighbours then gives away. So may
+    many, by all missing a costly failure; errors of logarithms are comparable enough to show that.
     """
     behind = np.flatnonzero((loss.value >= loss.value[rival]) & np.isfinite(loss.se))
     behind = behind[np.lexsort((-loss.se[behind], loss.value[behind]))]
