@@ -39,10 +39,14 @@ def measure_of_study(
 
 
 def _contenders(
-    loss: Estimate, paired: PairedScores | None, significance: float, floors: list[Estimate]
+    loss: Estimate,
+    paired: PairedScores | None,
+    significance: float,
+    floors: list[Estimate],
+    relative: bool = False,
 ) -> Bools:
     """No t-test can drop one whose worst runs dwarf the rest, so its floors apply either way."""
-    kept = selection.contenders(loss, significance, floors)
+    kept = selection.contenders(loss, significance, floors, relative)
     if not paired:
         return kept
     is_skewed = np.any([np.isfinite(floor.value) for floor in floors], axis=0)
@@ -277,7 +281,8 @@ class Ranking:
         if self.scores.kind == "value":  # a configuration has one cell
             cells = np.searchsorted(self.sample.cell_configuration, members)
             floors = [floor.take(cells) for floor in self._floors]
-        kept = _contenders(loss, self._paired(members, significance), significance, floors)
+        paired = self._paired(members, significance)
+        kept = _contenders(loss, paired, significance, floors, self._is_logarithmic)
         if self.scores.kind == "rank" and len(members):
             # The ranks of the runs may only bear out the order of the scores.
             place = places(self.scores.score[members])
@@ -399,7 +404,16 @@ class Ranking:
         )
 
     def _scores_better(self, first: int, second: int, significance: float) -> bool:
-        return first != second and not self._unbeaten(np.array([first, second]), significance)[1]
+        pair, loss = np.array([first, second]), self.scores.loss
+        if first == second or self._unbeaten(pair, significance)[1]:
+            return False
+        if self.scores.paired or self._paired(pair, significance):
+            return True
+        return selection.stands_out(loss, first, second, significance, self._is_logarithmic)
+
+    @property
+    def _is_logarithmic(self) -> bool:
+        return self.measure.overall == "geometric" and self.scores.kind != "rank"
 
     def record(self, first: int, second: int) -> tuple[int, int]:
         """On how many problems the first has the better value, and on how many the second."""
