@@ -344,3 +344,10 @@ def test_missing_every_costly_failure_by_luck_drops_nobody_by_ERT(make, rng):
         return 1 - ranking.contender[ranking.eligible].mean()
 
     assert np.mean([share_dropped() for _ in range(20)]) < 0.05
+
+
+def test_a_few_huge_defeats_do_not_save_one_that_always_loses(make, rng):
+    values = rng.uniform(1, 1.1, (40, 2, 1)) * [[1], [2]]
+    values[0, 1] = 1e4
+    sample = make.sample(best=values, overall="mean")
+    assert Ranking(sample, ranking_measure(sample)).contender.tolist() == [True, False]

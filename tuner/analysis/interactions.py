@@ -83,6 +83,8 @@ def interactions_of(
     ranking: Ranking, configurations: Sequence[Configuration]
 ) -> list[Interactions]:
     """An entry for each heuristic with a parameter that varies."""
+    if ranking.sample.raced and (ranking.sample.cell_table < 0).any():
+        return []  # the scores of those that skipped problems are too rough to share out
     found, significance = [], ranking.sample.settings.significance
     usable = ranking.eligible & np.isfinite(ranking.scores.loss.value)
     for heuristic, everyone in heuristics_of(configurations).items():

@@ -11,6 +11,8 @@ from scipy.special import binom, chdtrc, ndtri, stdtrit
 from tuner.analysis.arrays import Bools, Estimate, Floats, Ints, differs, divide
 
 _PAIRED_RIVALS = 50
+_PAIRED_CAP = 0.75  # a quantile of the gaps
+_ENOUGH_TO_CAP = 20  # problems; with fewer, a cap takes away too much of the scatter
 _FEW_DF = 9  # from ten runs on, a cell's own scatter costs little power
 _ENOUGH_POOLED_DF = 30  # with fewer, Bartlett's test overlooks unequal variances
 _ALIKE = 0.1  # the p-value of that test above which variances are pooled
@@ -112,11 +114,14 @@ def paired_contenders(table: Floats, significance: float) -> Bools:
         rows = np.flatnonzero(kept)
         gaps = np.where(differs(table[rows], table[rival]), table[rows] / 2 - table[rival] / 2, 0)
         gaps = divide(gaps, np.abs(gaps).max(axis=1, keepdims=True), otherwise=0)  # of any scale
-        se = gaps.std(axis=1, ddof=1) / np.sqrt(problems)
+        # A few huge defeats inflate the error. Capping them can only understate the mean gap.
+        capped = np.minimum(gaps, np.quantile(gaps, _PAIRED_CAP, axis=1, keepdims=True))
+        both = np.stack([gaps, capped])
+        loses = both.mean(axis=2) > t * both.std(axis=2, ddof=1) / np.sqrt(problems)
         # Losing a few times in a row shows no scatter, yet may well be chance.
         sweep = 0.5 ** np.count_nonzero(gaps, axis=1)
         enough = (sweep <= significance / 2) & (sweep**2 <= significance / configurations)
-        kept[rows] = ~(enough & (gaps.mean(axis=1) > t * se))
+        kept[rows] = ~(enough & (loses[0] | (loses[1] & (problems >= _ENOUGH_TO_CAP))))
     return kept
 
 
