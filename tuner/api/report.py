@@ -44,7 +44,24 @@ class Report:
     @cached_property
     def runs(self) -> pd.DataFrame:
         """A row a run: the table that `tuner export` writes."""
-        return self._findings.run_table()
+        return self.trials if self._is_unfinished else self._findings.run_table()
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        """A row for every run that `refine` made, in order, with its phase and its cut-off."""
+        from tuner.execution.store.trial_table import read_trials
+
+        notes = self.results.searches.items()
+        searches = [note.get("search", "") for name, note in notes if name != "race"]
+        if not (searches and self._origin[0]):
+            raise TunerError("There are no trials here, since `tuner refine` has not run.")
+        return read_trials(self._origin[0], searches)
+
+    @property
+    def _is_unfinished(self) -> bool:
+        """Whether this is of a refinement that has no fresh runs to show yet."""
+        is_refined = self.results.provenance.get("search") in ("refine", "each")
+        return bool(self.store and is_refined and self.results.runs.empty)
 
     @property
     def cells(self) -> pd.DataFrame:
@@ -72,18 +89,21 @@ class Report:
         import optuna
 
         from tuner.api.optuna_file import sqlite_storage
+        from tuner.report.sections.refine import result_of
         from tuner.search.trials import optuna_study
 
-        if "refine" not in self.results.searches:
+        if "each" in self.results.searches:
+            raise TunerError("Each heuristic has its own study. Name one: --search each:LABEL.")
+        if not (result := result_of(self._findings)):
             raise TunerError("There is no Optuna study here, since `tuner refine` has not run.")
         if not storage:
-            return optuna_study(self.results.searches["refine"])
+            return optuna_study(result)
         path = Path(storage).absolute()
         if path.name.endswith(SUFFIX):
             raise TunerError(f"A name that ends in {SUFFIX} is a store's. Choose another name.")
         self.check_output(path, force)
         with replacing(path, force) as draft, sqlite_storage(draft) as drafted:
-            optuna_study(self.results.searches["refine"], drafted)
+            optuna_study(result, drafted)
         with sqlite_storage(path) as written:
             return optuna.load_study(study_name=None, storage=written)
 
@@ -121,12 +141,12 @@ class Report:
         return write_figures(findings, Path(folder), force, inputs)
 
     def export(self, path: Place, format: str = "csv", *, force: bool = False) -> None:
-        """Write the runs as a table ("csv") or logs ("ioh"), or refine's trials ("optuna")."""
-        if format == "csv":
+        """Write `runs` as a table ("csv") or logs ("ioh"), "trials" as a table, or "optuna"."""
+        if format in ("csv", "trials"):
             from tuner.formats.export import write_table
 
             self.check_output(path, force)
-            write_table(self.runs, Path(path), force)
+            write_table(self.runs if format == "csv" else self.trials, Path(path), force)
         elif format == "ioh":
             from tuner.formats.ioh import write_ioh
 
@@ -135,7 +155,9 @@ class Report:
         elif format == "optuna":
             self.optuna_study(path, force=force)
         else:
-            raise TunerError(f"There is no format '{format}'. Choose from: csv, ioh, optuna.")
+            raise TunerError(
+                f"There is no format '{format}'. Choose from: csv, ioh, optuna, trials."
+            )
 
     def check_output(self, path: Place, force: bool = False) -> None:
         """Raise the error that writing over this file would."""

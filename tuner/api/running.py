@@ -42,17 +42,18 @@ def grid(
     part = None if shard is None else search.Shard.parse(shard)
     if part and race:
         raise TunerError("A race compares all cells as it goes, so --race excludes --shard.")
-    study = checked_study(spec, runs)
-    path = whole = _store_path(study, store)
-    if part and not store:
-        path = places.shard_of(whole, *part)
-    study = Current(study, path, whole).verified()
-    requests = search.requests_of(study, part)
-    with _quietly(quiet), Runner.open(study, path, options) as runner:
-        search.grid(study, runner, requests, race)
+    with _quietly(quiet):
+        study = checked_study(spec, runs)
+        path = whole = _store_path(study, store)
+        if part and not store:
+            path = places.shard_of(whole, *part)
+        study = Current(study, path, whole).verified()
+        requests = search.requests_of(study, part)
+        with Runner.open(study, path, options) as runner:
+            search.grid(study, runner, requests, race)
         if part:
             progress.say(f"Shard {shard} is in {path}. Join the shards with `tuner merge`.")
-    return _report(path, "grid", runner)
+    return _report(study, path, "grid", runner)
 
 
 def refine(
@@ -60,30 +61,36 @@ def refine(
     *,
     store: Place | None = None,
     jobs: int | None = None,
+    each: bool = False,
     retry: bool = False,
     scheduler: str | None = None,
     quiet: bool = False,
 ) -> Report:
     """Search a spec's ranges and choices. The arguments are the options of `tuner refine`."""
+    from tuner.search.each import refine_each
     from tuner.search.refine import refine as run_search
 
     options = Options(jobs, scheduler, retry)
-    study = checked_study(spec)
-    path = _store_path(study, store)
-    study = Current(study, path).verified()
-    with _quietly(quiet), Runner.open(study, path, options) as runner:
-        run_search(study, runner)
-    return _report(path, "refine", runner)
+    with _quietly(quiet):
+        study = checked_study(spec)
+        path = _store_path(study, store)
+        if each and len(study.heuristics) == 1:
+            progress.say("There is only one heuristic, so this is a plain refinement.")
+            each = False
+        study = Current(study, path).verified()
+        with Runner.open(study, path, options) as runner:
+            (refine_each if each else run_search)(study, runner)
+    return _report(study, path, "each" if each else "refine", runner)
 
 
 def _store_path(study: Study, store: Place | None) -> Path:
     return places.store_of(study.path or Path(re.sub(r"[^\w-]+", "_", study.title)[:100]), store)
 
 
-def _report(path: Path, view: str, runner: Runner) -> Report:
+def _report(study: Study, path: Path, view: str, runner: Runner) -> Report:
     from tuner.api.report import Report
 
-    return Report(read_results(path, view, verify=False), path, runner.crashed)
+    return Report(read_results(path, view, verify=False), path, runner.crashed, source=study.path)
 
 
 @contextmanager

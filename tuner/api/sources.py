@@ -15,7 +15,7 @@ from tuner.execution.progress import say
 from tuner.execution.store import read_results
 from tuner.formats.options import TableOptions
 
-_SEARCHES = ("grid", "refine")
+_SEARCHES = ("grid", "refine", "each")
 _AVERAGES = get_args(Average)
 _SCORING = ("rank_by", "budget", "cost", "overall", "penalty")  # the settings that make the score
 
@@ -36,7 +36,7 @@ def load(
     **table: Any,
 ) -> Report:
     """Open results without running anything. The arguments are the options of `tuner report`."""
-    if search not in (None, *_SEARCHES):
+    if search not in (None, *_SEARCHES) and not str(search).startswith("each:"):
         raise TunerError(f"There is no search '{search}'. {did_you_mean(str(search), _SEARCHES)}")
     if budget is not None and budget < 1:
         raise TunerError(f"The budget is {budget}, but must be at least 1 evaluation.")

@@ -21,7 +21,11 @@ Source = Annotated[
 ]
 Search = Annotated[
     str | None,
-    Option(metavar="grid|refine", help="Whose runs to take.  [default: the grid's, if any]"),
+    Option(
+        metavar="grid|refine|each",
+        help="Whose runs to take.  [default: those of `refine --each` if it ran last, else the "
+        "grid's, if any]",
+    ),
 ]
 Force = Annotated[
     bool, Option("--force", help="Replace a file that tuner did not write, unless it is an input.")
@@ -145,17 +149,29 @@ class Format(StrEnum):
     csv = "csv"
     ioh = "ioh"
     optuna = "optuna"
+    trials = "trials"
+
+
+_DEFAULT_NAMES = {"csv": "runs.csv", "ioh": "ioh", "optuna": "optuna.db", "trials": "trials.csv"}
 
 
 def export(
     source: Source = None,
     output: Annotated[
         Path | None,
-        Option("--output", "-o", metavar="PATH", help="[default: runs.csv, ioh or optuna.db]"),
+        Option(
+            "--output",
+            "-o",
+            metavar="PATH",
+            help="[default: runs.csv, ioh, optuna.db or trials.csv]",
+        ),
     ] = None,
     format: Annotated[
         Format,
-        Option(help="A table (.csv, .tsv, .xlsx), IOHprofiler logs, or refine's Optuna study."),
+        Option(
+            help="A table (.csv, .tsv, .xlsx), IOHprofiler logs, refine's Optuna study, or a "
+            "table of every run that refine made."
+        ),
     ] = Format.csv,
     force: Force = False,
     store: StorePath = None,
@@ -165,7 +181,7 @@ def export(
     from tuner.api.sources import load
     from tuner.execution.progress import say
 
-    path = output or Path({"csv": "runs.csv", "ioh": "ioh", "optuna": "optuna.db"}[format])
+    path = output or Path(_DEFAULT_NAMES[format])
     found = load(source, store=store, search=search)
     found.export(path, format, force=force)
     for note in found.results.notes:

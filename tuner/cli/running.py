@@ -67,6 +67,10 @@ def refine(
     spec: Spec,
     jobs: Jobs = None,
     as_json: Json = False,
+    each: Annotated[
+        bool,
+        Option("--each", help="Tune every heuristic on an equal budget, then rank them."),
+    ] = False,
     retry: Retry = False,
     store: StorePath = None,
     scheduler: Scheduler = None,
@@ -77,7 +81,7 @@ def refine(
 
     with stdout_reserved():
         report = running.refine(
-            spec, store=store, jobs=jobs, retry=retry, scheduler=scheduler, quiet=quiet
+            spec, store=store, jobs=jobs, each=each, retry=retry, scheduler=scheduler, quiet=quiet
         )
     print_report(report, as_json, short=True)
     raise typer.Exit(int(report.crashed))
@@ -121,10 +125,12 @@ def replay(
 ) -> None:
     """Make one run in this process, without storing it.
 
-    Of the runs that match, this takes the first that crashed, or else the first.
+    Of the runs that match, this takes the first that crashed, or else the first. After `refine`,
+    and without NAME=VALUE, that is the first of the recommendation.
     """
     from tuner.api import places, replaying
     from tuner.api.current import Current
+    from tuner.api.recommended import recommended_run
     from tuner.api.studies import checked_study
     from tuner.execution.store import Store
 
@@ -133,6 +139,9 @@ def replay(
     cells = replaying.matching_cells(study, heuristic, problem, settings or [])
     with Store.reading(path) if path.exists() else nullcontext() as opened:
         choice = replaying.choose(study, cells, opened, repetition, seed)
+        has_crashed = choice.stored and choice.stored.status == "crashed"
+        if opened and not (settings or has_crashed or seed is not None):
+            choice = recommended_run(study, opened, heuristic, problem, repetition) or choice
     print(choice, flush=True)
     outcome = replaying.replay(study, choice)
     print(*replaying.account(outcome, choice), sep="\n")

@@ -7,6 +7,7 @@ from tuner.report.document import Document, Section
 from tuner.report.findings import Findings
 from tuner.report.plots import plots_for
 from tuner.report.sections import FULL, RANKED_ANEW, REFINED, SHORT, Part, refine, reproduction
+from tuner.report.sections.refine import each
 
 
 def build_document(findings: Findings, short: bool = False, plots: bool = False) -> Document:
@@ -15,7 +16,9 @@ def build_document(findings: Findings, short: bool = False, plots: bool = False)
     parts = REFINED if findings.refinement else parts
     sections = [section for part in parts if (section := _section(part, findings, plots))]
     if findings.refinement:
-        sections[:0] = refine.sections(findings)
+        sections[:0] = refine.sections(findings, short)
+    elif each.applies(findings):
+        sections = each.around(sections, findings, short)
     elif not short and opens_with_refinement(findings):
         opening, *evidence = refine.sections(findings)
         grid = replace(sections[0], title="The grid alone")
@@ -29,10 +32,10 @@ def build_document(findings: Findings, short: bool = False, plots: bool = False)
 
 def opens_with_refinement(findings: Findings) -> bool:
     """Whether a refinement has followed the grid, and has an answer to the same question."""
-    if findings.is_confirmation or not (note := refine.as_json(findings).get("refine")):
+    if findings.is_confirmation or not (result := refine.result_of(findings)):
         return False
-    same_score = note["rank_by"] == findings.rank_by and not findings.results.ranked_anew
-    return bool(same_score and note["confirmed"] and note["confirmed"][0]["reliable"])
+    same_score = result.rank_by == findings.rank_by and not findings.results.ranked_anew
+    return bool(same_score and result.confirmed and result.confirmed[0].reliable)
 
 
 def _section(part: Part, findings: Findings, plots: bool) -> Section | None:

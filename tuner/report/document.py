@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 
     from tuner.core.results import Value
 
+# What stands for a possible key, and for the start of an absolute path, in a file to be shared.
+HIDDEN, SHORTENED = "[hidden]", "…/"
+
 
 @dataclass(frozen=True)
 class Number:

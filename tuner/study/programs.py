@@ -33,7 +33,7 @@ class Program:
 
 
 def read_program(table: HeuristicTable, folder: Folder) -> Program:
-    groups = _groups(table.command or [])
+    groups = word_groups(table.command or [])
     program, *arguments = [word for group in groups for word in group]
     executable = _executable(program, folder)
     files = [executable, *_imported_by(executable, folder)]
@@ -95,7 +95,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
         raise TunerError(f"{shown(pattern)} is no regular expression: {error}.") from None
 
 
-def _groups(command: str | list[str | float | list[str | float]]) -> list[tuple[str, ...]]:
+def word_groups(command: str | list[str | float | list[str | float]]) -> list[tuple[str, ...]]:
     groups: list[tuple[str, ...]] = []
     lone_option = False
     for entry in _split(command) if isinstance(command, str) else command:

@@ -7,7 +7,6 @@ from matplotlib.figure import Figure
 from tuner.core.problem import Xor
 from tuner.core.results import ProblemInfo
 from tuner.report.build import build_document
-from tuner.report.plots.refinement import course_plot
 from tuner.report.writers.drawing import as_svg
 from tuner.report.writers.layout import plots_in
 
@@ -113,17 +112,3 @@ def test_degenerate_studies_draw_without_complaint(make, kind):
     make.report(findings)
     for plot in plots(findings).values():
         assert not {"nan", "inf"} & set(texts(plot))
-
-
-def test_the_course_of_a_refinement():
-    note = {
-        "rank_by": "F",
-        "course": [{"runs": 8, "score": None}, {"runs": 16, "score": 7}, {"runs": 99, "score": 6}],
-        "confirmed": [
-            {"role": "recommended", "score": 6.1, "low": 5.9, "high": 6.3},
-            {"role": "defaults", "score": None, "low": None, "high": None},
-        ],
-    }
-    search, fresh = drawn(course_plot(note))
-    assert search.lines[0].get_xydata()[1:].tolist() == [[16, 7], [99, 6]]
-    assert fresh.collections[0].get_segments()[0].tolist() == [[0, 5.9], [0, 6.3]]

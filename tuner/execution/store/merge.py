@@ -167,7 +167,7 @@ def _result(run: Row) -> dict[str, object]:
 
 def _copy_trials(source: Database, into: Database, ids: dict[int, int]) -> None:
     """Each search comes whole from one store: the one whose refinement the target will show."""
-    refined = "SELECT coalesce(max(time), 0) FROM views WHERE name = 'refine'"
+    refined = "SELECT coalesce(max(time), 0) FROM views WHERE name != 'grid'"
     searches = "SELECT DISTINCT search FROM trials"
     if source.value(refined) > into.value(refined):
         into.write("DELETE FROM trials WHERE search = ?", source.query(searches))

@@ -28,7 +28,8 @@ class Pruning:
         wanted = {cell.id for cell in self._cells if cell.key in keys}
         runs = {cell.id: 0 for cell in self._cells}
         runs.update(store.database.query("SELECT cell, count(*) FROM runs GROUP BY cell"))
-        grid, refined = self._shown("grid"), self._shown("refine")
+        shown = store.database.query("SELECT DISTINCT view = 'grid', cell FROM shown")
+        grid, refined = ({cell for is_grid, cell in shown if is_grid == it} for it in (1, 0))
         # After an edit was tried and undone, the report returns to the earlier runs.
         self._shows_anew = bool(grid & outdated) and (
             sum(runs[it] for it in wanted - grid) >= sum(runs[it] for it in grid & outdated) > 0
@@ -37,13 +38,12 @@ class Pruning:
         self._doomed = set() if self.is_shared else (runs.keys() if unused else outdated) - kept
         self.runs = sum(runs[cell] for cell in self._doomed)
 
-    def _shown(self, view: str) -> set[int]:
-        rows = self._store.database.query("SELECT cell FROM shown WHERE view = ?", (view,))
-        return {cell for (cell,) in rows}
-
     def _has_untitled_dicts(self) -> bool:
         """They all use one store, where another study looks just like an earlier version."""
-        studies = (views.described(self._store.database, name) for name in ("grid", "refine"))
+        database = self._store.database
+        studies = (
+            views.described(database, *it) for it in database.query("SELECT name FROM views")
+        )
         return any(it.get("title") == "study" and not it["fingerprints"] for it in studies)
 
     def _outdated_by(self, study: Study) -> set[int]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tuner.core.benchmarks import Benchmark
-from tuner.core.errors import TunerError
+from tuner.core.errors import TunerError, did_you_mean
 from tuner.core.outcome import Details
 from tuner.core.problem import Changes, Xor
 from tuner.core.results import Configuration, ProblemInfo, ReportSettings, Results
@@ -21,6 +21,7 @@ from tuner.execution.store.run_table import RunTable
 if TYPE_CHECKING:
     import pandas as pd
 
+EACH = "each"  # the view and the note of `refine --each`
 RUNS_A_QUERY = 10_000  # bounds both memory and the time for which a writer must wait
 
 _RUNS = f"""
@@ -36,6 +37,11 @@ _DETAILS = f"""
 """
 
 
+def view_of_heuristic(label: str) -> str:
+    """The view and the note of one heuristic's refinement within `refine --each`."""
+    return f"{EACH}:{label}"
+
+
 def read_results(
     path: Path,
     view: str | None = None,
@@ -45,6 +51,8 @@ def read_results(
 ) -> Results:
     """The runs of a view: by default the grid's, or without one the refinement's.
 
+    That of `refine --each` comes before both if it is the latest.
+
     Given the spec's present `fingerprints` and its `folder`, a note says what has changed since.
     """
     with database.reading(path, verify=verify) as opened:
@@ -52,7 +60,7 @@ def read_results(
             view, text = _choose_view(opened, view)
             shown = views.shown(opened, view)
             notes = opened.query("SELECT name, value FROM notes WHERE name != 'cautions'")
-            cautions = views.notes(opened, view)
+            cautions = [*views.notes(opened, view), *_note_other_views(opened, view)]
             edited = edited_inputs(opened, folder) if folder else []
         table = RunTable()
         for rows in _read_runs(opened, view, shown):
@@ -76,8 +84,8 @@ def read_results(
                 *_note_changes(study["fingerprints"], fingerprints, edited, view),
             ],
             failures=table.failures,
-            provenance={**study["provenance"], "search": view},
-            searches={name: json.loads(value) for name, value in notes},
+            provenance={**study["provenance"], "search": "refine" if ":" in view else view},
+            searches={name: json.loads(value) for name, value in _of_view(dict(notes), view)},
         )
     except (ValueError, KeyError, TypeError) as error:
         raise TunerError(
@@ -86,11 +94,39 @@ def read_results(
 
 
 def _choose_view(opened: Database, view: str | None) -> tuple[str, str]:
-    for name in [view] if view else ["grid", "refine"]:
+    names = _main_views(opened)
+    for name in [view] if view else [EACH] if names[:1] == [EACH] else ["grid", "refine"]:
         if text := opened.value("SELECT study FROM views WHERE name = ?", (name,)):
             return name, text
-    commands = f"`tuner {view}`" if view else "`tuner grid` or `tuner refine`"
+    if view and ":" in view and EACH in names:
+        known = [name for (name,) in opened.query("SELECT name FROM views") if ":" in name]
+        raise TunerError(f"There is no search '{view}'. {did_you_mean(view, known)}")
+    commands = f"`{_command_of(view)}`" if view else "`tuner grid` or `tuner refine`"
     raise TunerError(f"{opened.path} has nothing to report yet. Run {commands}, or let it finish.")
+
+
+def _main_views(opened: Database) -> list[str]:
+    """Latest first."""
+    rows = opened.query("SELECT name FROM views ORDER BY time DESC")
+    return [name for (name,) in rows if ":" not in name]
+
+
+def _command_of(view: str) -> str:
+    return "tuner refine --each" if view.startswith(EACH) else f"tuner {view}"
+
+
+def _of_view(notes: dict[str, str], view: str) -> list[tuple[str, str]]:
+    """The searches' notes that bear on a view. One heuristic's is that of a plain refinement."""
+    if ":" in view:
+        return [("refine", notes[view])] if view in notes else []
+    return [it for it in notes.items() if it[0].startswith(EACH) == (view == EACH)]
+
+
+def _note_other_views(opened: Database, view: str) -> Iterator[str]:
+    """A grid and a refinement share a report, but `refine --each` has its own."""
+    for other in _main_views(opened):
+        if other != view and EACH in (view, other) and ":" not in view:
+            yield f"This store also holds a `{_command_of(other)}`: --search {other} shows it."
 
 
 def _read_runs(opened: Database, view: str, shown: Sequence[Row]) -> Iterator[list[Row]]:
@@ -130,7 +166,7 @@ def _note_changes(
     if changed := changed + [f"the input {name}" for name in edited]:
         yield (
             f"Changed since the study was last run: {', '.join(changed)}. "
-            f"This report shows it as it was run; `tuner {view}` brings it up to date."
+            f"This report shows it as it was run; `{_command_of(view)}` brings it up to date."
         )
 
 

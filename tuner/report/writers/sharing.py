@@ -11,9 +11,8 @@ from pathlib import Path, PureWindowsPath  # the latter splits at both kinds of 
 from typing import Any
 
 from tuner.core.results import Results
+from tuner.report.document import HIDDEN, SHORTENED
 from tuner.study import toml
-
-HIDDEN = "[hidden]"
 
 _SECRET_NAME = re.compile(
     r"(?i)(?<![a-z])(licen[cs]e|lic|key|token|secret|pass(word|wd)?|auth|serial)(?![a-z])"
@@ -40,29 +39,56 @@ def shareable(results: Results) -> Results:
     """The same runs, with every text about them fit to be passed on."""
     provenance = dict(results.provenance)
     spec = tomllib.loads(provenance.pop("spec", ""))
-    tables = [*spec.get("heuristics", {}).values(), *spec.get("problems", {}).values()]
+    # A search keeps the spec that it ran under, which need not be the view's.
+    of_notes = {name: tomllib.loads(it.get("spec", "")) for name, it in results.searches.items()}
+    specs, groups = [spec, *of_notes.values()], ("heuristics", "problems")
+    tables = [table for it in specs for group in groups for table in it.get(group, {}).values()]
     names = {it.label for it in results.problems} | {it.heuristic for it in results.configurations}
     settings = {it for each in results.configurations for it in each.params.items()}
     counts = Counter(name for name, _ in settings)
     fixed = {name: value for name, value in settings if counts[name] == 1}
-    secrets = {it for table in (*tables, fixed) for it in _secrets(table)} - names
-    clean = _cleaner(secrets, _texts([spec, [value for _, value in settings]]))
+    nested = [table.get("params", {}) for table in tables]
+    secrets = {it for table in (*tables, *nested, fixed) for it in _secrets(table)} - names
+    clean = _cleaner(secrets, _texts([specs, [value for _, value in settings]]))
+    hidden: set[str] = set()
     for table in tables:
         if "command" in table:
-            table["command"] = _outline(table["command"])
+            table["command"] = _outline(table["command"], hidden)
+    searches = {
+        name: _note(note, of_notes[name], hidden, clean) for name, note in results.searches.items()
+    }
     if spec:
         provenance = {"spec": toml.document(_cleaned(spec, clean)), **provenance}
     failures: Counter[str] = Counter()
     for message, times in results.failures.items():
         failures[clean(_COMMAND_LINES.sub("", message))] += times
     problems = [replace(it, label=clean(it.label)) for it in results.problems]
-    texts = ("title", "configurations", "notes", "searches")
+    texts = ("title", "configurations", "notes")
     cleaned = {name: _cleaned(getattr(results, name), clean) for name in texts}
-    return replace(results, provenance=provenance, failures=failures, problems=problems, **cleaned)
+    cleaned |= {"problems": problems, "searches": searches}
+    return replace(results, provenance=provenance, failures=failures, **cleaned)
 
 
-def _outline(command: Any) -> Any:
-    """The program, options, placeholders, files and small numbers. All else could be a key."""
+def _note(
+    note: Mapping[str, Any], spec: dict[str, Any], hidden: set[str], clean: Callable[[str], str]
+) -> dict[str, Any]:
+    """A search's note. Its command lines lose the words that the spec's command has lost."""
+
+    def shown(match: re.Match[str]) -> str:
+        joined = (it in match[0] for it in hidden if len(it) >= _SHORTEST_SECRET)  # to a value
+        return HIDDEN if match[0] in hidden or any(joined) else match[0]
+
+    lines = {key: note[key] for key in ("command", "switches") if key in note}
+    lines = _cleaned(lines, lambda word: _PART.sub(shown, word))
+    text = {"spec": toml.document(_cleaned(spec, clean))} if spec else {}
+    return {**_cleaned({**note, **lines}, clean), **text}
+
+
+def _outline(command: Any, hidden: set[str]) -> Any:
+    """The program, options, placeholders, files and small numbers. All else could be a key.
+
+    What it leaves out is added to `hidden`.
+    """
     previous = ""
 
     def shown(match: re.Match[str]) -> str:
@@ -73,7 +99,10 @@ def _outline(command: Any) -> Any:
         if not before or is_name or "{" in part or _OPTION.fullmatch(part):
             return part
         is_plain = _FILE.fullmatch(part) or _SETTING.fullmatch(part)
-        return part if is_plain and not _announces_secret(before) else HIDDEN
+        if is_plain and not _announces_secret(before):
+            return part
+        hidden.add(part)
+        return HIDDEN
 
     return _cleaned(command, lambda word: _PART.sub(shown, word))
 
@@ -105,7 +134,9 @@ def _cleaner(secrets: set[str], texts: Iterable[str]) -> Callable[[str], str]:
     def tail(match: re.Match[str]) -> str:
         path = PureWindowsPath(match[0])
         return (
-            "~" if path == PureWindowsPath(Path.home()) else tails.get(match[0], f"…/{path.name}")
+            "~"
+            if path == PureWindowsPath(Path.home())
+            else tails.get(match[0], SHORTENED + path.name)
         )
 
     @cache
@@ -124,7 +155,7 @@ def _tails(paths: set[str]) -> dict[str, str]:
     tails = {}
     for path, it in parts.items():
         length = next((n for n in range(1, len(it)) if ends[it[-n:]] == 1), len(it))
-        tails[path] = "/".join(["…", *it[-length:]])
+        tails[path] = SHORTENED + "/".join(it[-length:])
     return tails
 
 

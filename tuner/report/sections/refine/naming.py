@@ -1,0 +1,112 @@
+"""What a refinement's settings, rivals and scores are called, and which of them belong together."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from tuner.core.results import Params
+from tuner.report.wording import Labels, value_text
+from tuner.study.axes import same
+
+if TYPE_CHECKING:
+    from tuner.search.result import Comparison, Entry, Named, On, Refinement, Role
+
+MOST_IN_PROSE = 8  # parameters
+WHERE = {"training": "training", "held_out": "held-out"}
+ROLES: dict[str, Role] = {"defaults": "defaults", "grid": "grid's best", "start": "start"}
+LOGARITHMS_OF_COSTS = ("F", "MLN")  # of which a percentage is one of the cost
+_AVERAGES = {"mean": "mean ", "geometric": "geometric mean ", "rank": "mean rank by "}
+
+
+def floats(values: Iterable[float | None]) -> list[float]:
+    return [math.nan if value is None else value for value in values]
+
+
+def differences(params: Params, other: Params) -> Params:
+    return {name: value for name, value in params.items() if not same(value, other.get(name))}
+
+
+def words(params: Params) -> list[str]:
+    return [f"{name}={value_text(value)}" for name, value in params.items()]
+
+
+def setting_text(params: Params, defaults: Params, most: int | None = None) -> str:
+    """'T0=0.1 n0=10'. A long setting is given by its differences from the defaults."""
+    shown = words(differences(params, defaults) if len(params) > Labels.MOST_IN_FULL else params)
+    if params and not shown:
+        return "all at their defaults"
+    text = " ".join(shown[:most])
+    if most and len(shown) > most:
+        text += f" and {len(shown) - most:,} more"
+    return text + ", the rest at their defaults" * (len(shown) < len(params))
+
+
+def in_prose(result: Refinement, setting: Named) -> str:
+    """'fsa (T0=0.1 n0=10)'."""
+    text = setting_text(setting.params, result.defaults.get(setting.heuristic, {}), MOST_IN_PROSE)
+    return f"{setting.heuristic} ({text})" if text else setting.heuristic
+
+
+def role_name(result: Refinement, role: Role) -> str:
+    """A rival that has several roles goes by the best known one."""
+    is_defaults = role != "recommended" and result.same_as.get("defaults") == role
+    return "defaults" if is_defaults else role
+
+
+def entries_on(result: Refinement, on: On) -> list[Entry]:
+    return result.confirmed if on == "training" else result.held_out
+
+
+def contests(result: Refinement) -> list[tuple[Comparison, Entry]]:
+    """Each comparison with a distinct rival, and that rival's entry."""
+    return [
+        (comparison, entry)
+        for comparison in result.comparisons
+        for entry in entries_on(result, comparison.on)
+        if entry.role == ROLES[comparison.rival]
+    ]
+
+
+def plain_mean(result: Refinement, entry: Entry, on: On) -> float:
+    """The mean of a setting's scores on the problems, to go with a mean rank; NaN if unknown."""
+    for comparison, rival in contests(result):
+        if (
+            comparison.on == on
+            and comparison.by_problem
+            and entry.role in (rival.role, "recommended")
+        ):
+            own = (it.rival if entry is rival else it.tuned for it in comparison.by_problem)
+            return sum(floats(own)) / len(comparison.by_problem)
+    return math.nan
+
+
+def measure_of(result: Refinement, entry: Entry | None = None) -> str:
+    return (entry and entry.measure) or result.rank_by or "score"
+
+
+def measure_name(result: Refinement, entry: Entry | None = None) -> str:
+    """What a single problem's score is: 'F', 'best value'."""
+    measure = measure_of(result, entry)
+    return "best value" if measure == "best" else measure
+
+
+def score_name(result: Refinement, entry: Entry) -> str:
+    """What an entry's score is: 'F', 'geometric mean best value'."""
+    usual = "mean " * (entry.problems > 1 or measure_of(result, entry) == "best")
+    return _AVERAGES.get(entry.score_is or "", usual) + measure_name(result, entry)
+
+
+def sign_of(result: Refinement, entry: Entry) -> float:
+    """1 if a lower value of the entry's measure is better, else -1."""
+    return 1 if entry.measure == "PAR" else result.sign
+
+
+def direction(result: Refinement, entry: Entry) -> str:
+    is_lower = entry.score_is == "rank" or sign_of(result, entry) > 0
+    return f"{'lower' if is_lower else 'higher'} is better"
+
+
+def parameter_name(axis: str) -> str:
+    return axis.replace("(heuristic)", "the heuristic").replace("(case)", "case")
