@@ -34,6 +34,7 @@ def refine_each(study: Study, runner: Runner) -> None:
     result = _divided(study, earlier, (len(training), len(held_out)))
     if earlier:
         _refuse_head_start(result, earlier, runner)
+    # A finished comparison stays on show unless there is a reason to expect a new one.
     if not (earlier and earlier.budget == result.budget and earlier.spec == result.spec):
         store.set_note(EACH, result.model_dump(mode="json"))
         store.show(EACH, study, [])

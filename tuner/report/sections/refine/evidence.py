@@ -92,7 +92,8 @@ def _gains(result: Refinement) -> list[Block]:
     if not (rows := contests(result)):
         return []
     comparisons, columns = [it for it, _ in rows], _sides(result, rows)
-    caption = "The recommendation's gain in the score, with its 95% interval; positive is better."
+    unit = "mean rank" if result.score_is == "rank" else "the score"
+    caption = f"The recommendation's gain in {unit}, with its 95% interval; positive is better."
     groups = {("Gain", "from", "to"): [(it.gain, it.low, it.high) for it in comparisons]}
     if any(it.percent is not None for it in comparisons):
         percents = [(it.percent, it.percent_low, it.percent_high) for it in comparisons]
@@ -227,13 +228,12 @@ def _alternatives(result: Refinement) -> list[Block]:
     ]
     columns: Columns = {
         "Differences from the recommendation": texts,
-        "Estimate": column(floats(it.score for it in others), floats([best.se])),
     }
-    caption = (
-        "Settings that the search's model cannot tell from the recommendation, with its estimate "
-        f"of their {score_name(result, best)}. No fresh runs have confirmed them."
-    )
-    return [table(columns, caption, None)]
+    caption = "Settings that the search's model cannot tell from the recommendation"
+    if any(it.score is not None for it in others):
+        columns["Estimate"] = column(floats(it.score for it in others), floats([best.se]))
+        caption += f", with its estimate of their {score_name(result, best)}"
+    return [table(columns, f"{caption}. No fresh runs have confirmed them.", None)]
 
 
 def _search(result: Refinement) -> list[Block]:

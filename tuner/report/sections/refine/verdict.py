@@ -161,6 +161,8 @@ def _record(comparison: Comparison) -> str:
     if comparison.problems < 2 or not comparison.by_problem:
         return ""
     tally = Counter(pair.result for pair in comparison.by_problem)
+    if tally["tie"] == len(comparison.by_problem):
+        return "they tie on every problem"
     return f"it wins on {counted(tally['win'], 'problem')} and loses on {tally['loss']:,}"
 
 
