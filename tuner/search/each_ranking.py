@@ -19,10 +19,7 @@ from tuner.search.history import History, Trial
 from tuner.search.loop import Loop
 from tuner.search.refine import SECONDS_A_CHECKPOINT
 from tuner.search.result import Refinement, Spent
-from tuner.search.settings import (
-    MOST_CONFIRMING,
-    WHOLE_RUN_COST,
-)
+from tuner.search.settings import MOST_CONFIRMING, WHOLE_RUN_COST
 from tuner.study.keys import canonical, digest
 from tuner.study.model import Study
 
@@ -40,6 +37,7 @@ class FreshRanking:
         self._next_checkpoint = 0.0
 
     def run(self, problems: list[int], earlier: EachResult | None) -> None:
+        """`earlier` is the result of the last sitting."""
         result, budget, store = self.result, self.budget, self.runner.store
         finished = self._take_over(earlier)
         # The design must not change between sittings, whatever has been spent on it since.
@@ -75,10 +73,8 @@ class FreshRanking:
         if earlier and earlier.search == result.search:
             budget.restart_clock(earlier.ranking_spent.seconds)
             if earlier.entrants == result.entrants:
-                result.first_repetition, result.ranked_on = (
-                    earlier.first_repetition,
-                    earlier.ranked_on,
-                )
+                result.first_repetition = earlier.first_repetition
+                result.ranked_on = earlier.ranked_on
                 is_same = (earlier.budget, earlier.confirm) == (result.budget, result.confirm)
                 return (earlier.blocks or 0) * is_same
         else:
@@ -112,11 +108,10 @@ class FreshRanking:
         if not measure or (needed := runs_a_cell(measure, is_dynamic)) == 1:
             return problems
         spent = total_of(it.spent for it in self.searches)
+        amounts = zip(Amount._fields, self.budget.total, self.budget.spent, strict=True)
         likely = [
             (total - used) * spent.runs / cost / (1 if unit == "runs" else WHOLE_RUN_COST)
-            for unit, total, used in zip(
-                Amount._fields, self.budget.total, self.budget.spent, strict=True
-            )
+            for unit, total, used in amounts
             if (cost := getattr(spent, unit))
         ]
         runs = min(min(likely) / len(self.settings), self.study.refine.confirm or MOST_CONFIRMING)
