@@ -10,6 +10,8 @@ import pytest
 from tuner.analysis.dynamic import History, error_before_change, offline_error
 from tuner.core.engine import Engine
 from tuner.core.problem import Stop
+from tuner.study.spec import load_study
+from tuner.study.templates import shipped
 from tuner_heuristics.mqso import mqso
 from tuner_problems import gmpb
 from tuner_problems.changing_knapsack import changing_knapsack
@@ -125,3 +127,10 @@ def test_mqso_has_its_published_error_on_scenario_2():
     params = {"cloud": "ball", "cloud_radius": 1.0, "anti_convergence": False}
     offline, _ = errors([engine.run(mqso, params, seed, seed) for seed in range(12)])
     assert offline == pytest.approx(1.75, abs=0.4)  # Blackwell and Branke; three standard errors
+
+
+def test_the_shipped_swarm_has_its_reference_error_on_scenario_2():
+    cell = load_study(shipped()["spso_ap_ad"]).cells()[0]
+    engine, spso_ap_ad = Engine(cell.problem.problem, Stop()), cell.heuristic.code.load()
+    offline, _ = errors([engine.run(spso_ap_ad, {}, seed, seed) for seed in range(3)])
+    assert offline == pytest.approx(1.06, abs=0.6)  # three standard errors; mqso has 2.1
