@@ -32,8 +32,8 @@ a = { range = [0, 6], points = 4 }
 b = [1, 2]
 
 [refine]
-repeatable = true
 runs = 200
+repeatable = true
 """
 
 

@@ -30,7 +30,7 @@ def test_finds_the_optimum_and_what_matters(spec_of, refine, stored_runs):
     assert report.ranking["x"][0] == best["params"]["x"]
     assert "significantly better than the defaults" in flowing(report)
     pasted = tomllib.loads(str(report).partition("To paste")[2].partition("\n")[2])
-    assert pasted == {"heuristics": {"bowl": best["params"]}}
+    assert pasted == {"heuristics": {"bowl": {"call": "solvers.py:bowl", **best["params"]}}}
     assert tuner.load(report.store).as_json() == report.as_json()
 
 
@@ -122,7 +122,7 @@ def test_starts_from_the_grid_and_leaves_its_figures_alone(spec_of, refine, tmp_
     report = refine(spec, store)
     roles = {entry["role"]: entry for entry in report.as_json()["ranking"]}
     assert roles["grid's best"]["params"] == grid["ranking"][0]["params"]
-    assert "80 runs of the grid" in flowing(report)
+    assert "80 stored runs" in flowing(report)
     assert report.as_json()["spent"]["runs"] <= 60
     later = tuner.load(store)
     assert later.as_json()["cells"] == grid["cells"]

@@ -148,7 +148,7 @@ def _others(findings: Findings, winner: int) -> str:
     if np.isnan(ranked.scores.loss.se[winner]):
         return (
             "With a single run to go on, there is no telling whether its lead is luck: "
-            "raise `runs` to 10 or more."
+            f"raise {_more_runs(findings, ' to 10 or more')}."
         )
     who = f"{close:,} of the {rest:,} others cannot"
     if close == rest:
@@ -157,6 +157,11 @@ def _others(findings: Findings, winner: int) -> str:
         runner_up = next(it for it in ranked.order[1:] if ranked.contender[it])
         who = f"One other, {findings.labels.in_prose(runner_up)}, cannot"
     return f"{who} be told from it; {_way_to_thin(findings, close)}."
+
+
+def _more_runs(findings: Findings, how_far: str = "") -> str:
+    is_grid = findings.results.provenance.get("search") not in ("refine", "each")
+    return f"`runs`{how_far}" if is_grid else "the budget in [refine]"
 
 
 def _out_of_the_running(findings: Findings, rest: int) -> str:
@@ -266,12 +271,13 @@ def _no_winner(findings: Findings) -> list[str]:
     if ranked.reliable.any() and not ranked.judged_by_problem:
         return [
             f"There is no winner: with a single run on each problem, none has a score by "
-            f"{findings.rank_by}. Raise `runs`, or rank by PAR or REL (--rank-by)."
+            f"{findings.rank_by}. Raise {_more_runs(findings)}, or rank by PAR or REL (--rank-by)."
         ]
     if ranked.reliable.any():
         return [
             f"There is no winner: {findings.rank_by} needs two successes on each problem, and no "
-            "reliable configuration has them. Raise `runs`, or rank by ERT or REL (--rank-by)."
+            f"reliable configuration has them. Raise {_more_runs(findings)}, or rank by ERT or REL "
+            "(--rank-by)."
         ]
     remedy = "Allow more evaluations, ease the target, or lower `reliability_above`."
     if (problems := len(findings.sample.started)) > 1 and ranked.judged_by_problem:
