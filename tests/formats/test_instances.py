@@ -204,6 +204,8 @@ def test_blocks(write):
         ("profit,weight\n1,2\n", "states no capacity"),
         ("profit,weight,capacity\n1,2,3\n1,2,4\n", "line 3: the capacity is 4, but on line 2"),
         ("item,profit,weight\na,10,4\nb,20,5\nTotal,30,9\n", "line 4: .* is a total"),
+        ("1\n3 2 9\n5 4 3\n1 2\n3 2 2 2\n4 4\n", "several constraints"),
+        ("2 2 0\n5 4\n1 2\n2 2\n4 4\n", "several constraints"),
     ],
 )
 def test_bad_knapsacks(write, text, message):

@@ -72,6 +72,30 @@ def test_a_best_value_that_was_not_logged_is_used_and_reported(log):
     assert "lacks some improvements" in " ".join(results.notes)
 
 
+def test_infinite_values(log):
+    """ioh writes them as None, and does not list a run that had no other."""
+    dat = "evaluations raw_y x0\n1 None 0.1\n" + DAT.replace("50 4.0000000000", "50 None")
+    runs = read_ioh(log(dat=dat)).runs
+    assert runs["status"].tolist() == ["crashed", "ok", "ok"]
+    assert runs["best"].tolist()[1:] == [3e-11, 3]
+
+
+def test_run_attributes_are_parameters_unless_they_were_measured(log):
+    runs = [run | {"k": 5 if n < 2 else 500, "restarts": n % 3} for n, run in enumerate(RUNS * 2)]
+    scenario = {"dimension": 1, "path": "data/f1.dat", "runs": runs}
+    results = read_ioh(log(dat=DAT * 2, scenarios=[scenario], run_attributes=["k", "restarts"]))
+    assert [it.params for it in results.configurations] == [{"k": 5}, {"k": 500}]
+    assert "not used: restarts" in " ".join(results.notes)
+
+
+def test_a_multi_objective_log_is_named(log):
+    scenario = {"dimension": 1, "path": "data/f1.dat", "runs": [RUNS[0] | {"evals": 0}]}
+    attributes = ["evaluations", "raw_y", "F2"]
+    assert len(read_ioh(log(attributes=attributes)).runs) == 2
+    with pytest.raises(TunerError, match="multi-objective"):
+        read_ioh(log(attributes=attributes, scenarios=[scenario]))
+
+
 def test_an_unfinished_run_is_reported(log):
     results = read_ioh(log(dat=DAT + "evaluations raw_y x0\n1 2 3\n"))
     assert len(results.runs) == 2

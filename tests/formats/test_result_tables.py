@@ -1,9 +1,14 @@
+import io
 import itertools
+import json
+import shlex
+import sys
 
 import numpy as np
 import pytest
 
-from tuner.core.errors import TunerError
+from tuner.cli import run
+from tuner.core.errors import Question, TunerError
 from tuner.formats.options import TableOptions
 from tuner.formats.tables import read_results
 from tuner.report.findings import Findings
@@ -72,21 +77,17 @@ def test_a_column_may_give_the_direction(read):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("GA,SA\n1.5,2\n3,4.5\n", {}, "--algorithms GA,SA"),
-        ("name,n,GA,SA\na,1.5,1.5,2.5\nb,2,3,4.5\n", {}, "--algorithms GA,SA"),
-        ("name,nodes,GA,SA\na,10,11.5,12.5\nb,20,13,14.5\n", {}, "--algorithms GA,SA"),
-        ("name,density,GA,SA\na,0.1,110.5,120\nb,0.2,130,140.5\n", {}, "--algorithms GA,SA"),
-        ("algorithm,cost,loss\nA,1,2\nB,3,4\n", {}, "'cost', 'loss'. Name it with --value"),
-        ("algorithm,T0,best\nA,1,5\nA,2,6\nA,3,7\n", {}, "--params T0"),
-        ("algorithm,T0,seed,best\nA,1,7,5\nA,2,7,6\nA,3,7,7\n", {}, "--params T0"),
         ("algorithm,metric,value\nA,HV,1\nA,GD,2\n", {}, "HV, GD. Choose one with --metric"),
         (LONG, {"value": "bets"}, "Did you mean 'Best'"),
         (LONG, {"value": "best", "ignore": "3"}, "both --value and --ignore"),
         (LONG, {"target": 2}, "a target needs"),
-        (LONG.replace("f2,GA", ",GA"), {}, "line 4: column 'Problem' is empty"),
+        (LONG.replace("f2,GA", ",GA"), {}, "line 4: a cell in column 'Problem' is empty"),
         (LONG.replace("3.5", "3.5x"), {}, "line 4: '3.5x'"),
         (WIDE.replace("SA", "GA"), {}, "line 1: duplicate column 'GA'"),
         ("1,2\n3,4\n", {}, "Add a header row"),
+        ("GA,f1,0.5,0.25\nGA,f2,0.7,0.5\nSA,f1,0.6,0.5\n", {}, "Add a header row"),
+        ('{\n  "runs": [[1, 2],\n [3, 4]]}', {}, "is JSON, which is not read"),
+        ("% made by hand\n@RELATION runs\n@DATA\na,1\n", {}, "is ARFF"),
         ("algorithm,evals,success\nA,5,maybe\n", {}, "line 2: 'maybe'"),
         ("algorithm,evals,success\nA,,yes\nA,5,yes\n", {}, "line 2: the run succeeded, but"),
         ("algorithm,evals\nA,5\nA,-1\n", {}, "line 3: .* write inf"),
@@ -97,40 +98,98 @@ def test_questions_and_mistakes(read, text, options, message):
         read(text, goal="minimize", **options)
 
 
-def grid(header, row, runs=lambda T0: 6):
-    rng = np.random.default_rng(1)
-    settings = itertools.product(["SA", "TS"], [0.1, 1, 10], ["swap", "insert"])
-    rows = [
-        row.format(a=a, T0=T0, op=op, run=run, x=rng.random(), k=rng.geometric(0.5))
-        for a, T0, op in settings
-        for run in range(runs(T0))
-    ]
-    return "\n".join([header, *rows])
+def table(header, *rows):
+    """Each row for two problems; {x} is a result that differs on every line."""
+    lines = itertools.product(["p", "q"], rows)
+    results = np.random.default_rng(1).uniform(500, 600, 2 * len(rows)).round(2)
+    filled = (row.format(p=p, x=x) for (p, row), x in zip(lines, results, strict=True))
+    return "\n".join([header, *filled])
+
+
+def asked(question):
+    return [prompt.subject.split()[1] for prompt in question.value.prompts]
 
 
 @pytest.mark.parametrize(
-    ("text", "measures"),
+    ("text", "columns"),
     [
-        (grid("algorithm,T0,op,best", "{a},{T0},{op},{x}"), []),
-        (grid("best,op,T0,Method", "{x},{op},{T0},{a}"), []),
-        (grid("alg,params_T0,params_op,seed,score", "{a},{T0},{op},{x},{x}"), []),
+        ("GA,SA\n1.5,2\n3,4.5\n", "GA SA"),
+        ("name,n,GA,SA\na,1.5,1.5,2.5\nb,2,3,4.5\n", "n GA SA"),
+        ("name,Knoten,GA,SA\na,10,11.5,12.5\nb,20,13,14.5\n", "Knoten GA SA"),
+        ("name,GA,SA,Dichte\na,110.5,120,0.1\nb,130,140.5,0.2\n", "GA SA Dichte"),
+        ("name,GA,SA,LB (dual)\na,11,12,10\nb,13,14,12\n", "GA SA LB"),
+        ("name,f1,f2\nGA,1.5,2.5\nSA,3,4.5\n", "f1 f2"),
+        ("name,0,1\na,1.5,2.5\nb,3,4.5\n", "0 1"),
+        (table("instance,T_min,rho,y", "{p},400,450,{x}", "{p},450,400,{x}"), "T_min rho y"),
+        (table("instance,u,v,y", "{p},100,150,{x}", "{p},150,100,{x}"), "u v y"),
+        (table("instance,u,v,mean", "{p},1,2,{x}", "{p},2,1,{x}"), "u v mean"),
+        (table("instance,Verfahren,y", "{p},GA,{x}", "{p},SA,{x}"), "Verfahren y"),
         (
-            grid("alg,T0,op,run,best,restarts,gap", "{a},{T0},{op},{run},{x},{k},{x}"),
-            ["restarts", "gap"],
+            table("instance,solver,makespan,length", "{p},A,{x},{x}", "{p},B,{x},1"),
+            "makespan length",
         ),
-        (
-            grid("alg,T0,op,run,best,k", "{a},{T0},{op},{run},{x},{k}", lambda T0: int(3 + T0)),
-            ["k"],
-        ),
-        (grid("alg,T0,op,evals,f", "{a},{T0},{op},1000,{x}"), []),
+        (table("instance,solver,Dauer,cost", "{p},A,{x},{x}", "{p},B,{x},1"), "Dauer"),
+        (table("instance,solver,y,time", "{p},A,{x},1", "{p},B,{x},2"), "y"),
+        (table("solver,case,cost", "A,{p},{x}", "B,{p},{x}"), "case"),
+        (table("solver,size,cost", "A,10,{x}", "B,20,{x}"), "size"),
+        ("algorithm,T0,seed,best\nA,1,7,5\nA,2,7,6\nA,3,7,7\n", "T0"),
+        ("algorithm,iteration,best\nA,1,7\nA,2,6\nA,3,6\nB,1,9\nB,2,5\nB,3,4\n", "iteration"),
     ],
 )
-def test_parameters_are_told_from_measures(read, text, measures):
+def test_what_is_not_plain_is_asked(read, text, columns):
+    with pytest.raises(Question) as question:
+        read(text, goal="minimize")
+    assert asked(question) == columns.split()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "function,DE,PSO,RS\nf1,0,1e-3,40.5\nf2,1e-9,55,80\nf3,3.5,210,900\nf4,0,0,2\n",
+        "dataset,alpha,beta,gamma\na,0.9,0.8,0.7\nb,0.5,0.6,0.4\n",
+        "instance,GA_cost,SA_cost,2-opt cost\na,426,430,450\nb,7542,7600,8000\n",
+        "instance,GA,Greedy,B&B\na,11,20,10\na,12,20,10\nb,23,31,20\nb,21,31,20\n",
+    ],
+)
+def test_ordinary_wide_tables_are_not_asked_about(read, text):
+    assert len(read(text, goal="minimize").configurations) == 3
+
+
+def test_names_are_known_in_their_usual_forms(read):
+    rows = itertools.product(["A", "B"], [1, 2, 3], [(0, 5), (1, 7), (2, 6)])
+    text = "optimizer_name,func_id,dim,iteration,error_val,elapsed_time,host,LB\n"
+    text += "".join(f"{a},{f},10,{k},{y},0.1,n{k},{f}\n" for a, f, (k, y) in rows)
     results = read(text, goal="minimize")
-    assert len(results.configurations) == 12
-    assert results.configurations[1].params == {"T0": 0.1, "op": "insert"}
-    assert list(results.runs.columns[9:]) == measures
-    assert Findings(results).rank_by == "best"
+    assert (len(results.problems), len(results.configurations), len(results.runs)) == (3, 2, 18)
+
+
+def test_options_answer_the_question(read):
+    rows = (f"{{p}},SA,{heat},{k},{{x}},{{x}},{{p}}{{x}}" for heat in (1, 9) for k in (1, 2))
+    text = table("instance,algorithm,heat,run,y,gap,tour", *rows)
+    with pytest.raises(Question) as question:
+        read(text, goal="minimize")
+    assert asked(question) == ["heat", "y", "gap", "tour"]
+    assert "heat             1, 9" in str(question.value)
+    results = read(text, goal="minimize", params="heat", value="y")
+    assert [it.params for it in results.configurations] == [{"heat": 1}, {"heat": 9}]
+    assert list(results.runs.columns[9:]) == ["gap"]
+    assert "not used: 'tour'" in notes(results)
+    assert len(read(text, goal="minimize", problem="1,3", runs="5-6").runs) == 16
+
+
+def test_a_terminal_asks_and_prints_the_options(write, monkeypatch, capsys):
+    path = write(table("instance,heat,grid size,y", "{p},1,5,{x}", "{p},9,5,{x}", "{p},9,6,{x}"))
+    typed = io.StringIO("what?\n4\n3\n1\n2\n")
+    typed.isatty = lambda: True
+    monkeypatch.setattr(sys, "stdin", typed)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert run(["report", str(path), "--json"]) == 0
+    first, said = capsys.readouterr()
+    options = said.partition("Next time, add: ")[2].splitlines()[0]
+    assert options == "--params heat --problem 'instance,grid size' --value y --minimize"
+    assert run(["report", str(path), "--json", *shlex.split(options)]) == 0
+    assert json.loads(capsys.readouterr().out)["ranking"] == json.loads(first)["ranking"]
+    assert run(["report", str(path)]) == 2  # the input has ended
 
 
 def test_a_parameter_keeps_its_type_and_may_not_apply(read):
@@ -211,7 +270,7 @@ def test_public_tables(data, name, options, shape, ranks):
 
 def test_columns_that_describe_the_problem_are_not_taken_for_algorithms(data):
     path = data / "results/blum2015_wide.csv"
-    with pytest.raises(TunerError, match="--algorithms FruitFly,Shukla"):
+    with pytest.raises(TunerError, match=r"Radius +0.049"):
         read_results(path, TableOptions("maximize"))
     results = read_results(path, TableOptions("maximize", algorithms="Ikeda,FrogCOL"))
     assert (len(results.problems), len(results.configurations)) == (30, 2)

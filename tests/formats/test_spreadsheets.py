@@ -3,7 +3,7 @@
 import openpyxl
 import pytest
 
-from tuner.core.errors import TunerError
+from tuner.core.errors import Question, TunerError
 from tuner.formats.options import TableOptions
 from tuner.formats.tables import read_results
 
@@ -67,6 +67,11 @@ def test_algorithms_may_have_names_like_statistics(write):
         WIDE.replace(".5", ".5 (1e-2)"),
         WIDE.replace("1.5", "**1.5**"),
         WIDE.replace(",", ";").replace(".5", ",5 %"),
+        WIDE.replace(",3", ",$3").replace(",1", ",$1").replace(",2", ",$2").replace(",4", ",$4"),
+        WIDE.replace(".5", ".5 km"),
+        WIDE.replace("SA\n", "SA\n,[km],[km]\n"),
+        "Instance,LB,GA,SA\nf1,1,1.5,2.5\nf2,3,3.5,4.5\n",
+        "Instance,Kind,GA,SA\nf1,easy,1.5,2.5\nf2,hard,3.5,4.5\n",
         "Instance,BKS,GA,SA\nf1,1*,1.5,2.5\nf2,3*,3.5,4.5\n",
     ],
 )
@@ -100,6 +105,44 @@ def test_a_last_row_without_a_value_is_still_a_failure(write):
     assert results.runs["status"].tolist() == ["ok", "crashed"]
 
 
+def test_a_mean_and_spread_that_are_nan_are_a_failure(write):
+    results = read(write(WIDE.replace(".5", ".5 ± 1").replace("3.5 ± 1", "nan ± nan")))
+    assert results.runs["status"].tolist() == ["ok", "ok", "crashed", "ok"]
+
+
+def test_a_no_break_space_makes_no_new_name(write):
+    results = read(write("instance,algorithm,cost\nold\xa0town,GA,1\nold town,SA,2\n"))
+    assert [problem.label for problem in results.problems] == ["old town"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## f1\n|Algorithm|Cost|\n|-|-|\n|GA|1.5|\n|SA|2.5|\n\n"
+        "## f2\n|Algorithm|Cost|\n|-|-|\n|GA|3.5|\n|SA|4.5|\n",
+        "f1,\nAlgorithm,Cost\nGA,1.5\nSA,2.5\nf2,\nAlgorithm,Cost\nGA,3.5\nSA,4.5\n",
+        "Algorithm,Cost,Time\nf1,,\nGA,1.5,1\nSA,2.5,1\nf2,,\nGA,3.5,1\nSA,4.5,1\n",
+    ],
+)
+def test_sections_are_not_pooled(write, text):
+    with pytest.raises(Question, match=r"section +f1, f2"):
+        read(write(text))
+    assert values(read(write(text), problem="section")) == ONCE
+
+
+def test_a_formula_without_a_saved_value_is_named(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "book.xlsx"
+    for row in (["Instance", "GA", "SA"], ["f1", 1.5, 2.5], ["f2", 3.5, 4.5]):
+        book.active.append(row)
+    book.active.append(["Average", "=AVERAGE(B2:B3)", "=AVERAGE(C2:C3)"])
+    book.save(path)
+    assert values(read(path)) == ONCE
+    book.active["C3"] = "=B3+1"
+    book.save(path)
+    with pytest.raises(TunerError, match=r"line 3: .* 'SA' is a formula without a saved value"):
+        read(path)
+
+
 def test_a_workbook_with_merged_cells(tmp_path):
     book = openpyxl.Workbook()
     for row in (
@@ -127,11 +170,11 @@ def test_a_workbook_with_merged_cells(tmp_path):
         (
             "Instance,GA,SA\nf1,80%,0.7\nf2,90%,0.8\n",
             {"algorithms": "2,3"},
-            "only some .* have a unit",
+            "line 2: '80%' .* another unit than '0",
         ),
-        ("Instance,GA,SA\nf1,80%,70%\nf2,0.9,80%\n", {}, "only some .* have a unit"),
+        ("Instance,GA,SA\nf1,80%,70%\nf2,0.9,80%\n", {}, "line 2: '80%' .* another unit than '0"),
         ("Instance,GA,,SA,\n,mean,std,avg,std\n" + TWO_EACH, {}, "header has two rows"),
-        ("Algorithm,f1,f2\nGA,1.5,3.5\nSA,2.5,4.5\n", {}, "--value f1,f2"),
+        ("Algorithm,f1,f2\nGA,1.5,3.5\nSA,2.5,4.5\n", {}, r"f1 +1.5, 2.5"),
     ],
 )
 def test_questions(write, text, options, message):

@@ -1,3 +1,6 @@
+from dataclasses import replace
+from pathlib import Path
+
 import openpyxl
 import pytest
 
@@ -78,7 +81,7 @@ def test_lines_count_titles_blanks_and_line_breaks_in_cells(write):
     ],
 )
 def test_the_rest_of_the_table_settles_the_decimal_mark(write, text, decimal, values):
-    assert read_table(write(text), decimal=decimal).numbers(1).tolist() == values
+    assert replace(read_table(write(text)), decimal=decimal).numbers(1).tolist() == values
 
 
 @pytest.mark.parametrize(
@@ -88,6 +91,7 @@ def test_the_rest_of_the_table_settles_the_decimal_mark(write, text, decimal, va
         ("a;b\nx;1.234\ny;678\n", "line 2: '1.234' .* decimals or grouped thousands"),
         ("a,b,c\nx,1,2\ny,3,4\nz,5", "line 4: 2 cells, but the table has 3"),
         ("a,b\nx,1\ny,3,5\nz,2\n", "line 3: 3 cells, but the table has 2"),
+        ("a,b\n" + "x,1\n" * 150 + "y,1,,,,,,7\n", "line 152: 8 cells"),
         ("a,b\nx,1_0\n", "line 2: '1_0' .* not a number"),
         ('a,b,c\nx,1,"oops\ny,2,z\n', "line 2: a cell does not end"),
         ("a,b\n", "no rows below its header"),
@@ -140,6 +144,8 @@ def test_workbooks(tmp_path, write):
         "Instance;Size;Best known\nEIL51;51;426\nst70;70;675\nopen;9;\n",
         "eil51.tsp,426\nst70.tsp,675\n",
         "eil51 : 426\nst70 : 675\n",
+        "eil51 : 426\nwide : 90210 (CEIL_2D)\nst70 : 675 proved in 1991\n",
+        "name optimum\neil51 426*\nst70 675  # proved\n",
     ],
 )
 def test_best_known_values(write, text):
@@ -147,6 +153,12 @@ def test_best_known_values(write, text):
     assert known.lookup(None, "instances/eil51.tsp") == 426
     assert known.lookup("other", "st70") == 675
     assert known.lookup("open") is None
+
+
+def test_best_known_values_may_be_listed_by_folder(write):
+    known = read_best_known(write("name,optimum\nn3_a,9\nn3_b,11\nown,5\n"))
+    assert known.lookup(Path("sets/n3_b/test.in"), "test") == 11
+    assert known.lookup(Path("sets/n3_b/own.in")) == 5
 
 
 def test_best_known_values_tell_namesakes_apart_by_folder(write):

@@ -14,6 +14,7 @@ from tuner.core.results import MAX_TARGETS, Average, ReportSettings, Results
 from tuner.execution.progress import say
 from tuner.execution.store import read_results
 from tuner.formats.options import TableOptions
+from tuner.formats.tools import is_optuna_database, tables_in
 
 _SEARCHES = ("grid", "refine", "each")
 _AVERAGES = get_args(Average)
@@ -54,7 +55,7 @@ def load(
     path = Path(source or store or _newest())
     if not path.exists():
         raise TunerError(f"There is no file or folder {path}.")
-    if places.is_spec(path) or places.is_store(path):
+    if places.is_spec(path) or (places.is_store(path) and not is_optuna_database(path)):
         _refuse({**table, "target": None}, path, "the spec says how to read its runs")
         spec = path if places.is_spec(path) else None
         origin = places.store_of(spec, store) if spec else path
@@ -114,11 +115,12 @@ def _judged_by(settings: ReportSettings, results: Results) -> Results:
 
 
 def _from_elsewhere(path: Path, options: TableOptions, table: dict[str, Any]) -> Results:
-    if path.is_dir():
+    if path.is_dir() and (any(path.rglob("IOHprofiler*.json")) or not tables_in(path)):
         from tuner.formats.ioh import read_ioh
 
+        results = read_ioh(path, options.target)
         _refuse({**table, "target": None}, path, "it is a folder of IOHprofiler logs, not a table")
-        return read_ioh(path, options.target)
+        return results
     from tuner.formats import tables
 
     return tables.read_results(path, options)

@@ -1,12 +1,14 @@
 """The commands that read results."""
 
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Option
 
+from tuner.cli.questions import answering
 from tuner.cli.shared import Json, StorePath, print_report
 from tuner.core.errors import TunerError
 from tuner.formats.options import OPTION_HELP
@@ -15,7 +17,8 @@ Source = Annotated[
     Path | None,
     typer.Argument(
         metavar="[SOURCE]",
-        help="A spec, a store, a table of results or an IOHprofiler folder.  "
+        help="A spec, a store, a table of results or a folder of them, an Optuna database or "
+        "IOHprofiler logs.  "
         "[default: the newest store here]",
     ),
 ]
@@ -92,11 +95,14 @@ def report(
     algorithms: Annotated[str | None, _table("algorithms")] = None,
     params: Annotated[str | None, _table("params")] = None,
     value: Annotated[str | None, _table("value")] = None,
+    runs: Annotated[str | None, _table("runs")] = None,
+    measures: Annotated[str | None, _table("measures")] = None,
     evaluations: Annotated[str | None, _table("evaluations")] = None,
     success: Annotated[str | None, _table("success")] = None,
     ignore: Annotated[str | None, _table("ignore")] = None,
     metric: Annotated[str | None, _table("metric")] = None,
     sheet: Annotated[str | None, _table("sheet")] = None,
+    study: Annotated[str | None, _table("study")] = None,
     decimal: Annotated[str | None, _table("decimal")] = None,
 ) -> None:
     """Analyse a study, a table of results or IOHprofiler logs."""
@@ -112,7 +118,8 @@ def report(
 
         check_suffix(path)
     table["goal"] = "maximize" if maximize else "minimize" if minimize else None
-    found = load(
+    read = partial(
+        load,
         source,
         store=store,
         search=search,
@@ -124,8 +131,8 @@ def report(
         targets=_distances(targets),
         control=control,
         paired=paired,
-        **table,
     )
+    found = answering(read, table)
     for path in output or []:
         found.check_output(path, force)
     if figures:

@@ -15,6 +15,12 @@ _WRITTEN_WITH = {
     for mark, other in (".,", ",.")
 }
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_NUMBER = rf"(?:[-+\u2212]?\d[\d.,]*+{_EXPONENT}|-?(?i:nan|inf)\b)"
+_UNIT = r"(?:[%$€£¥]|[^\W\d_]{1,7})?"
+_MARKED = re.compile(
+    rf"\*{{0,2}}(?P<sign>[$€£¥]?)\s?(?P<number>{_NUMBER})\s?(?P<unit>{_UNIT})[*†‡]{{0,3}}"
+    rf"(?:\s?(?:\(?±|\(?\+/?-|\()\s?{_NUMBER}\s?(?P<last_unit>{_UNIT})\)?)?[*†‡]{{0,3}}"
+)
 
 
 def is_ambiguous(text: str) -> bool:
@@ -49,3 +55,10 @@ def to_float(text: str, mark: DecimalMark = ".") -> float | None:
 
 def is_number(text: str) -> bool:
     return to_float(text) is not None
+
+
+def without_marks(text: str) -> tuple[str, str]:
+    """The number and its unit in a cell such as `$5`, `**80.1%**`, `426*` or `1.5 ± 0.1 s`."""
+    if is_number(text) or not (match := _MARKED.fullmatch(text)):
+        return text, ""
+    return match["number"], match["sign"] or match["unit"] or match["last_unit"] or ""

@@ -1,39 +1,42 @@
 """A user's table, from CSV, TSV or xlsx: its header, and its columns as text or as numbers."""
 
+import math
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import chain, islice
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice, zip_longest
 from pathlib import Path
 from statistics import median_high
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tuner.core import numerals
-from tuner.core.errors import TunerError
-from tuner.core.headers import with_joined_header
-from tuner.core.numerals import DecimalMark, is_ambiguous, is_number, mark_shown_by
-from tuner.core.rows import HEAD, SEPARATORS, Row, is_workbook, text_rows, workbook_rows
+from tuner.core.errors import Prompt, Question, TunerError
+from tuner.core.numerals import MISSING, DecimalMark, is_ambiguous, is_number, mark_shown_by, plain
+from tuner.core.rows import (
+    HEAD,
+    SEPARATORS,
+    UNSAVED,
+    Rows,
+    is_workbook,
+    table_text,
+    text_rows,
+    workbook_rows,
+)
 from tuner.core.text import error_at, quoted
 
-MAX_COLUMNS = 20_000
-MAX_CELLS = 100_000_000
+Codes = NDArray[np.int64]  # each row's group, numbered from 0 in order of appearance
+Row = tuple[int, list[str]]  # a line's number, and its cells
 
 TOTALS = frozenset({"total", "totals", "grandtotal", "sum"})
+JOINER = " / "  # between the names of a header of two rows
 
-_END = "\0"  # of a cell. A column is kept as one string, a tenth the size of a list of cells.
-_CELL = re.compile(r"[^\0]+")
-_CHUNK = 100  # rows turned into columns at a time; many more would wake the garbage collector
+_SAMPLE = 2_000  # the cells of a column that settle its decimal mark
 _RULE = re.compile(r"[-=_:+|*`\s]*")  # a blank row, or one ruled off with dashes
 _FOOTNOTE = re.compile(r"[*†‡]|(?:notes?|source) ?:", re.IGNORECASE)
-
-# Searches of a packed column, so that only its odd cells are looked at one by one.
-_UNUSUAL = re.compile(r"\0(?!-?+[0-9]++\.?+[0-9]*+(?:[eE][-+]?[0-9]+)?+\0)([^\0]*)(?=\0)")
-_AMBIGUOUS = re.compile(r"\0(-?[1-9][0-9]{0,2}\.[0-9]{3})(?=\0)")
-_SURE_POINT = re.compile(r"(?:^|\0)-?(?:0\.[0-9]+|[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,}))(?:\0|$)")
 
 
 def key_of(name: str) -> str:
@@ -41,19 +44,41 @@ def key_of(name: str) -> str:
     return re.sub(r"[\s_.\-#()\[\]:]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+class Categories(NamedTuple):
+    """A column as its distinct texts, and each row's position among them."""
+
+    codes: Codes
+    levels: list[str]
+
+    @classmethod
+    def of(cls, cells: Sequence[str] | NDArray[np.object_]) -> "Categories":
+        import pandas as pd
+
+        codes, levels = pd.factorize(np.asarray(cells, object))
+        return cls(codes, levels.tolist())
+
+    def renamed(self, levels: Iterable[str]) -> "Categories":
+        """Levels that get the same name become one."""
+        merged = Categories.of(list(levels))
+        return Categories(merged.codes[self.codes], merged.levels)
+
+
 @dataclass(frozen=True)
 class Table:
-    """Columns are given by position. Cells have no spaces at either end."""
+    """Columns are given by position."""
 
     path: Path
-    separator: str | None  # None in a workbook
-    form: str  # for a reader: "separated by commas", or the sheet
     header: list[str]  # "" for a column without a name
-    header_line: int
-    lines: NDArray[np.int64]  # where each row is in the file
-    skipped: list[Row]  # titles and comments
-    packed: list[str]
+    columns: list[NDArray[np.object_]]  # text, which may have spaces at either end
+    lines: NDArray[np.int64]  # where each row is in its file
+    form: str  # for a reader: "separated by commas", or the sheet
+    header_line: int = 1
+    separator: str | None = None
+    skipped: list[Row] = field(default_factory=list)  # titles and comments
     decimal: DecimalMark | None = None  # None: as the numbers show
+    files: NDArray[np.object_] | None = None  # each row's, if the table joins several
+    _categories: dict[int, Categories] = field(default_factory=dict, init=False)
+    _numbers: dict[int, tuple[NDArray[Any], NDArray[Any]]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -68,41 +93,81 @@ class Table:
         return found[0] if found else None
 
     def cells(self, column: int) -> list[str]:
-        return self.packed[column].split(_END)
+        return list(map(str.strip, self.columns[column]))
 
-    def take(self, rows: Sequence[int]) -> "Table":
-        columns = map(self.cells, range(len(self.header)))
-        packed = [_END.join([cells[row] for row in rows]) for cells in columns]
-        return replace(self, lines=self.lines[rows], packed=packed)
+    def categories(self, column: int) -> Categories:
+        if column not in self._categories:
+            raw = Categories.of(self.columns[column])
+            self._categories[column] = raw.renamed(map(str.strip, raw.levels))
+        return self._categories[column]
 
-    def with_cells(self, column: int, cells: list[str]) -> "Table":
-        packed = [*self.packed[:column], _END.join(cells), *self.packed[column + 1 :]]
-        return replace(self, packed=packed)
+    def take(self, rows: NDArray[Any]) -> "Table":
+        files = None if self.files is None else self.files[rows]
+        columns = [cells[rows] for cells in self.columns]
+        return replace(self, columns=columns, lines=self.lines[rows], files=files)
+
+    def with_column(self, column: int, cells: Sequence[str]) -> "Table":
+        columns = [*self.columns[:column], np.array(cells, object), *self.columns[column + 1 :]]
+        return replace(self, columns=columns)
 
     def refuse_total(self) -> None:
         """For tables in which a row of sums would pass for one more item."""
-        for column in range(len(self.header)):
-            if key_of(label := self.packed[column].rpartition(_END)[2]) in TOTALS:
-                raise self.error(-1, f"the row {quoted(label)} is a total. Remove it.")
+        for cells in self.columns:
+            if key_of(cells[-1]) in TOTALS:
+                raise self.error(-1, f"the row {quoted(cells[-1].strip())} is a total. Remove it.")
 
     def error(self, row: int, message: str) -> TunerError:
-        return error_at(self.path, int(self.lines[row]), message)
+        file = self.path if self.files is None else self.files[row]
+        return error_at(file, int(self.lines[row]), message)
+
+    def place(self, row: int) -> str:
+        return f"line {self.lines[row]}" + ("" if self.files is None else f" in {self.files[row]}")
+
+    def bad_cell(self, column: int, cell: str, complaint: str) -> TunerError:
+        if cell == UNSAVED:
+            complaint = (
+                "is a formula without a saved value. Open the workbook in a spreadsheet program "
+                "and save it, or write values in place of formulas."
+            )
+        subject = "a cell" if cell in ("", UNSAVED) else quoted(cell)
+        row = self.cells(column).index(cell)
+        return self.error(row, f"{subject} in {self.name(column)} {complaint}")
 
     def name(self, column: int) -> str:
         return f"column {quoted(self.header[column]) if self.header[column] else column + 1}"
 
-    def is_numeric(
-        self, column: int, if_empty: bool = False, missing: Collection[str] = ()
-    ) -> bool:
-        """Whether most of its first filled cells are numbers."""
-        cells = (match[0] for match in _CELL.finditer(self.packed[column]))
-        head = list(islice((cell for cell in cells if not _is_missing(cell, missing)), HEAD))
-        return 2 * sum(map(is_number, head)) > len(head) if head else if_empty
+    def head(self, column: int, missing: Collection[str] = ()) -> list[str]:
+        """The first cells that are not empty or missing."""
+        cells = map(str.strip, filter(None, self.columns[column]))
+        return list(islice((cell for cell in cells if not _is_missing(cell, missing)), HEAD))
+
+    def is_numeric(self, column: int) -> bool:
+        head = self.head(column)
+        return 2 * sum(cell == UNSAVED or is_number(cell) for cell in head) > len(head)
 
     def numbers(self, column: int, missing: Collection[str] = ()) -> NDArray[np.float64]:
         """NaN where a cell is empty or says that it is missing, also by one of these words."""
-        cells = self.numerals(column, missing)
-        return np.fromiter(map(float, cells), np.float64, len(cells))
+        values, unread = self._plain_numbers(column)
+        values, (codes, levels) = values.copy(), Categories.of(self.columns[column][unread])
+        values[unread] = np.array(list(map(float, self.numerals(column, levels, missing))))[codes]
+        return values
+
+    def words(self, column: int) -> list[str]:
+        """Its distinct cells that are neither empty nor plain numbers."""
+        cells = self.columns[column][self._plain_numbers(column)[1]]
+        return list(dict.fromkeys(map(str.strip, cells)))
+
+    def _plain_numbers(self, column: int) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """The numbers that `float` reads, and which cells that leaves."""
+        if column in self._numbers:
+            return self._numbers[column]
+        cells = self.columns[column]
+        values, unread = np.full(len(cells), np.nan), cells != ""
+        if (mark := self._mark(column)) and "_" not in "".join(cells):  # `float` takes 1_0 for 10
+            texts = cells[unread] if mark == "." else map(_swap_marks, cells[unread])
+            values[unread] = np.fromiter(map(_float_or_nan, texts), np.float64)
+            unread &= np.isnan(values)
+        return self._numbers.setdefault(column, (values, unread))
 
     def finite_numbers(self, column: int) -> NDArray[np.float64]:
         values = self.numbers(column)
@@ -111,62 +176,67 @@ class Table:
             raise self.error(row, f"{self.name(column)} needs a number, but has {cell}.")
         return values
 
-    def numerals(self, column: int, missing: Collection[str] = ()) -> list[str]:
-        """The cells as `float` takes them, with every digit kept."""
-        cells, packed = self.cells(column), self.packed[column]
-        unusual = _UNUSUAL.findall(_END + packed + _END)
-        if "." in packed and not _SURE_POINT.search(packed):
-            unusual += _AMBIGUOUS.findall(_END + packed + _END)
-        mark = self._mark(column, cells) if any(map(is_ambiguous, unusual)) else "."
-        spelled = {}
-        for cell in dict.fromkeys(unusual):
-            spelled[cell] = "nan" if _is_missing(cell, missing) else numerals.plain(cell, mark)
-            if "_" in cell or not _is_float(spelled[cell]):
-                raise self.error(
-                    cells.index(cell),
-                    f"{quoted(cell)} in {self.name(column)} is not a number. Correct or empty it.",
-                )
-        return [spelled.get(cell, cell) for cell in cells] if spelled else cells
+    def numerals(
+        self, column: int, cells: Sequence[str] | None = None, missing: Collection[str] = ()
+    ) -> list[str]:
+        """The column's cells, or some of them, as `float` takes them, with every digit kept."""
+        cells = self.cells(column) if cells is None else list(map(str.strip, cells))
+        mark, numerals = self._mark(column) if cells else None, []
+        for cell in cells:
+            if mark is None and is_ambiguous(cell):
+                raise self._ask_for_mark(column, cell)
+            if not (_is_missing(cell, missing) or is_number(cell)):
+                raise self.bad_cell(column, cell, "is not a number. Correct or empty it.")
+            numerals.append(plain(cell, mark or ".") if is_number(cell) else "nan")
+        return numerals
 
-    def _mark(self, column: int, cells: list[str]) -> DecimalMark:
-        """The decimal mark of a column that has a number like 1,234."""
-        shown = _marks_in(cells) or self._marks_shown
-        if self.decimal or len(shown) == 1:
-            return self.decimal or min(shown)
-        row = next(row for row, cell in enumerate(cells) if is_ambiguous(cell))
+    def _mark(self, column: int) -> DecimalMark | None:
+        """The decimal mark for a column's numbers like 1,234. None if nothing tells."""
+        if self.decimal:
+            return self.decimal
+        cells = self._punctuated(column)
+        unclear = list(filter(is_ambiguous, cells))
+        shown = _marks_in(cells)
+        if unclear and not shown:
+            numeric = filter(self.is_numeric, range(len(self.header)))
+            shown = _marks_in(cell for it in numeric for cell in self._punctuated(it)[:HEAD])
+        if len(shown) == 1:
+            return min(shown)
         semicolons = self.separator == ";"  # what decimal commas force on a file
-        if not shown and semicolons and "," in cells[row]:
-            return ","
-        mixed = not all(is_ambiguous(cell) or not is_number(cell) for cell in cells)
-        if "," not in self.packed[column] and not (semicolons and mixed):
-            return "."
-        raise self.error(
-            row,
-            f"{quoted(cells[row])} in {self.name(column)} may have decimals or grouped thousands. "
-            "Save the numbers without grouping or, for a report, give --decimal with . or ,",
-        )
+        if any("," in cell for cell in cells):
+            return "," if semicolons and not shown else None
+        mixed = unclear and not all(map(is_ambiguous, filter(is_number, self.head(column))))
+        return None if semicolons and mixed else "."
 
-    @cached_property
-    def _marks_shown(self) -> set[DecimalMark]:
-        numeric = filter(self.is_numeric, range(len(self.header)))
-        return {mark for column in numeric for mark in _marks_in(self.cells(column))}
+    def _punctuated(self, column: int) -> list[str]:
+        cells = (cell.strip() for cell in self.columns[column] if "." in cell or "," in cell)
+        return list(islice(cells, _SAMPLE))
+
+    def _ask_for_mark(self, column: int, cell: str) -> Question:
+        doubt = "may have decimals or grouped thousands."
+        remedy = "Save the numbers without grouping or, for a report, give --decimal with . or ,"
+        text = f"{quoted(cell)} in {self.name(column)} {doubt} Which is the decimal mark?"
+        prompt = Prompt(text, {"point": ("decimal", ["."]), "comma": ("decimal", [","])})
+        return Question(str(self.bad_cell(column, cell, f"{doubt} {remedy}")), [prompt])
 
 
 def _is_missing(cell: str, words: Collection[str]) -> bool:
-    return cell.lower() in numerals.MISSING or (bool(words) and key_of(cell) in words)
+    return cell.lower() in MISSING or (bool(words) and key_of(cell) in words)
 
 
-def _is_float(text: str) -> bool:
+def _swap_marks(text: str) -> str:
+    return text.replace(".", "?").replace(",", ".")
+
+
+def _float_or_nan(text: str) -> float:
     try:
-        float(text)
+        return float(text)
     except ValueError:
-        return False
-    return True
+        return math.nan
 
 
 def _marks_in(cells: Iterable[str]) -> set[DecimalMark]:
-    shown = (mark_shown_by(cell) for cell in cells if "," in cell or "." in cell)
-    return set(islice(filter(None, shown), HEAD))
+    return set(islice(filter(None, map(mark_shown_by, cells)), HEAD))
 
 
 def read_table(
@@ -175,53 +245,57 @@ def read_table(
     *,
     headless: bool = False,
     sheet: str | None = None,
-    decimal: DecimalMark | None = None,
+    remarks: re.Pattern[str] | None = None,
 ) -> Table:
     """The table in a file. `known` holds keys of likely names, which help to find the header.
 
-    If the table may be `headless`, a first row with numbers is data.
+    If the table may be `headless`, a first row with numbers is data. Matches of `remarks` in a
+    text file are cut down to their group `kept`.
     """
     if is_workbook(path):
         sheet, rows = workbook_rows(path, sheet)
         separator, form = None, f"sheet {quoted(sheet)}"
     else:
-        separator, rows = text_rows(path)
+        text = table_text(path)
+        separator, rows = text_rows(path, remarks.sub(r"\g<kept>", text) if remarks else text)
         form = f"separated by {SEPARATORS[separator]}"
-    rows = _filled(path, rows)
-    head = with_joined_header(list(islice(rows, HEAD)))
-    if not head:
+    filled = list(islice((it for it in range(len(rows.lines)) if _is_filled(rows.row(it))), HEAD))
+    if not filled:
         raise TunerError(f"{path} is empty.")
-    start = _header_position([cells for _, cells in head], known)
-    (header_line, header), skipped = head[start], head[:start]
+    head = list(map(rows.row, filled))
+    at, below, header = _find_header(head, known)
     if headless and any(map(is_number, header)):
-        header, body = [""] * len(header), head[start:]
-    else:
-        body = head[start + 1 :]
-        if key_of(header[0]) not in known and _lacks_name_for_row_names(header, body):
-            header = ["", *header]
-    lines, packed = _pack(path, _rectangular(path, chain(body, rows), header, skipped))
-    if not lines:
-        raise TunerError(f"{path} has no rows below its header, on line {header_line}.")
-    used = [column for column, name in enumerate(header) if name or packed[column].strip(_END)]
-    header, packed = [header[column] for column in used], [packed[column] for column in used]
-    return Table(
-        path, separator, form, header, header_line, np.array(lines), skipped, packed, decimal
-    )
+        header, below = [""] * len(header), at
+    elif key_of(header[0]) not in known and _has_row_names(header, head[below:]):
+        header = ["", *header]
+    line = int(rows.lines[filled[at]])
+    skipped = [(int(rows.lines[filled[row]]), head[row]) for row in range(at)]
+    start = filled[below - 1] + 1 if below else 0
+    body = _body(path, rows.take(slice(start, None)), header, skipped)
+    if not len(body.lines):
+        raise TunerError(f"{path} has no rows below its header, on line {line}.")
+    used = [c for c, name in enumerate(header) if name or any(map(str.strip, body.cells[:, c]))]
+    header, columns = [header[c] for c in used], [body.cells[:, c] for c in used]
+    return Table(path, header, columns, body.lines, form, line, separator, skipped)
 
 
-def _filled(path: Path, rows: Iterator[Row]) -> Iterator[Row]:
-    for line, cells in rows:
-        if len(cells) > MAX_COLUMNS:
-            raise error_at(path, line, f"{len(cells):,} columns; the limit is {MAX_COLUMNS:,}.")
-        if not all(map(_RULE.fullmatch, cells)):
-            yield line, list(map(str.strip, cells))
+def _is_filled(cells: list[str]) -> bool:
+    return not all(map(_RULE.fullmatch, cells))
 
 
-def _header_position(head: list[list[str]], known: Collection[str]) -> int:
-    """The first row as wide as the table, unless a later row of words has more known names."""
+def _find_header(head: list[list[str]], known: Collection[str]) -> tuple[int, int, list[str]]:
+    """The header's position among the first rows, that of the row below it, and its names.
+
+    It is the first row as wide as the table, unless a later row of words has more known names.
+    """
+    numeric = [any(map(is_number, cells)) for cells in head] + [False]
+    for row in range(len(head) - 2):
+        if numeric[row : row + 3] == [False, False, True] and (
+            joined := _joined(head[row], head[row + 1])
+        ):
+            return row, row + 2, joined
     widths = [sum(map(bool, cells)) for cells in head]
     width = median_high(widths[len(widths) // 2 :])
-    numeric = [any(map(is_number, cells)) for cells in head] + [False]
 
     def may_be_header(row: int) -> bool:
         if head[row][0].startswith("#"):
@@ -235,32 +309,48 @@ def _header_position(head: list[list[str]], known: Collection[str]) -> int:
         count = sum(key_of(cell) in known for cell in head[row])
         return count if count > 1 and not numeric[row] else 0
 
-    return max(filter(may_be_header, range(len(head))), key=names, default=0)
+    row = max(filter(may_be_header, range(len(head))), key=names, default=0)
+    return row, row + 1, head[row]
 
 
-def _lacks_name_for_row_names(header: list[str], body: list[Row]) -> bool:
+def _joined(upper: list[str], lower: list[str]) -> list[str] | None:
+    """A header of two rows as one: `GA` over `best` and `time` gives `GA / best`, `GA / time`."""
+    names, group = [], ""
+    spans = Counter[str]()
+    for above, below in zip_longest(upper, lower, fillvalue=""):
+        group = (above or group) if below else ""
+        spans[group] += 1
+        names.append(group + JOINER + below if group else above or below)
+    spanning = sum(size > 1 for name, size in spans.items() if name)
+    recurring = sum(count > 1 for name, count in Counter(lower).items() if name)
+    filled = list(filter(None, names))
+    return names if min(spanning, recurring) > 1 and len(set(filled)) == len(filled) else None
+
+
+def _has_row_names(header: list[str], body: list[list[str]]) -> bool:
     """R writes no name over its row names, which count from 1 or are distinct words."""
-    if not body or not all(len(cells) == len(header) + 1 and cells[-1] for _, cells in body):
+    if not body or not all(len(cells) == len(header) + 1 and cells[-1] for cells in body):
         return False
-    names = [cells[0] for _, cells in body]
+    names = [cells[0] for cells in body]
     counting = names == [str(row + 1) for row in range(len(names))]
     return counting or (len(set(names)) == len(names) and not any(map(is_number, names)))
 
 
-def _rectangular(
-    path: Path, rows: Iterable[Row], header: list[str], skipped: list[Row]
-) -> Iterator[Row]:
-    """The rows of data, each as wide as the header."""
-    width = len(header)
-    ragged = is_workbook(path)  # which leaves out empty cells at the end of a row
-    for line, cells in rows:
-        remark = cells[0][:1] == "#" or (len(cells) < width and _FOOTNOTE.match(cells[0]))
+def _body(path: Path, rows: Rows, header: list[str], skipped: list[Row]) -> Rows:
+    """The rows of data. Comments and repeated headers are added to `skipped`."""
+    width, first = len(header), rows.cells[:, 0]
+    # Most rows are plainly data, and only the others are looked at one by one.
+    kept = (rows.lengths == width) & np.strings.isalnum(first.astype("U1")) & (first != header[0])
+    for row in np.flatnonzero(~kept).tolist():
+        line, cells = int(rows.lines[row]), rows.row(row)
+        if not _is_filled(cells):
+            continue
+        short = len(cells) < width or not any(cells[1:])
+        remark = cells[0][:1] == "#" or (short and _FOOTNOTE.match(cells[0]))
         if cells == header or (remark and not any(map(is_number, cells))):
             skipped.append((line, cells))
-        elif len(cells) == width:
-            yield line, cells
-        elif not any(cells[width:]) and (ragged or not any(header[len(cells) :])):
-            yield line, (cells + [""] * width)[:width]
+        elif not any(cells[width:]) and not any(header[len(cells) :]):
+            kept[row] = True
         else:
             remedy = (
                 "Is the row cut short? Write a separator for each empty cell."
@@ -268,15 +358,4 @@ def _rectangular(
                 else "Name each column, and put quotes round a cell that holds the separator."
             )
             raise error_at(path, line, f"{len(cells)} cells, but the table has {width}. {remedy}")
-
-
-def _pack(path: Path, rows: Iterator[Row]) -> tuple[list[int], list[str]]:
-    lines: list[int] = []
-    chunks = []
-    while chunk := list(islice(rows, _CHUNK)):
-        numbers, cells = zip(*chunk, strict=True)
-        lines += numbers
-        chunks.append([_END.join(column) for column in zip(*cells, strict=True)])
-        if len(lines) * len(cells[0]) > MAX_CELLS:
-            raise TunerError(f"{path} has more cells than the limit of {MAX_CELLS:,}.")
-    return lines, [_END.join(column) for column in zip(*chunks, strict=True)]
+    return rows if kept.all() else rows.take(kept)

@@ -9,11 +9,24 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tuner.core.results import Configuration, Results
-from tuner.formats.factors import combine
+from tuner.core.tables import Codes
 
 Floats = NDArray[np.float64]
 
 STATUSES = ["ok", "crashed", "timeout"]
+
+
+def combine(rows: int, groupings: Iterable[Codes]) -> Codes:
+    """The groups of rows that agree in every grouping."""
+    combined = np.zeros(rows, np.int64)
+    for codes in groupings:
+        combined = pd.factorize(combined * (codes.max(initial=0) + 1) + codes)[0]
+    return combined
+
+
+def first_rows(codes: Codes) -> Codes:
+    """The first row of each group."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
 
 
 def runs_frame(columns: Mapping[str, NDArray[Any]]) -> pd.DataFrame:
@@ -69,6 +82,7 @@ def notes_on_gaps(results: Results) -> list[str]:
 
 
 def some(items: Iterable[str], total: int, shown: int = 3) -> str:
+    """A list such as 'a, b, c and 7 more'."""
     more = f" and {total - shown:,} more" if total > shown else ""
     return ", ".join(islice(items, shown)) + more
 

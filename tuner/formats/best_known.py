@@ -17,6 +17,12 @@ VALUES = (
 )
 
 _EXTENSION = re.compile(r"\.(tsp|atsp|vrp|kp|csv|tsv|xlsx|txt|dat|in|cnf|mps|lp|json)$")
+# At the end of a line that ends in a value: `(CEIL_2D)`, `*`, `# proved`; anything after `a : 1`.
+_REMARK = re.compile(
+    r"(?:(?<=\d)(?:[ \t]*\([^()\n]*\)|\*+|[ \t]+(?:#|//|--|%).*)"
+    r"|^(?P<kept>\S+ *: +-?[\d.]+)[ \t]+[^\d\s].*)[ \t]*$",
+    re.MULTILINE,
+)
 
 
 class Entry(NamedTuple):
@@ -31,8 +37,12 @@ class BestKnown:
     entries: dict[str, list[Entry]]  # by their last part
 
     def lookup(self, *names: str | Path | None) -> float | None:
-        """The value for the first name that has one. Paths match if one ends with the other."""
-        for name in filter(None, names):
+        """The value for the first name that has one, or else for a file's folder.
+
+        Paths match if one ends with the other.
+        """
+        folders = [name.parent for name in names if isinstance(name, Path)]
+        for name in filter(None, [*names, *folders]):
             parts = _parts(str(name))
             found = [
                 entry
@@ -52,7 +62,7 @@ class BestKnown:
 
 
 def read_best_known(path: Path) -> BestKnown:
-    table = read_table(path, {*NAMES, *VALUES}, headless=True)
+    table = read_table(path, {*NAMES, *VALUES}, headless=True, remarks=_REMARK)
     names = table.cells(table.find(NAMES) or 0)
     if (column := table.find({"block"})) is not None:
         names = [block or name for block, name in zip(table.cells(column), names, strict=True)]

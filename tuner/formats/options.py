@@ -20,11 +20,14 @@ class TableOptions:
     algorithms: str | None = None
     params: str | None = None
     value: str | None = None
+    runs: str | None = None
+    measures: str | None = None
     evaluations: str | None = None
     success: str | None = None
     ignore: str | None = None
     metric: str | None = None
     sheet: str | None = None
+    study: str | None = None
     decimal: str | None = None
 
 
@@ -36,10 +39,13 @@ OPTION_HELP = {
     "algorithms": "The columns of results, in a table with a column an algorithm.",
     "params": "The columns of parameters.",
     "value": "The column of results; or several, one for each problem.",
+    "runs": "The columns of results, in a table with a column a run.",
+    "measures": "Columns of further results, for --rank-by.",
     "evaluations": "The column that counts evaluations.",
     "success": "The column that says whether a run reached its target.",
     "ignore": "Columns to leave out.",
     "metric": "The metric to rank by, in a table that lists several.",
     "sheet": "The workbook's sheet.",
+    "study": "The study in an Optuna database.",
     "decimal": "The decimal mark, . or , where numbers such as 1,234 leave it open.",
 }

@@ -10,13 +10,11 @@ from tuner.core.outcome import Status
 from tuner.core.tables import key_of
 from tuner.formats.assemble import STATUSES, some
 from tuner.formats.cells import restore
-from tuner.formats.factors import Factor
 from tuner.formats.roles import Roles
-from tuner.formats.vocabulary import ENDINGS, FAILURES, NO, YES
+from tuner.formats.vocabulary import ENDINGS, FAILURES, INFINITE, NO, YES
 
 Columns = dict[str, NDArray[Any]]
 
-_INFINITE = 1e300  # many programs write the largest double for infinity
 _CRASHED = STATUSES.index("crashed")
 _TAKEN = {"problem", "configuration", "repetition", "seed", "status", "success"}
 _TAKEN |= {"evaluations", "best", "seconds"}
@@ -27,21 +25,21 @@ def read_outcomes(roles: Roles, notes: list[str]) -> Columns:
     table, rows = roles.table, len(roles.table)
     columns: Columns = {"status": np.zeros(rows, np.int8), "success": np.full(rows, np.nan)}
     for name in ("evaluations", "seconds"):
-        if name in roles.single:
-            columns[name] = _costs(roles, roles.single[name])
-    for column in roles.measures:
+        for column in roles[name]:
+            columns[name] = _costs(roles, column)
+    for column in roles["measures"]:
         name = restore(table.header[column]).removeprefix("reported.")
         columns[f"reported.{name}" if name in _TAKEN else name] = table.numbers(column, FAILURES)
     for role in ("status", "success"):
-        if role in roles.single:
+        if roles[role]:
             _read_endings(roles, role, columns)
-    values = roles.algorithms or roles.values
+    values = roles.results
     columns = {name: np.tile(column, len(values) or 1) for name, column in columns.items()}
     if values:
         columns["best"] = np.concatenate([table.numbers(column, FAILURES) for column in values])
     if not roles.exported:
         for name in columns.keys() & {"best", "evaluations", "seconds"}:
-            columns[name][np.abs(columns[name]) > _INFINITE] = np.nan
+            columns[name][np.abs(columns[name]) > INFINITE] = np.nan
         _mark_missed_targets(roles, columns, notes)
         _mark_crashes(roles, columns, notes)
     return columns
@@ -49,7 +47,7 @@ def read_outcomes(roles: Roles, notes: list[str]) -> Columns:
 
 def _costs(roles: Roles, column: int) -> NDArray[np.float64]:
     costs = roles.table.numbers(column, FAILURES)
-    for row in np.flatnonzero((costs < 0) | ((costs > 2**63) & (costs <= _INFINITE)))[:1]:
+    for row in np.flatnonzero((costs < 0) | ((costs > 2**63) & (costs <= INFINITE)))[:1]:
         raise roles.table.error(
             row, f"{roles.table.name(column)} has {costs[row]:g}. For a failure, write inf."
         )
@@ -58,15 +56,15 @@ def _costs(roles: Roles, column: int) -> NDArray[np.float64]:
 
 def _read_endings(roles: Roles, role: str, columns: Columns) -> None:
     """Apply a status or a success column."""
-    codes, levels = Factor.of(roles.table.cells(roles.single[role]))
+    codes, levels = roles.table.categories(roles[role][0])
     endings = [_ending(roles, role, level) for level in levels]
     status = np.array([STATUSES.index(status) for status, _ in endings], np.int8)[codes]
     success = np.array([success for _, success in endings], np.float64)[codes]
     columns["status"] = np.maximum(columns["status"], status)
-    if role == "status" and "success" in roles.single:
+    if role == "status" and roles["success"]:
         return
-    of_target = "evaluations" in roles.single and (success == 1).any()
-    if role == "status" and roles.values and not of_target:  # it speaks of the program
+    of_target = roles["evaluations"] and (success == 1).any()
+    if role == "status" and roles.results and not of_target:  # it speaks of the program
         columns["status"][(success == 0) & (status == 0)] = _CRASHED
     elif roles.exported or all(level.lower() in MISSING for level in levels):
         columns["success"] = success
@@ -84,7 +82,7 @@ def _ending(roles: Roles, role: str, cell: str) -> tuple[Status, bool | None]:
     if key_of(cell) in ENDINGS:
         return ENDINGS[key_of(cell)]
     expected = "true or false" if role == "success" else "ok, failed, crashed or timeout"
-    raise roles.bad_word(roles.single[role], cell, expected)
+    raise roles.table.bad_cell(roles[role][0], cell, f"is not {expected}. Correct it.")
 
 
 def _mark_missed_targets(roles: Roles, columns: Columns, notes: list[str]) -> None:
@@ -126,9 +124,9 @@ def states_success(columns: Columns) -> bool:
 
 
 def _note_on_failures(roles: Roles, runs: NDArray[np.int64]) -> str:
-    table, values = roles.table, roles.algorithms or roles.values
+    table, values = roles.table, roles.results
     places = (
-        f"line {table.lines[run % len(table)]} of {table.name(values[run // len(table)])}"
+        f"{table.place(run % len(table))} of {table.name(values[run // len(table)])}"
         for run in runs
     )
     return (

@@ -1,147 +1,153 @@
 """What each column of a table of results is for, as far as options and names say."""
 
-import shlex
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from tuner.core.errors import TunerError, did_you_mean
-from tuner.core.numerals import is_number
-from tuner.core.tables import Table, key_of
-from tuner.core.text import error_at, quoted
-from tuner.formats import vocabulary
+import numpy as np
+
+from tuner.core.errors import Prompt, Question, TunerError, did_you_mean
+from tuner.core.numerals import is_number, without_marks
+from tuner.core.rows import UNSAVED
+from tuner.core.tables import Codes, Table, key_of
+from tuner.core.text import quoted
+from tuner.formats.assemble import combine, some
 from tuner.formats.options import TableOptions
-
-_EXPORT_START = ["problem", "heuristic"]
-_EXPORT_AFTER_PARAMETERS = ["repetition", "seed", "status", "success", "evaluations", "best"]
-_EXPORT_ROLES = [*_EXPORT_AFTER_PARAMETERS[:-1], "seconds", "goal", "target"]
-_EXPORT_ROLES += ["optimum", "max_evaluations", "max_seconds"]
-
-# These names have other meanings too, which a column's content rules out.
-_NUMERIC = {"seconds": True, "target": True, "optimum": True, "metric": False}
+from tuner.formats.vocabulary import ENDINGS, FAILURES, GOALS, NAMES, UNFINISHED
 
 PARAMETER_PREFIXES = ("param.", "param_", "params_", "params.")
 SETTING_PREFIX = "report."
-WIDE_ROLES = ("repetition", "seed", "metric", "goal", "optimum")
+
+# The answers to "what is in this column?". Each is an option, and a role of the same name.
+ANSWERS = {
+    "value": "the result to rank by; of several, each is one problem's",
+    "algorithm": "the algorithm's name",
+    "problem": "the problem's name, or a part of it",
+    "params": "a parameter",
+    "algorithms": "the results of one algorithm, named in the header",
+    "runs": "the results of one run, numbered in the header",
+    "measures": "a further result, for --rank-by",
+    "ignore": "none of these",
+}
+WIDE_ROLES = ("problem", "repetition", "seed", "metric", "goal", "optimum", "ignore")
+_SHOWN = 30  # columns in a question
 
 
 @dataclass
 class Roles:
-    """Positions of columns."""
+    """The columns' positions by role: one of `ANSWERS` or of `vocabulary.NAMES`, or "settings"."""
 
     table: Table
-    exported: bool = False  # written by `tuner export`
-    single: dict[str, int] = field(default_factory=dict)  # by the roles of `vocabulary.NAMES`
-    problem: list[int] = field(default_factory=list)
-    parameters: list[int] = field(default_factory=list)
-    values: list[int] = field(default_factory=list)  # several: each is a problem, or a run
-    values_are_runs: bool = False
-    algorithms: list[int] = field(default_factory=list)  # the values of a wide table
+    columns: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    source: str = ""  # the tool whose fixed format it is
+    exported: bool = False  # by `tuner export`
     algorithm_names: dict[int, str] = field(default_factory=dict)  # where not the whole heading
-    measures: list[int] = field(default_factory=list)  # further numbers of a run
-    settings: list[int] = field(default_factory=list)
-    ignored: list[int] = field(default_factory=list)
 
-    def open_columns(self) -> list[int]:
-        taken = {*self.single.values(), *self.problem, *self.parameters, *self.values}
-        taken |= {*self.algorithms, *self.measures, *self.settings, *self.ignored}
+    def __getitem__(self, role: str) -> list[int]:
+        return self.columns[role]
+
+    def assign(self, role: str, columns: Iterable[int]) -> None:
+        """Columns that have a role keep it."""
+        unknown = set(self.unknown())
+        self.columns[role] += [column for column in columns if column in unknown]
+
+    def unknown(self) -> list[int]:
+        taken = set().union(*self.columns.values())
         return [column for column in range(len(self.table.header)) if column not in taken]
 
-    def named(self, keys: frozenset[str]) -> list[int]:
-        """The open columns that have one of these names."""
-        return [c for c in self.open_columns() if key_of(self.table.header[c]) in keys]
+    def named(self, keys: Collection[str]) -> list[int]:
+        """The columns without a role that have one of these names."""
+        return [column for column in self.unknown() if self.key(column) in keys]
 
-    def having(self, *names: str) -> list[int]:
-        return [self.single[name] for name in names if name in self.single]
+    def key(self, column: int) -> str:
+        return key_of(self.table.header[column])
 
-    def is_numeric(self, column: int, if_empty: bool = False) -> bool:
-        return self.table.is_numeric(column, if_empty, vocabulary.FAILURES)
+    @property
+    def results(self) -> list[int]:
+        return self["algorithms"] or self["runs"] or self["value"]
+
+    def is_numeric(self, column: int) -> bool:
+        """Whether it is empty or has mostly numbers, perhaps with units and marks."""
+        head = [without_marks(cell)[0] for cell in self.table.head(column, FAILURES)]
+        return 2 * sum(cell == UNSAVED or is_number(cell) for cell in head) > len(head) or not head
+
+    def groups(self, *columns: int) -> Codes:
+        return combine(len(self.table), (self.table.categories(it).codes for it in columns))
+
+    def count(self, *columns: int) -> int:
+        """How many combinations of these columns' values occur."""
+        return int(self.groups(*columns).max()) + 1
+
+    def follows_from(self, column: int, others: list[int]) -> bool:
+        """Whether rows that agree in the other columns agree in this one."""
+        return self.count(*others, column) == self.count(*others)
+
+    def repeats(self, column: int) -> bool:
+        """Whether each of its values occurs again, as those of a setting do."""
+        return bool(np.bincount(self.table.categories(column).codes).min() > 1)
 
     def names(self, columns: list[int]) -> str:
-        """For a reader."""
-        shown = [
-            quoted(self.table.header[c]) if self.table.header[c] else f"column {c + 1}"
-            for c in columns[:12]
-        ]
-        return ", ".join(shown) + (f" and {len(columns) - 12} more" if len(columns) > 12 else "")
-
-    def option(self, name: str, columns: list[int]) -> str:
-        """For a command line."""
         header = self.table.header
-        words = [header[c] if header[c] and "," not in header[c] else str(c + 1) for c in columns]
-        return f"--{name} {shlex.quote(','.join(words[:12] + ['...'] * (len(words) > 12)))}"
+        shown = (quoted(header[c]) if header[c] else f"column {c + 1}" for c in columns)
+        return some(shown, len(columns), 12)
 
-    def bad_word(self, column: int, cell: str, expected: str) -> TunerError:
-        return self.table.error(
-            self.table.cells(column).index(cell),
-            f"{quoted(cell)} in {self.table.name(column)} is not {expected}. "
-            f"Correct it, or use {self.option('ignore', [column])}",
-        )
+    def describe(self) -> str:
+        words = {"params": "parameters", "measures": "further measures", "ignore": "not used"}
+        roles = sorted((it for it in self.columns if self[it]), key=lambda role: role == "ignore")
+        return "; ".join(f"{words.get(role, role)}: {self.names(self[role])}" for role in roles)
 
-    def ask(self, question: str) -> TunerError:
-        return TunerError(f"{self.table.path}: {question}")
+    def error(self, message: str) -> TunerError:
+        return TunerError(f"{self.table.path}: {message}")
 
+    def ask(self, columns: list[int], reason: str = "") -> Question:
+        """Show the columns with some of their values, and ask what they are."""
+        samples = {column: self._sample(column) for column in columns}
+        question = f"{self.table.path}: what is in these columns? {reason}".strip()
+        lines = [question, ""]
+        lines += [f"  {samples[column]}" for column in columns[:_SHOWN]]
+        lines += [f"  and {len(columns) - _SHOWN:,} more"] if columns[_SHOWN:] else []
+        lines += ["", "Give each to an option, by name or position, with commas between several:"]
+        lines += [f"  {'--' + option:14}{meaning}" for option, meaning in ANSWERS.items()]
+        lines += [f"Known so far are {known}."] if (known := self.describe()) else []
+        prompts = [Prompt(question, self._answers(it), f"\n{samples[it]}\n") for it in columns]
+        return Question("\n".join(lines), prompts)
 
-def stated_roles(table: Table, options: TableOptions) -> Roles:
-    _check_header(table)
-    roles = Roles(table)
-    _apply_options(roles, options)
-    keys = [name.lower() for name in table.header]
-    start = keys.index("repetition") if "repetition" in keys else 0
-    after = keys[start : start + len(_EXPORT_AFTER_PARAMETERS)]
-    roles.exported = (
-        keys[:2] == _EXPORT_START and after == _EXPORT_AFTER_PARAMETERS and "goal" in keys
-    )
-    for column in roles.open_columns():
-        if keys[column].startswith(SETTING_PREFIX):
-            roles.settings.append(column)
-        elif keys[column].startswith(PARAMETER_PREFIXES) or (roles.exported and 1 < column < start):
-            roles.parameters.append(column)
-    if roles.exported:
-        _recognise_export(roles, keys)
-    else:
-        _recognise_names(roles)
-    return roles
+    def _sample(self, column: int) -> str:
+        levels, name = self.table.categories(column).levels, self.table.header[column]
+        texts = [quoted(level)[1:-1] or "(empty)" for level in levels[:3]]
+        texts = [text if len(text) <= 16 else f"{text[:13]}..." for text in texts]
+        shown = ", ".join(texts + ["..."] * (len(levels) > 3))
+        return f"{column + 1:>2}  {quoted(name)[1:-1]:16} {shown}"
 
+    def _answers(self, column: int) -> dict[str, tuple[str, list[str]]]:
+        def word(column: int) -> str:
+            name = self.table.header[column]
+            return name if name and "," not in name else str(column + 1)
 
-def _check_header(table: Table) -> None:
-    if all(map(is_number, filter(None, table.header))) and table.header[0]:
-        message = "expected the columns' names, but found numbers. Add a header row."
-        raise error_at(table.path, table.header_line, message)
-    seen = set()
-    for name in filter(None, table.header):
-        if name in seen:
-            message = f"duplicate column {quoted(name)}. Rename or remove one of the two."
-            if any(line == table.header_line - 1 for line, _ in table.skipped):
-                message += " If the header has two rows, write it as one: 'GA mean', 'GA std'."
-            raise error_at(table.path, table.header_line, message)
-        seen.add(name)
+        # --problem replaces the columns that their names gave, so they are named again.
+        return {
+            meaning: (option, list(map(word, [*self[option] * (option == "problem"), column])))
+            for option, meaning in ANSWERS.items()
+        }
 
 
-def _apply_options(roles: Roles, options: TableOptions) -> None:
+def apply_options(roles: Roles, options: TableOptions) -> None:
     given: dict[int, str] = {}
-
-    def columns(option: str) -> list[int]:
-        found = _columns_in(roles.table, option, getattr(options, option))
-        for column in found:
-            if column in given:
+    for option in (*ANSWERS, "evaluations", "success"):
+        for column in _columns_in(roles.table, option, getattr(options, option)):
+            if given.setdefault(column, option) != option:
                 name = roles.names([column])
-                raise roles.ask(f"{name} is given to both --{given[column]} and --{option}.")
-            given[column] = option
-        return found
-
-    roles.problem, roles.parameters = columns("problem"), columns("params")
-    roles.values, roles.algorithms = columns("value"), columns("algorithms")
-    roles.ignored = columns("ignore")
-    for role in ("algorithm", "evaluations", "success"):
-        if len(found := columns(role)) > 1:
-            other = " For a column an algorithm, use --algorithms." if role == "algorithm" else ""
-            raise roles.ask(f"--{role} takes one column, not {len(found)}.{other}")
-        if found:
-            roles.single[role] = found[0]
-    if roles.algorithms and (roles.values or roles.single):
-        raise roles.ask(
-            "--algorithms is for a table with a column an algorithm. It does not go with "
-            "--algorithm, --value, --evaluations or --success."
-        )
+                raise roles.error(f"{name} is given to both --{given[column]} and --{option}.")
+            roles[option].append(column)
+        if len(roles[option]) > 1 and option in ("algorithm", "evaluations", "success"):
+            other = " For a column an algorithm, use --algorithms." * (option == "algorithm")
+            raise roles.error(f"--{option} takes one column, not {len(roles[option])}.{other}")
+    for other in ("algorithm", "value", "runs", "measures", "evaluations", "success"):
+        if roles["algorithms"] and roles[other]:
+            raise roles.error(f"--algorithms names the results. It does not go with --{other}.")
+    if roles["runs"] and roles["value"]:
+        raise roles.error("--runs names the results. It does not go with --value.")
 
 
 def _columns_in(table: Table, option: str, text: str | None) -> list[int]:
@@ -149,45 +155,40 @@ def _columns_in(table: Table, option: str, text: str | None) -> list[int]:
         return []
     keys, columns = list(map(key_of, table.header)), []
     for name in [text] if text in table.header else map(str.strip, text.split(",")):
+        span = re.fullmatch(r"([1-9][0-9]{0,5})(?:-([1-9][0-9]{0,5}))?", name)
         if name in table.header:
             columns.append(table.header.index(name))
+        elif span and int(span[1]) <= int(span[2] or span[1]) <= len(keys):
+            columns += range(int(span[1]) - 1, int(span[2] or span[1]))
         elif keys.count(key_of(name)) == 1:
             columns.append(keys.index(key_of(name)))
-        elif name in map(str, range(1, len(keys) + 1)):
-            columns.append(int(name) - 1)
         else:
             advice = did_you_mean(name, filter(None, table.header))
             raise TunerError(f"--{option}: {table.path} has no column '{name}'. {advice}")
-    return columns
+    return list(dict.fromkeys(columns))
 
 
-def _recognise_export(roles: Roles, keys: list[str]) -> None:
-    for column in roles.open_columns():
-        role = "algorithm" if column == 1 else keys[column]
-        if column == 0:
-            roles.problem.insert(0, column)
-        elif (column == 1 or role in _EXPORT_ROLES) and role not in roles.single:
-            roles.single[role] = column
-        elif role == "best" and not roles.values:
-            roles.values = [column]
-        else:
-            (roles.measures if roles.is_numeric(column, if_empty=True) else roles.ignored).append(
-                column
-            )
-
-
-def _recognise_names(roles: Roles) -> None:
-    for role, keys in vocabulary.NAMES.items():
-        if role in roles.single or (roles.algorithms and role not in WIDE_ROLES):
+def apply_names(roles: Roles) -> None:
+    """Give their roles to the columns with usual names, unless options have filled those roles."""
+    header = [name.lower() for name in roles.table.header]
+    roles.assign(
+        "settings", (c for c, name in enumerate(header) if name.startswith(SETTING_PREFIX))
+    )
+    roles.assign("params", (c for c, it in enumerate(header) if it.startswith(PARAMETER_PREFIXES)))
+    for role, keys in NAMES.items():
+        if (roles[role] and role != "ignore") or (roles["algorithms"] and role not in WIDE_ROLES):
             continue
-        found = roles.named(keys)
-        if role in _NUMERIC:
-            found = [c for c in found if roles.is_numeric(c, if_empty=True) == _NUMERIC[role]]
-        if len(found) > 1 and role == "algorithm":  # such as `solver` and `method`
-            roles.parameters += found[1:]
-        elif len(found) > 1 and role in ("evaluations", "success"):
-            raise roles.ask(f"{roles.names(found)} mean the same. Choose one with --{role}.")
-        if found:
-            roles.single[role] = found[0]
-    if not roles.problem:
-        roles.problem = roles.named(vocabulary.PROBLEM | vocabulary.PROBLEM_SIZE)
+        found = [column for column in roles.named(keys) if _suits(roles, column, role)]
+        roles.assign(role, found if role in ("problem", "repetition", "ignore") else found[:1])
+        if role == "algorithm":  # such as `solver` and `method`
+            roles.assign("params", found[1:])
+
+
+def _suits(roles: Roles, column: int, role: str) -> bool:
+    """Some names have other meanings too, which a column's content shows."""
+    if role in ("seconds", "target", "optimum", "metric"):
+        return roles.is_numeric(column) == (role != "metric")
+    if role == "status" or roles.key(column) in ("direction", "sense"):
+        words = {*ENDINGS, *UNFINISHED, *GOALS}
+        return not words.isdisjoint(map(key_of, roles.table.head(column)))
+    return True

@@ -1,6 +1,5 @@
 """What the runs in a table are runs of: its problems, its configurations and its settings."""
 
-import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, get_args
@@ -13,13 +12,14 @@ from tuner.core.errors import did_you_mean
 from tuner.core.numerals import is_number, mark_shown_by, to_float
 from tuner.core.problem import Goal, sign_of
 from tuner.core.results import Average, Configuration, ProblemInfo, ReportSettings, Value
-from tuner.core.tables import key_of
+from tuner.core.rows import UNSAVED
+from tuner.core.tables import Categories, Codes, key_of
 from tuner.core.text import quoted
+from tuner.formats.assemble import combine, first_rows
 from tuner.formats.cells import ABSENT, parameter_value, restore
-from tuner.formats.factors import Codes, Factor, combine, first_rows
 from tuner.formats.options import TableOptions
 from tuner.formats.roles import PARAMETER_PREFIXES, SETTING_PREFIX, Roles
-from tuner.formats.vocabulary import GOALS, NO, PROBLEM, YES
+from tuner.formats.vocabulary import GOALS, NAMES, NO, YES
 
 _FACTS = ("goal", "target", "optimum", "max_evaluations", "max_seconds")
 _GOAL_OF_SIGN: dict[float | None, Goal] = {1.0: "minimize", -1.0: "maximize"}
@@ -28,51 +28,46 @@ _GOAL_OF_SIGN: dict[float | None, Goal] = {1.0: "minimize", -1.0: "maximize"}
 def read_problems(roles: Roles, options: TableOptions) -> tuple[Codes, list[ProblemInfo]]:
     """Each run's problem, and the problems."""
     table = roles.table
-    factors = [_names(roles, column) for column in roles.problem]
-    codes = combine(len(table), (factor.codes for factor in factors))
+    names = [_names(roles, column) for column in roles["problem"]]
+    codes = combine(len(table), (it.codes for it in names))
     facts = _facts(roles, codes, options)
     problems = []
     for problem, row in enumerate(first_rows(codes)):
         parts = [
-            _label(table.header[column], factor.levels[factor.codes[row]], len(factors))
-            for column, factor in zip(roles.problem, factors, strict=True)
+            _label(table.header[column], it.levels[it.codes[row]], len(names))
+            for column, it in zip(roles["problem"], names, strict=True)
         ]
         known = {name: values[problem] for name, values in facts.items()}
         problems.append(ProblemInfo(" ".join(parts) or table.path.stem, **known))
-    if len(roles.values) < 2 or roles.values_are_runs:
-        return np.tile(codes, len(roles.algorithms or roles.values) or 1), problems
-    names = [table.header[column] for column in roles.values]
-    return np.concatenate([codes + k * len(problems) for k in range(len(names))]), [
-        replace(problem, label=f"{problem.label} {name}" if factors else name)
-        for name in names
+    if len(roles["value"]) < 2:
+        return np.tile(codes, len(roles.results) or 1), problems
+    headings = [table.header[column] for column in roles["value"]]  # each is a problem
+    return np.concatenate([codes + k * len(problems) for k in range(len(headings))]), [
+        replace(problem, label=f"{problem.label} {name}" if names else name)
+        for name in headings
         for problem in problems
     ]
 
 
 def _label(column: str, cell: str, columns: int) -> str:
-    bare = not is_number(cell) or not column or (columns == 1 and key_of(column) in PROBLEM)
+    bare = (
+        not is_number(cell) or not column or (columns == 1 and key_of(column) in NAMES["problem"])
+    )
     return cell if bare else f"{column}={cell}"
 
 
-def _names(roles: Roles, column: int) -> Factor:
-    codes, levels = Factor.of(roles.table.cells(column))
-    if "" in levels:
-        raise roles.table.error(
-            int((codes == levels.index("")).argmax()),
-            f"{roles.table.name(column)} is empty. Fill it in on every row, or remove the row.",
-        )
-    if roles.exported:
-        return Factor(codes, list(map(restore, levels)))
-    same = Factor.of([unicodedata.normalize("NFC", level) for level in levels])
-    return Factor(same.codes[codes], same.levels)
+def _names(roles: Roles, column: int) -> Categories:
+    names = roles.table.categories(column)
+    for cell in {"", UNSAVED}.intersection(names.levels):
+        raise roles.table.bad_cell(column, cell, "is empty. Fill it in, or remove the row.")
+    return names.renamed(map(restore, names.levels)) if roles.exported else names
 
 
 def _facts(roles: Roles, problem: Codes, options: TableOptions) -> dict[str, list[Any]]:
     """Fields of `ProblemInfo`, with a value for each problem."""
     table, first = roles.table, first_rows(problem)
     facts: dict[str, list[Any]] = {role: [None] * len(first) for role in _FACTS}
-    for role in (role for role in _FACTS if role in roles.single):
-        column = roles.single[role]
+    for role, column in [(fact, it) for fact in _FACTS for it in roles[fact]]:
         values = _signs(roles, column) if role == "goal" else table.numbers(column)
         stated = pd.Series(values).groupby(problem).first().to_numpy()
         for row in np.flatnonzero((values != stated[problem]) & ~np.isnan(values))[:1]:
@@ -85,7 +80,7 @@ def _facts(roles: Roles, problem: Codes, options: TableOptions) -> dict[str, lis
     facts["max_evaluations"] = [cap and int(cap) for cap in facts["max_evaluations"]]
     goals = list(map(_GOAL_OF_SIGN.get, facts["goal"]))
     if options.goal and (others := set(goals) - {options.goal, None}):
-        raise roles.ask(f"its goal is to {others.pop()}. Leave out --{options.goal}.")
+        raise roles.error(f"its goal is to {others.pop()}. Leave out --{options.goal}.")
     facts["goal"] = [goal or options.goal or "minimize" for goal in goals]
     if options.target is not None:
         facts["target"] = [options.target] * len(first)
@@ -96,33 +91,33 @@ def _signs(roles: Roles, column: int) -> NDArray[np.float64]:
     table, goals = roles.table, dict(GOALS)
     if key_of(table.header[column]).startswith("maximi"):
         goals |= {word: "maximize" if word in YES else "minimize" for word in YES | NO}
-    codes, levels = Factor.of(table.cells(column))
+    codes, levels = table.categories(column)
     for level in levels:
         if level.lower() not in goals:
-            raise roles.bad_word(column, level, "minimize or maximize")
+            raise table.bad_cell(column, level, "is not minimize or maximize. Correct it.")
     return np.array([sign_of(goals[level.lower()]) for level in levels])[codes]
 
 
 def read_configurations(roles: Roles) -> tuple[Codes, list[Configuration]]:
     """Each run's configuration, and the configurations."""
     table = roles.table
-    if "algorithm" in roles.single:
-        algorithm = _names(roles, roles.single["algorithm"])
+    if roles["algorithm"]:
+        algorithm = _names(roles, roles["algorithm"][0])
     else:
-        algorithm = Factor(np.zeros(len(table), np.int64), [table.path.stem])
-    parameters = {_parameter_name(roles, c): _parameter(roles, c) for c in roles.parameters}
+        algorithm = Categories(np.zeros(len(table), np.int64), [table.path.stem])
+    parameters = {_parameter_name(roles, c): _parameter(roles, c) for c in sorted(roles["params"])}
     codes = combine(len(table), [algorithm.codes, *(codes for codes, _ in parameters.values())])
     configurations = []
     for row in first_rows(codes).tolist():
         given = {name: values[codes[row]] for name, (codes, values) in parameters.items()}
         params = {name: value for name, value in given.items() if value is not None}
         configurations.append(Configuration(algorithm.levels[algorithm.codes[row]], params))
-    if not roles.algorithms:
-        return np.tile(codes, len(roles.values) or 1), configurations
-    positions, names = Factor.of(
+    if not roles["algorithms"]:
+        return np.tile(codes, len(roles.results) or 1), configurations
+    positions, names = Categories.of(
         [
             roles.algorithm_names.get(column) or table.header[column] or f"column {column + 1}"
-            for column in roles.algorithms
+            for column in roles["algorithms"]
         ]
     )
     return np.concatenate([codes + k * len(configurations) for k in positions]), [
@@ -141,13 +136,12 @@ def _parameter_name(roles: Roles, column: int) -> str:
 def _parameter(roles: Roles, column: int) -> tuple[Codes, list[Value | None]]:
     """Its values, with 1 and 1.0 as one, but true and 1 as two."""
     table = roles.table
-    codes, levels = Factor.of(table.cells(column))
+    codes, levels = table.categories(column)
     filled = [level for level in levels if level.lower() not in ABSENT]
     commas = table.separator == "," and table.decimal != ","
     lists = commas and any(mark_shown_by(level) == "," for level in filled)
     if all(map(is_number, filled)) and not lists:
-        numerals = table.numerals(column)
-        levels = [numerals[row] for row in first_rows(codes)]
+        levels = table.numerals(column, levels)
     values = list(map(parameter_value, levels))
     first: dict[tuple[bool, Value | None], int] = {}
     same = [first.setdefault((isinstance(v, bool), v), code) for code, v in enumerate(values)]
@@ -197,11 +191,13 @@ _SETTINGS: dict[str, Callable[[str], Any]] = {
 def read_settings(roles: Roles) -> ReportSettings:
     """The spec's `[report]`, which an export keeps in columns such as `report.rank_by`."""
     table, settings = roles.table, {}
-    for column in roles.settings:
+    for column in roles["settings"]:
         name = table.header[column].lower().removeprefix(SETTING_PREFIX)
         if name not in _SETTINGS:
-            raise roles.ask(f"{table.name(column)} is no setting. {did_you_mean(name, _SETTINGS)}")
-        codes, levels = Factor.of(table.cells(column))
+            raise roles.error(
+                f"{table.name(column)} is no setting. {did_you_mean(name, _SETTINGS)}"
+            )
+        codes, levels = table.categories(column)
         if len(levels) > 1:
             raise table.error(
                 int(codes.argmax()),

@@ -1,161 +1,177 @@
 """A table that was laid out for people, reduced to its data. Notes say what was done."""
 
-import re
+import unicodedata
 from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 
-from tuner.core.numerals import is_number
+import numpy as np
+
+from tuner.core.numerals import is_number, without_marks
+from tuner.core.rows import HEAD
 from tuner.core.tables import TOTALS, Table, key_of
 from tuner.core.text import quoted
-from tuner.formats import vocabulary
+from tuner.formats import vocabulary as words
 from tuner.formats.assemble import some
 from tuner.formats.roles import Roles
 
-Units = dict[int, set[str]]  # what follows the numbers of a column; "" for nothing
 
-_MAX_FOOT = 100  # rows
-_SIGN_OF_MARKS = re.compile(r"[*†‡±%)]|\+/?-|s(?:ec)?(?:\0|$)")
-_MARKED = re.compile(
-    r"\*{0,2}(?P<number>[-+\u2212]?[\d.,]++(?:[eE][-+]?\d++)?) ?(?P<unit>%|sec|s|)[*†‡]{0,3}"
-    r"(?: ?(?:\(?±|\(?\+/?-|\() ?[\d.,]++(?:[eE][-+]?\d++)? ?(?P<last_unit>%|sec|s|)\)?)?[*†‡]{0,3}"
-)
+def _filled_cells(table: Table, row: int) -> list[str]:
+    return [cell for cells in table.columns if (cell := cells[row].strip())]
 
 
-def without_foot(table: Table) -> Table:
-    """Rows such as `Average`, and remarks set off below the table, are not results."""
-    labels = table.cells(0)
-    # An algorithm may well be called Mean or Max.
-    of_algorithms = key_of(table.header[0]) in vocabulary.NAMES["algorithm"]
-    summaries = TOTALS if of_algorithms else vocabulary.SUMMARY
-    others = [packed.rsplit("\0", _MAX_FOOT)[::-1] for packed in table.packed[1:]]
-    kept = len(labels)
-    for row in range(len(labels) - 1, max(0, len(labels) - _MAX_FOOT), -1):
-        filled = list(filter(None, [labels[row], *(it[len(labels) - 1 - row] for it in others)]))
-        if labels[row] and labels.count(labels[row]) > 1:
-            break
-        if key_of(filled[0] if filled else "") in summaries:
-            kept = row
-        elif len(filled) > 1 or any(map(is_number, filled)):
-            break
-        elif table.lines[row] > table.lines[row - 1] + 1:
-            kept = row
-    return _without(table, set(range(kept, len(labels))))
-
-
-def _without(table: Table, rows: set[int]) -> Table:
-    if not rows:
+def _skip(table: Table, rows: list[int]) -> Table:
+    if not rows or len(rows) == len(table):
         return table
-    cells = zip(*map(table.cells, range(len(table.header))), strict=True)
-    skipped = [(int(table.lines[row]), list(it)) for row, it in enumerate(cells) if row in rows]
-    rest = table.take([row for row in range(len(table)) if row not in rows])
+    skipped = [(int(table.lines[row]), _filled_cells(table, row)) for row in rows]
+    rest = table.take(np.delete(np.arange(len(table)), rows))
     return replace(rest, skipped=sorted(table.skipped + skipped))
 
 
-def tidy(roles: Roles, notes: list[str]) -> tuple[Table, Units]:
-    """The table with a name on every row, no summaries among its rows, and bare numbers."""
-    table = roles.table
-    names = {*roles.problem, *roles.having("algorithm")}
-    if not table.is_numeric(0, if_empty=True) and 0 in roles.open_columns():
+def without_frame(table: Table) -> Table:
+    """Without a row of units, closing rows such as `Average`, and remarks set off below."""
+    labels, kept = table.columns[0], len(table)
+    # An algorithm may well be called Mean or Max.
+    summaries = TOTALS if key_of(table.header[0]) in words.NAMES["algorithm"] else words.SUMMARIES
+    for row in range(len(table) - 1, max(0, len(table) - HEAD), -1):
+        filled = _filled_cells(table, row)
+        is_summary = key_of(filled[0] if filled else "") in summaries
+        if not is_summary and (len(filled) > 1 or any(map(is_number, filled))):
+            break
+        if labels[row] and np.count_nonzero(labels == labels[row]) > 1:
+            break
+        if is_summary or table.lines[row] > table.lines[row - 1] + 1:
+            kept = row
+    first = _filled_cells(table, 0)
+    has_units = not any(map(str.isdigit, "".join(first))) and labels[0].strip()[:1] in "-(["
+    has_units &= words.FAILURES.isdisjoint(map(key_of, first))
+    return _skip(table, [0] * has_units + list(range(kept, len(table))))
+
+
+def with_sections(table: Table) -> Table:
+    """If titles divide the rows into sections, a further column `section` holds them."""
+    header = list(filter(None, table.header))
+    repeated = {line for line, cells in table.skipped if list(filter(None, cells)) == header}
+    lone = np.arange(len(table))
+    for cells in table.columns[1:]:
+        lone = lone[cells[lone] == ""]
+    if len(header) < 3 or 0 not in lone:  # then only a header below shows a row to be a title
+        lone = lone[[not repeated.isdisjoint((it + 1, it + 2)) for it in table.lines[lone]]]
+    table = _skip(table, lone.tolist())
+    titles = {line: " ".join(cells).strip("#* ") for line, cells in table.skipped}
+    lines = sorted(titles.keys() - repeated)
+    above = np.searchsorted(lines, table.lines) - 1
+    if above[0] < 0 or above[0] == above[-1] or "section" in table.header:
+        return table
+    sections = np.array([titles[line] for line in lines], object)[above]
+    return replace(table, header=[*table.header, "section"], columns=[*table.columns, sections])
+
+
+def tidy(roles: Roles, notes: list[str]) -> None:
+    """Put a name on every row, spelled alike, and leave out the rows that are no results."""
+    names = {*roles["problem"], *roles["algorithm"]}
+    if 0 in roles.unknown() and not roles.is_numeric(0):
         names.add(0)
-    table = _filled_down(roles, names, notes)
-    table = _without(table, _summary_rows(table, roles))
+    _fill_down(roles, names, notes)
+    for column in roles["problem"]:  # such as an `Average` below each set of problems
+        roles.table = _skip(roles.table, _rows_saying(roles.table, column, words.SUBTOTALS))
+    for column in roles["repetition"] + roles["seed"]:  # or a `Mean` below each cell's runs
+        roles.table = _skip(roles.table, _rows_saying(roles.table, column, words.STATISTICS))
+    for column in roles["status"] + roles["ignore"]:
+        if roles.key(column) in words.NAMES["status"]:
+            _drop_unfinished(roles, column, notes)
     for column in sorted(names):
-        table = _spelled_alike(table, column, notes)
-    labels = {*names, *roles.parameters, *roles.ignored, *roles.having("repetition", "seed")}
-    return _unmarked(table, [c for c in range(len(table.header)) if c not in labels], notes)
+        _spell_alike(roles, column, notes)
 
 
-def _filled_down(roles: Roles, names: set[int], notes: list[str]) -> Table:
+def _fill_down(roles: Roles, names: set[int], notes: list[str]) -> None:
     """Merged cells, or a name written once for its block of rows.
 
     Parameters left of the run's number may be written so too. A block ends with any to its left.
     """
-    table = roles.table
-    if not any(_heads_blocks(table.cells(column)) for column in names):
-        return table
-    leading = range(min(roles.having("repetition", "seed"), default=0))
+
+    def heads_blocks(column: int) -> bool:  # unlike a column in which a few cells were forgotten
+        if "" not in roles.table.categories(column).levels:
+            return False
+        cells = roles.table.cells(column)
+        mostly_empty = len(cells) <= 2 * cells.count("") < 2 * len(cells)
+        return mostly_empty and not any(above and above == it for above, it in pairwise(cells))
+
+    if not any(map(heads_blocks, names)):
+        return
     starts, filled = {0}, []
-    for column in sorted({*names, *leading}):
-        cells = table.cells(column)
-        if _heads_blocks(cells):
+    for column in sorted({*names, *range(min(roles["repetition"] + roles["seed"], default=0))}):
+        cells = roles.table.cells(column)
+        if heads_blocks(column):
             for row in range(len(cells)):
                 if not cells[row] and row not in starts:
                     cells[row] = cells[row - 1]
-            table = table.with_cells(column, cells)
+            roles.table = roles.table.with_column(column, cells)
             filled.append(column)
         if column in names or column in filled:
             starts |= {row for row in range(1, len(cells)) if cells[row] != cells[row - 1]}
     notes.append(f"Empty cells in {roles.names(filled)} are taken to repeat the one above.")
-    return table
 
 
-def _heads_blocks(cells: list[str]) -> bool:
-    """Unlike a column in which a few cells were forgotten."""
-    mostly_empty = len(cells) <= 2 * cells.count("") < 2 * len(cells)
-    return mostly_empty and not any(above and above == cell for above, cell in pairwise(cells))
+def _rows_saying(table: Table, column: int, keys: frozenset[str]) -> list[int]:
+    codes, levels = table.categories(column)
+    says = np.array([not level.isdecimal() and key_of(level) in keys for level in levels])
+    return list(np.flatnonzero(says[codes]))
 
 
-def _summary_rows(table: Table, roles: Roles) -> set[int]:
-    """Such as a `Mean` below each algorithm's runs, or an `Average` below each set of problems."""
-    words = dict.fromkeys(roles.problem, vocabulary.SUBTOTALS)
-    words |= dict.fromkeys(roles.having("repetition", "seed"), vocabulary.STATISTICS)
-    rows: set[int] = set()
-    for column, keys in words.items():
-        cells = table.cells(column)
-        if found := {cell for cell in set(cells) if not cell.isdecimal() and key_of(cell) in keys}:
-            rows |= {row for row, cell in enumerate(cells) if cell in found}
-    return rows if len(rows) < len(table) else set()
+def _drop_unfinished(roles: Roles, column: int, notes: list[str]) -> None:
+    table = roles.table
+    if len(rows := _rows_saying(table, column, words.UNFINISHED)) == len(table):
+        raise roles.error(f"{table.name(column)} says that no run has finished.")
+    if rows:
+        counts = Counter(table.columns[column][rows])
+        shown = ", ".join(f"{count:,} {state}" for state, count in counts.items())
+        notes.append(f"Left out as unfinished, whatever their values: {shown}.")
+        roles.table = table.take(np.delete(np.arange(len(table)), rows))
 
 
-def _spelled_alike(table: Table, column: int, notes: list[str]) -> Table:
+def _spell_alike(roles: Roles, column: int, notes: list[str]) -> None:
     """A stray `ga` among many `GA` is a slip. Names that are equally frequent may be two things."""
-    cells = table.cells(column)
-    counts = Counter(cells)
+    written = roles.table.categories(column)
+    names = written.renamed(unicodedata.normalize("NFC", " ".join(it.split())) for it in written[1])
+    counts = Counter(dict(zip(names.levels, np.bincount(names.codes).tolist(), strict=True)))
     usual: dict[str, str] = {}
     slips = {}
     for name, count in counts.most_common():
         if counts[first := usual.setdefault(name.casefold(), name)] > count:
             slips[name] = first
-    if not slips:
-        return table
-    shown = (f"{quoted(slip)} as {quoted(name)}" for slip, name in slips.items())
-    notes.append(f"Names that differ only in case are one: read {some(shown, len(slips))}.")
-    return table.with_cells(column, [slips.get(cell, cell) for cell in cells])
+        elif first != name and not any("kept apart" in note for note in notes):
+            notes.append(f"{quoted(first)} and {quoted(name)} differ in case, and are kept apart.")
+    if slips:
+        shown = (f"{quoted(slip)} as {quoted(name)}" for slip, name in slips.items())
+        notes.append(f"Names that differ only in case are one: read {some(shown, len(slips))}.")
+    if (levels := [slips.get(name, name) for name in names.levels]) != written.levels:
+        roles.table = roles.table.with_column(column, [levels[code] for code in names.codes])
 
 
-def _unmarked(table: Table, columns: list[int], notes: list[str]) -> tuple[Table, Units]:
-    """Numbers without their units, footnote marks and spreads."""
-    units: Units = {}
-    examples = []
-    for column in (c for c in columns if _SIGN_OF_MARKS.search(table.packed[c])):
-        cells = table.cells(column)
-        matches = {
-            cell: match for cell in dict.fromkeys(cells) if (match := _MARKED.fullmatch(cell))
-        }
-        bare = {cell: it["number"] for cell, it in matches.items() if cell != it["number"]}
-        changed = table.with_cells(column, [bare.get(cell, cell) for cell in cells])
-        if not bare or not changed.is_numeric(column, missing=vocabulary.FAILURES):
-            continue
-        units[column] = {(it["unit"] or it["last_unit"] or "")[:1] for it in matches.values()}
-        if len(units[column]) == 1:
-            table = changed
-            cell, number = next(iter(bare.items()))
+def remove_marks(
+    roles: Roles, columns: list[int], notes: list[str], units: tuple[str, ...] = ()
+) -> None:
+    """Take footnote marks, spreads and a common unit, if one of `units`, off the numbers."""
+    table, examples = roles.table, []
+    cells_by_unit: dict[str, tuple[int, str]] = {}
+    for column in columns:
+        marked = {}
+        for cell in table.head(column) + table.words(column):
+            number, unit = without_marks(cell)
+            if number != cell and (unit in units or not units):
+                marked[cell] = number
+            if number[-1:].isdigit() and is_number(number):
+                cells_by_unit.setdefault(unit, (column, cell))
+        if marked:
+            cells = [marked.get(cell, cell) for cell in table.cells(column)]
+            roles.table = roles.table.with_column(column, cells)
+            cell, number = next(iter(marked.items()))
             examples.append(f"{quoted(cell)} as {number} in {table.name(column)}")
+    if len(cells_by_unit) > 1:  # 80% beside a bare number may be 80 or 0.8
+        (_, (_, other)), (_, (column, cell)) = sorted(cells_by_unit.items())[:2]
+        complaint = f"has another unit than {quoted(other)}. Write the numbers alike."
+        raise table.bad_cell(column, cell, complaint)
     if examples:
         shown = some(examples, len(examples))
         notes.append(f"Units, marks and spreads beside numbers are left out: read {shown}.")
-    return table, units
-
-
-def check_units(roles: Roles, units: Units, stated: list[int]) -> None:
-    """80% beside a bare number may be 80 or 0.8. `stated` columns were ignored by the user."""
-    if not roles.algorithms:
-        return
-    mixed = [column for column, found in units.items() if len(found) > 1 and column not in stated]
-    columns = sorted({*roles.algorithms, *mixed})
-    if len({unit for column in columns for unit in units.get(column, {""})}) > 1:
-        raise roles.ask(
-            f"only some of the numbers in {roles.names(columns)} have a unit such as %. "
-            "Write them all alike, or leave columns out with --ignore."
-        )

@@ -1,59 +1,78 @@
 """The usual names of columns, and the usual words in them. Names are as `key_of` gives them."""
 
+from itertools import product
+
 from tuner.core.outcome import Status
 from tuner.core.problem import Goal
 from tuner.core.tables import TOTALS
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+def _words(*parts: str) -> frozenset[str]:
+    """Every way to join one word of each part. A dash stands for no word."""
+    return frozenset("".join(it).replace("-", "") for it in product(*map(str.split, parts)))
 
 
-# Roles that one column has.
+_ID = "- name id no nr num number idx index"
+RUN = _words("run rep repetition replicate replication repeat trial execution fold split", _ID)
+
+# The roles that a name alone settles.
 NAMES = {
     "algorithm": _words(
-        "algorithm algorithmname algo alg algid heuristic method methodname solver optimizer "
-        "optimiser classifier classifiername model modelname approach"
+        "algorithm algo alg algoritmo algorithme algorithmus heuristic metaheuristic method solver "
+        "optimizer optimiser classifier model approach",
+        _ID,
     ),
-    "repetition": _words(
-        "repetition run runid runno runnumber replicate replication repeat trial executionid fold"
+    "problem": _words(
+        "problem instance instancia instanz dataset benchmark function func fid testfunction", _ID
     ),
-    "seed": _words("seed randomseed rngseed"),
-    "status": _words("status state outcome"),
+    "repetition": RUN,
+    "seed": _words("seed randomseed rngseed randomstate"),
+    "status": _words("status state outcome runstatus"),
     "success": _words("success successful succeeded solved hit reached targetreached converged"),
-    "evaluations": _words(
-        "evaluations evals nevals numevals nevaluations numevaluations functionevaluations "
-        "fevals fes nfe nfev evaluationstotarget"
-    ),
-    "seconds": _words("seconds secs time times timesec timeseconds runtime runtimes elapsed"),
-    "metric": _words("metric metricname measure indicator indicatorname"),
+    "evaluations": _words("- n num function", "evaluations evals")
+    | _words("fevals fes nfe nfev evaluationstotarget"),
+    "seconds": _words("time runtime elapsed elapsedtime walltime cputime", "- s sec secs seconds")
+    | _words("seconds secs"),
+    "metric": _words("metric measure indicator", "- name"),
     "goal": _words("goal direction sense maximize maximise"),
     "target": _words("target"),
-    "optimum": _words("optimum optimal opt bestknown bks"),
+    "optimum": _words("optimum optimal opt bestknown bks", "- value"),
     "max_evaluations": _words("maxevaluations"),
     "max_seconds": _words("maxseconds"),
+    "ignore": _words("date datetime timestamp host hostname note notes comment comments remarks")
+    | _words("lb ub lowerbound upperbound bound"),
 }
-VALUE = _words(
-    "best bestvalue bestfitness besty bestf bestcost value metricvalue indicatorvalue result score "
-    "fitness objective objectivevalue cost loss error accuracy quality length tourlength profit"
+
+_RESULTS = _words(
+    "value result score fitness objective obj cost loss error accuracy precision recall quality "
+    "length tourlength distance makespan profit"
 )
-PROBLEM = _words(
-    "problem problemname problemid instance instancename instanceid dataset datasetname benchmark "
-    "function functionname functionid fid task file filename"
+VALUE = _words("- best final mean average avg total test", " ".join(_RESULTS), "- value val")
+VALUE |= _words("best besty bestf metricvalue indicatorvalue")
+# These name the problem only if the algorithms share their values: a size may be a population's.
+MAYBE_PROBLEM = _words("dim dimension dimensions size problemsize budget task file filename")
+CONFIGURATION = _words("config configuration variant", _ID)
+PARAMETER = _words(
+    "alpha beta gamma rho sigma temperature t0 tmin tmax cooling coolingrate evaporation ants "
+    "tenure tabutenure popsize population populationsize swarmsize inertia mutation mutationrate "
+    "crossover crossoverrate learningrate lr batchsize stepsize"
 )
-PROBLEM_SIZE = _words("dim dimension dimensions size problemsize")
-CONFIGURATION = _words("config configuration configid configurationid variant")
-ROW_NUMBER = _words("id index row number no unnamed0") | {""}
-SUMMARY = TOTALS | _words(
-    "mean average avg median std stdev stddev sd min max rank meanrank averagerank avgrank wins"
-)
+ROW_NUMBER = _words("id index row number no unnamed0 -")
+ITERATION = _words("iteration iter")
+
+AVERAGES = _words("mean average avg median min max")
 SUBTOTALS = _words("average avg mean total subtotal")
 SPREADS = _words("std stdev stddev sd se sem stderr var variance dev deviation ci iqr")
-STATISTICS = SUMMARY | SPREADS | _words("best worst")
-QUANTITIES = frozenset().union(
-    STATISTICS, VALUE, NAMES["seconds"], NAMES["evaluations"], _words("gap cpu acc iterations")
+SUMMARIES = TOTALS | AVERAGES | _words("std stdev stddev sd rank meanrank averagerank avgrank wins")
+STATISTICS = SUMMARIES | SPREADS | _words("best worst")
+MEASURED = _RESULTS | NAMES["seconds"] | NAMES["evaluations"] | _words("gap cpu acc iterations")
+QUANTITIES = STATISTICS | MEASURED
+# Words that no algorithm has in its name, but a column that describes the problem may.
+DESCRIPTORS = _words(
+    "lb ub bks lower upper known optimum optimal reference size dim nodes edges vertices cities "
+    "jobs machines items capacity density features samples classes budget"
 )
-KNOWN = frozenset().union(*NAMES.values(), VALUE, PROBLEM, PROBLEM_SIZE)
+KNOWN = frozenset().union(*NAMES.values(), VALUE, MAYBE_PROBLEM) - NAMES["ignore"]
 
 GOALS: dict[str, Goal] = {
     **dict.fromkeys(_words("minimize minimise min minimization lower"), "minimize"),
@@ -68,7 +87,9 @@ ENDINGS: dict[str, tuple[Status, bool | None]] = {
     **dict.fromkeys(_words("ok done complete completed finished"), ("ok", None)),
     **dict.fromkeys(_words("success succeeded solved optimal sat unsat"), ("ok", True)),
     **dict.fromkeys(_words("fail failed failure unsolved missed dnf"), ("ok", False)),
-    **dict.fromkeys(_words("crash crashed error memout oom aborted pruned"), ("crashed", False)),
+    **dict.fromkeys(_words("crash crashed error memout oom aborted"), ("crashed", False)),
     **dict.fromkeys(_words("timeout timedout timelimit killed"), ("timeout", False)),
 }
 FAILURES = frozenset(word for word, (_, success) in ENDINGS.items() if success is False)
+UNFINISHED = _words("running waiting pending queued pruned")
+INFINITE = 1e300  # many programs write the largest double for infinity

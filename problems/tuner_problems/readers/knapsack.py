@@ -13,7 +13,13 @@ from tuner.core.tables import Table, key_of, read_table
 from tuner.core.text import error_at, read_text
 from tuner_problems.readers.knapsack_items import ASK_FOR_LAYOUT, MAX_ITEMS, Items, capacity_in
 from tuner_problems.readers.knapsack_items import Layout as Layout
-from tuner_problems.readers.knapsack_lists import find_blocks, is_list, read_block, read_list
+from tuner_problems.readers.knapsack_lists import (
+    find_blocks,
+    is_list,
+    is_multidimensional,
+    read_block,
+    read_list,
+)
 from tuner_problems.readers.lines import MAX_MAGNITUDE, Line
 from tuner_problems.readers.tsplib_sections import is_tsplib
 
@@ -48,6 +54,11 @@ def read_knapsack(
         raise TunerError(f"{path} holds one instance and no block {block!r}. Remove `block`.")
     elif is_tsplib(text):
         raise TunerError(f'{path} is a TSPLIB file, not a knapsack. Set use = "tsp".')
+    elif is_multidimensional(path, text):
+        raise TunerError(
+            f"{path} is a knapsack with several constraints, in OR-Library's layout. The built-in "
+            "has one constraint, so write this problem as a function of your own."
+        )
     elif is_list(path, text):
         items = read_list(path, text, layout)
     else:

@@ -35,6 +35,24 @@ def is_list(path: Path, text: str) -> bool:
     return 0 < len(words) < 3 and words[0].isdecimal() and all(map(is_number, words))
 
 
+def is_multidimensional(path: Path, text: str) -> bool:
+    """OR-Library's mknap files: a count of problems, if several, and then each problem.
+
+    That is `n m optimum`, n profits, m rows of n weights and m capacities, broken anywhere.
+    """
+    head = [line.text.split() for line in islice(numbered_lines(path, text), 2)]
+    if 3 not in map(len, head) or not all(map(str.isdecimal, head[0][:2])):
+        return False
+    words = text.split()
+    problems, at = (int(head[0][0][:9]), 1) if len(head[0]) == 1 else (1, 0)
+    while problems and at + 3 <= len(words) and (words[at] + words[at + 1]).isdecimal():
+        items, constraints = int(words[at][:9]), int(words[at + 1][:9])
+        if constraints < 2 or items < 2:
+            return False
+        problems, at = problems - 1, at + 3 + items + items * constraints + constraints
+    return not problems and at == len(words)
+
+
 def read_list(path: Path, text: str, layout: Layout | None) -> Items:
     lines = numbered_lines(path, text)
     first = next(lines)

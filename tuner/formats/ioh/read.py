@@ -1,13 +1,15 @@
 """Read a folder of IOHprofiler logs as `Results`."""
 
 import json
+import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,19 +20,22 @@ from tuner.core.errors import TunerError
 from tuner.core.outcome import Details
 from tuner.core.problem import Goal, sign_of
 from tuner.core.results import Configuration, ProblemInfo, Results, Value
-from tuner.core.tables import key_of
+from tuner.core.tables import Categories, key_of
 from tuner.core.text import read_text
-from tuner.formats.assemble import STATUSES, notes_on_gaps, reaches, runs_frame
+from tuner.core.words import counted
+from tuner.formats.assemble import STATUSES, first_rows, notes_on_gaps, reaches, runs_frame
 from tuner.formats.cells import parameter_value
-from tuner.formats.factors import Factor, first_rows
-from tuner.formats.ioh.schema import OURS, Log, Scenario
-from tuner.formats.ioh.traces import improvements, logged_runs
+from tuner.formats.ioh.schema import OURS, Best, Log, RunEntry, Scenario
+from tuner.formats.ioh.traces import Logged, improvements, logged_runs
 from tuner.formats.vocabulary import NAMES
 
 MAX_NOTES = 8
+_RUN_NAMES = NAMES["seed"] | NAMES["repetition"]  # attributes that are no parameters
+_NOT_FINITE = re.compile(r"(?<=[:,\[])\s?(?:None|-?nan|-?inf)(?=\s*[,\]}])")  # no valid JSON
+_OBJECTIVE = re.compile(r"(?:raw_y|y|f)_?\d+", re.IGNORECASE)
 
 
-class Run(NamedTuple):
+class LoggedRun(NamedTuple):
     problem: ProblemInfo
     configuration: Configuration
     instance: int
@@ -44,19 +49,28 @@ def read_ioh(folder: Path, target: float | None = None) -> Results:
     namesakes = Counter(
         name for name, _ in {(log.algorithm.name, log.algorithm.info) for log in logs.values()}
     )
-    runs: list[Run] = []
+    runs: list[LoggedRun] = []
     notes = [
-        f"Read {len(logs):,} IOHprofiler logs. A function in one dimension is a problem, and its "
-        "instances count as repetitions."
+        f"Read {counted(len(logs), 'IOHprofiler log')}. A function in one dimension is a problem, "
+        "and its instances count as repetitions."
     ]
     if target is None:
         notes.append("Give --target to rank by the evaluations needed to reach a value.")
+    settings, others = _run_parameters(logs.values())
+    if settings:
+        notes.append(f"Run attributes that are parameters: {', '.join(sorted(settings))}.")
+    if others:
+        notes.append(f"Run attributes that differ by run, not used: {', '.join(sorted(others))}.")
     for path, log in logs.items():
-        configuration = _configuration(log, with_info=namesakes[log.algorithm.name] > 1)
+        with_info = namesakes[log.algorithm.name] > 1
         for scenario in log.scenarios:
             problem = _problem(log, scenario, target)
-            logged = _runs(path, scenario, sign_of(problem.goal), notes)
-            runs += [Run(problem, configuration, *run) for run in logged]
+            for entry, trace in _runs(path, scenario, sign_of(problem.goal), notes):
+                own = {
+                    name: it for name, it in (entry.model_extra or {}).items() if name in settings
+                }
+                configuration = _configuration(log, own, with_info)
+                runs.append(LoggedRun(problem, configuration, entry.instance, entry.evals, trace))
     if not runs:
         raise TunerError(f"The logs in {folder} hold no finished run.")
     results = _results(folder.resolve().name, runs)
@@ -80,14 +94,14 @@ def _find_logs(folder: Path) -> list[Path]:
         return sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(9), str(path)))
     old = " Its .info files are of an older format, which is not supported."
     raise TunerError(
-        f"{folder} holds no IOHprofiler logs (IOHprofiler_*.json)."
+        f"{folder} holds no CSV or xlsx tables, and no IOHprofiler logs (IOHprofiler_*.json)."
         + (old if any(folder.rglob("*.info")) else "")
     )
 
 
 def _read_log(path: Path) -> Log:
     try:
-        return Log.model_validate_json(read_text(path))
+        log = Log.model_validate_json(_NOT_FINITE.sub("NaN", read_text(path)))
     except ValidationError as error:
         mistake = error.errors()[0]
         place = ".".join(map(str, mistake["loc"]))
@@ -95,6 +109,16 @@ def _read_log(path: Path) -> Log:
             f"{path} is not a complete log{place and f' at {place}'}: {mistake['msg']}. "
             "Repair it, or move it out of the folder."
         ) from None
+    # A watched variable may be called F2 too, but then the runs' evaluations are counted.
+    uncounted = any(run.evals < run.best.evals for it in log.scenarios for run in it.runs)
+    if any(map(_OBJECTIVE.fullmatch, log.attributes)) and (
+        uncounted or "raw_y" not in log.attributes
+    ):
+        raise TunerError(
+            f"{path} is a multi-objective log, which is not supported. Compute an indicator such "
+            "as the hypervolume for each run, and report on a table of those."
+        )
+    return log
 
 
 def _problem(log: Log, scenario: Scenario, target: float | None) -> ProblemInfo:
@@ -112,15 +136,15 @@ def _problem(log: Log, scenario: Scenario, target: float | None) -> ProblemInfo:
     return replace(problem, label=f"{name} {scenario.dimension}D", benchmark=function)
 
 
-def _configuration(log: Log, with_info: bool) -> Configuration:
-    """The experiment's attributes are its parameters. So is `info`, if it tells namesakes apart."""
+def _configuration(log: Log, of_run: dict[str, Any], with_info: bool) -> Configuration:
+    """Attributes are its parameters. So is `info`, if it tells namesakes apart."""
     ours = log.is_ours
     params = {
         name: value
-        for attribute in log.experiment_attributes
+        for attribute in [*log.experiment_attributes, of_run]
         for name, text in attribute.items()
         if (value := _attribute_value(str(text))) is not None
-        and (ours or key_of(name) not in NAMES["seed"] | NAMES["repetition"])
+        and (ours or key_of(name) not in _RUN_NAMES)
     }
     if with_info:
         params["info"] = log.algorithm.info
@@ -136,34 +160,65 @@ def _attribute_value(text: str) -> Value | None:
 
 def _runs(
     path: Path, scenario: Scenario, sign: float, notes: list[str]
-) -> Iterator[tuple[int, int, NDArray[np.void]]]:
+) -> Iterator[tuple[RunEntry, NDArray[np.void]]]:
+    """Each run with its improvements."""
     data = path.parent / scenario.path.replace("\\", "/").replace("\0", "")
-    logged, listed = logged_runs(data), len(scenario.runs)
-    if len(logged) < listed:
+    logged, entries = logged_runs(data), list(scenario.runs)
+    for position, rows in enumerate(logged):
+        # A run that never had a finite value is missing from the JSON file.
+        if len(entries) < len(logged) and rows and not any(math.isfinite(y) for _, y in rows):
+            notes.append(f"Run {position + 1} in {data} has no finite value: it counts as crashed.")
+            entries.insert(position, _without_result(entries[: position + 1], rows))
+    if len(logged) < len(entries):
         raise TunerError(
-            f"{data} has {len(logged)} runs, but {path} lists {listed}. Is it cut short?"
+            f"{data} has {len(logged)} runs, but {path} lists {len(entries)}. Is it cut short?"
         )
-    if len(logged) > listed:
-        notes.append(f"Left out as unfinished: the runs after number {listed} in {data}.")
-    pairs = list(zip(scenario.runs, logged, strict=False))
-    if any(run.best.evals not in dict(rows) for run, rows in pairs):
+    if len(logged) > len(entries):
+        notes.append(f"Left out as unfinished: the runs after number {len(entries)} in {data}.")
+    pairs = list(zip(entries, logged, strict=False))
+    if any(entry.best.evals not in {0, *dict(rows)} for entry, rows in pairs):
         notes.append(f"{data} lacks some improvements, so a target may have been reached earlier.")
-    for number, (run, rows) in enumerate(pairs, 1):
-        if rows and rows[-1][0] > run.evals:
+    for number, (entry, rows) in enumerate(pairs, 1):
+        if rows and rows[-1][0] > entry.evals:
             raise TunerError(
                 f"Run {number} in {data} reaches evaluation {rows[-1][0]}, but {path} says it "
-                f"had {run.evals}. Are the two files from different experiments?"
+                f"had {entry.evals}. Are the two files from different experiments?"
             )
-        yield run.instance, run.evals, improvements(rows, run.best, sign)
+        yield entry, improvements(rows, entry.best, sign)
 
 
-def _results(title: str, runs: list[Run]) -> Results:
-    problem = Factor.of([repr((run.problem.label, run.problem.goal)) for run in runs]).codes
+def _without_result(near: list[RunEntry], rows: Logged) -> RunEntry:
+    """The entry of an unlisted run, with the instance, attributes and length of its neighbour."""
+    neighbour = near[-1].model_dump() if near else {}
+    evaluations = max(rows[-1][0], neighbour.get("evals", 0))
+    best = Best(evals=0, y=math.nan)
+    return RunEntry.model_validate(neighbour | {"evals": evaluations, "best": best})
+
+
+def _run_parameters(logs: Iterable[Log]) -> tuple[set[str], set[str]]:
+    """The names of the run attributes that were set, and of those that were measured."""
+    values: dict[str, list[list[str]]] = defaultdict(list)  # a list for each scenario
+    for log, scenario in [(each, it) for each in logs for it in each.scenarios]:
+        for name in (name for name in log.run_attributes if key_of(name) not in _RUN_NAMES):
+            values[name].append([str(getattr(run, name, "")) for run in scenario.runs])
+    settings = {name for name, lists in values.items() if all(map(_was_set, lists))}
+    return settings, values.keys() - settings
+
+
+def _was_set(values: list[str]) -> bool:
+    """Whether each value holds for several runs, which come in one block or in equal numbers."""
+    sizes = Counter(values).values()
+    in_blocks = len(list(groupby(values))) == len(sizes)
+    return min(sizes, default=2) > 1 and (in_blocks or min(sizes) == max(sizes))
+
+
+def _results(title: str, runs: list[LoggedRun]) -> Results:
+    problem = Categories.of([repr((run.problem.label, run.problem.goal)) for run in runs]).codes
     settings = (run.configuration for run in runs)
-    configuration = Factor.of(
+    configuration = Categories.of(
         [repr((it.heuristic, sorted(it.params.items()))) for it in settings]
     ).codes
-    cells: dict[int, dict[int, list[Run]]] = defaultdict(lambda: defaultdict(list))
+    cells: dict[int, dict[int, list[LoggedRun]]] = defaultdict(lambda: defaultdict(list))
     for run, on, by in zip(runs, problem.tolist(), configuration.tolist(), strict=True):
         cells[on][by].append(run)
     success, evaluations, best = np.array(list(map(_outcome, runs)), np.float64).T
@@ -185,7 +240,7 @@ def _results(title: str, runs: list[Run]) -> Results:
     )
 
 
-def _as_run(cells: list[list[Run]]) -> ProblemInfo:
+def _as_run(cells: list[list[LoggedRun]]) -> ProblemInfo:
     """A problem, with what its runs show about it."""
     problem, instances = cells[0][0].problem, [[run.instance for run in it] for it in cells]
     paired = len(set(instances[0])) > 1 and all(it == instances[0] for it in instances)
@@ -198,7 +253,7 @@ def _as_run(cells: list[list[Run]]) -> ProblemInfo:
     return replace(problem, paired=paired, optimum=0.0 if is_distance else problem.optimum)
 
 
-def _outcome(run: Run) -> tuple[bool | None, int, float]:
+def _outcome(run: LoggedRun) -> tuple[bool | None, int, float]:
     """Success, the evaluations until then or else all of them, and the whole run's best."""
     problem, values = run.problem, run.trace["value"]
     best = values[-1] if len(values) else np.nan

@@ -17,7 +17,7 @@ class Best(BaseModel):
     x: list[Any] = []
 
 
-class Run(BaseModel):
+class RunEntry(BaseModel, extra="allow"):  # the extras are the run's attributes
     instance: Annotated[int, Field(ge=-(2**63), lt=2**63)] = 1
     evals: Count
     best: Best
@@ -26,7 +26,7 @@ class Run(BaseModel):
 class Scenario(BaseModel):
     dimension: Count
     path: str
-    runs: list[Run]
+    runs: list[RunEntry]
     optimum: float | None = None  # these two are only in our own logs
     budget: Count | None = None
 
@@ -45,6 +45,7 @@ class Log(BaseModel):
     maximization: bool
     algorithm: Algorithm
     experiment_attributes: list[dict[str, str | bool | int | float]] = []
+    run_attributes: list[str] = []
     attributes: list[str] = ["evaluations", "raw_y"]
     scenarios: list[Scenario]
 

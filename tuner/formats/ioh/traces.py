@@ -16,7 +16,7 @@ _ROUNDING = 1e-10  # a .dat file has ten decimals; the JSON file has them all
 
 
 def logged_runs(path: Path) -> list[Logged]:
-    """Each run starts with a line of column names."""
+    """Each run starts with a line of column names. ioh writes None for an infinite value."""
     runs: list[Logged] = []
     width = value_column = 0
     for number, line in enumerate(lines_of(read_text(path)), 1):
@@ -28,7 +28,7 @@ def logged_runs(path: Path) -> list[Logged]:
             raise error_at(path, number, f"expected 'evaluations raw_y', not {quoted(line)}.")
         elif words:
             try:
-                evaluation, value = int(words[0]), float(words[value_column])
+                evaluation, value = int(words[0]), float(words[value_column].replace("None", "nan"))
                 valid = len(words) >= width and 0 < evaluation < 2**63
             except (ValueError, IndexError):
                 valid = False
@@ -48,6 +48,7 @@ def improvements(logged: Logged, best: Best, sign: float) -> NDArray[np.void]:
     The JSON file's best is exact and may not have been logged. It is used unless the log
     contradicts it, as where it is on another scale.
     """
+    logged = [row for row in logged if not math.isnan(row[1])]
     rounded = dict(logged).get(best.evals, best.y)
     if best.evals and math.isclose(rounded, best.y, abs_tol=_ROUNDING):
         logged = [row for row in logged if row[0] < best.evals and sign * row[1] > sign * best.y]

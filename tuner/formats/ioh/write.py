@@ -103,7 +103,7 @@ def _log(function: Benchmark, problem: ProblemInfo, subject: Configuration) -> s
 
 def _log_cell(
     results: Results, problem: int, configuration: int, rows: NDArray[np.int64]
-) -> list[tuple[schema.Run, str]]:
+) -> list[tuple[schema.RunEntry, str]]:
     info, runs = results.problems[problem], results.runs
     details = results.details(int(problem), int(configuration)) if results.details else []
     instances = runs["repetition"].to_numpy()[rows] + 1
@@ -121,7 +121,7 @@ def _log_cell(
 
 def _log_run(
     trace: NDArray[np.void], solution: NDArray[Any] | None, used: float, instance: int, sign: float
-) -> tuple[schema.Run, str]:
+) -> tuple[schema.RunEntry, str]:
     """Readers know a run's start by evaluation 1, and its length by its last row."""
     rows = trace.tolist()
     found, best = rows[-1]
@@ -131,7 +131,7 @@ def _log_run(
     if evaluations > found:
         rows.append((evaluations, best))
     x = [] if solution is None else solution.tolist()
-    run = schema.Run(
+    run = schema.RunEntry(
         instance=instance, evals=evaluations, best=schema.Best(evals=found, y=best, x=x)
     )
     return run, "evaluations raw_y\n" + "".join(f"{at} {value!r}\n" for at, value in rows)
