@@ -14,10 +14,12 @@ from tuner.analysis.sample import Sample
 from tuner.core.results import Value
 from tuner.search.coding import Floats, Setting
 from tuner.search.final import strict_ranking
-from tuner.search.result import Step
+from tuner.search.result import Step, finite
 from tuner.search.searching import Search
 from tuner.search.settings import ABLATION_RUNS, LEAST_GAIN, SURE_ENOUGH
 from tuner.study.axes import same
+
+Scores = dict[str, tuple[float, float | None]]  # with their standard errors, by settings' keys
 
 
 def path_to(search: Search, best: Setting) -> list[Setting]:
@@ -71,17 +73,17 @@ def shortest(search: Search, settings: Sequence[Setting], sample: Sample) -> Set
     return settings[kept]
 
 
-def scores_of(search: Search, settings: Sequence[Setting], sample: Sample) -> dict[str, float]:
-    """By their keys."""
-    scores = overall(sample, search.measure).score.tolist()
-    return {it.key: score for it, score in zip(settings, scores, strict=True) if np.isfinite(score)}
+def scores_of(search: Search, settings: Sequence[Setting], sample: Sample) -> Scores:
+    scores = overall(sample, search.measure)
+    rows = zip(settings, scores.score.tolist(), scores.se.tolist(), strict=True)
+    return {it.key: (score, finite(se)) for it, score, se in rows if np.isfinite(score)}
 
 
-def steps(path: Sequence[Setting], scores: dict[str, float]) -> list[Step]:
+def steps(path: Sequence[Setting], scores: Scores) -> list[Step]:
     """A row for each change. Those that were measured together share their gain equally."""
     rows: list[Step] = []
-    latest, unmeasured = scores.get(path[0].key, np.nan), 0
-    whole = latest - scores.get(path[-1].key, np.nan)
+    latest, unmeasured = scores.get(path[0].key, [np.nan])[0], 0
+    whole = latest - scores.get(path[-1].key, [np.nan])[0]
     for before, after in pairwise(path):
         old, new = (it.heuristic.space.changed(it.params) for it in (before, after))
         baseline = after.heuristic.space.baseline
@@ -96,7 +98,8 @@ def steps(path: Sequence[Setting], scores: dict[str, float]) -> list[Step]:
                     }
                 )
             )
-        if (score := scores.get(after.key)) is not None and (group := rows[unmeasured:]):
+        if after.key in scores and (group := rows[unmeasured:]):
+            score, rows[-1].se = scores[after.key]
             for row in group if np.isfinite(whole) and whole else ():
                 row.share = (latest - score) / whole / len(group)
             rows[-1].score, latest, unmeasured = score, score, len(rows)

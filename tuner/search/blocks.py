@@ -30,13 +30,18 @@ class Blocks:
         problem, repetition = self.problems[turn], self.first_repetition + lap
         return [Trial(self.phase, setting, problem, repetition) for setting in self.settings]
 
-    def trials(self, budget: Budget, until: float) -> Iterator[Trial]:
-        """The runs that have not been asked for yet, while they fit into a share of the budget."""
+    def trials(self, budget: Budget, until: float, at_most: float = 1) -> Iterator[Trial]:
+        """The runs that have not been asked for yet, while they fit into a share of the budget.
+
+        The first blocks, and one that has begun, may go on as far as the share `at_most`.
+        """
         for number in range(self.most if self.problems else 0):
             missing = [trial for trial in self._block(number) if trial not in self.history]
-            if missing and not budget.fits(missing, until if number >= FEWEST_BLOCKS else 1):
+            if missing and not budget.fits(missing, until if number >= FEWEST_BLOCKS else at_most):
                 return
             for trial in missing:
+                if budget.share() > at_most:
+                    return
                 yield trial._replace(until=until)
 
     @property

@@ -116,6 +116,13 @@ class Budget:
             and left.run_seconds >= before.run_seconds / FEWEST_WHOLE_RUNS
         )
 
+    @property
+    def dearest_share(self) -> float:
+        """The share that one run may take."""
+        left = self.remainder
+        evaluations = self.longest_run / left.evaluations if left.evaluations < math.inf else 0
+        return max(evaluations, self._slowest / left.run_seconds)
+
     def share(self, more_runs: int = 0) -> float:
         """The share that is used, with the pending runs and so many more at their likely cost."""
         runs = self.runs + self._pending + more_runs

@@ -94,11 +94,11 @@ class Conclusion:
             runs = phases.steps.complete
         else:
             pairs = zip(self._owners, confirmed, strict=True)
-            scores = {key: it.score for key, it in pairs if it.score is not None}
+            scores = {key: (it.score, it.se) for key, it in pairs if it.score is not None}
             runs = confirmed[0].runs
         return {
             "ablation": ablation.steps(path, scores),
-            "ablation_start": scores.get(defaults.key),
+            "ablation_start": scores.get(defaults.key, [None])[0],
             "ablation_runs": runs,
         }
 

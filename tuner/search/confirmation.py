@@ -1,6 +1,5 @@
 """Scores and comparisons from fresh, whole runs that played no part in the choice."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,7 +14,7 @@ from tuner.analysis.overall import Overall, loss_table
 from tuner.analysis.ranking import Ranking
 from tuner.analysis.sample import Sample
 from tuner.search.coding import Setting
-from tuner.search.result import Comparison, Entry, On, Pair, Rival, Role, Verdict
+from tuner.search.result import Comparison, Entry, On, Pair, Rival, Role, Verdict, finite
 from tuner.search.settings import CONFIDENCE, FALLBACK, RUNS_A_CELL
 
 SUBSETS = 4000  # of the problems, whose means give the interval of a paired difference
@@ -122,11 +121,11 @@ class Confirmation:
             params=dict(setting.params),
             runs=int(ranking.runs[index]),
             problems=len(sample.started),
-            score=_finite(self._scores.score[index]),
-            se=_finite(self._scores.se[index]),
-            low=_finite(low[index]),
-            high=_finite(high[index]),
-            gap=_finite(self._gaps[index]),
+            score=finite(self._scores.score[index]),
+            se=finite(self._scores.se[index]),
+            low=finite(low[index]),
+            high=finite(high[index]),
+            gap=finite(self._gaps[index]),
             reliability=float(ranking.reliability[index]),
             reliable=bool(ranking.reliable[index]),
             effective=bool(ranking.effective[index]),
@@ -135,7 +134,7 @@ class Confirmation:
             measure=self.measure.name,
             score_is=self._scores.kind,
             failures=int(ranking.failures[index]),
-            seconds=_finite(sample.numbers["seconds"][own].mean()),
+            seconds=finite(sample.numbers["seconds"][own].mean()),
         )
 
     @cached_property
@@ -223,12 +222,12 @@ class Confirmation:
                 "rival": name,
                 "on": self.on,
                 "problems": len(self.sample.started),
-                **dict(zip(("gain", "low", "high"), map(_finite, leads), strict=True)),
+                **dict(zip(("gain", "low", "high"), map(finite, leads), strict=True)),
                 "verdict": verdict,
                 "despite": despite,
-                "percent": _finite(percents[0]),
-                "percent_low": _finite(percents[1]),
-                "percent_high": _finite(percents[2]),
+                "percent": finite(percents[0]),
+                "percent_low": finite(percents[1]),
+                "percent_high": finite(percents[2]),
                 "by_problem": self._pairs(rival) if rival else [],
             }
         )
@@ -244,7 +243,7 @@ class Confirmation:
         results = np.where(differs(our_loss, their_loss), results, "tie")
         rows = zip(sample.started, ours, theirs, results.tolist(), strict=True)
         return [
-            Pair(problem=sample.problems[at].label, tuned=_finite(a), rival=_finite(b), result=it)
+            Pair(problem=sample.problems[at].label, tuned=finite(a), rival=finite(b), result=it)
             for at, a, b, it in rows
         ]
 
@@ -259,7 +258,3 @@ def _typical_means(leads: Floats, significance: float) -> tuple[float, float]:
     means = chosen @ leads / chosen.sum(axis=1)
     low, high = np.quantile(means, [significance / 2, 1 - significance / 2])
     return float(low), float(high)
-
-
-def _finite(number: float) -> float | None:
-    return float(number) if math.isfinite(number) else None

@@ -4,42 +4,76 @@ Under a draw from the additive model, each axis has a best value, with the other
 incumbent. A proposal takes those that promise most, so one run tests many ideas at once.
 """
 
+import itertools
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
 from tuner.search.coding import Coding, Floats, distinct
 from tuner.search.model.additive import AdditiveSurrogate
-from tuner.search.model.response import Response
+from tuner.search.model.response import Response, ValueResponse
 from tuner.search.moves import log_uniform
 from tuner.search.optimizer import Optimizer
-from tuner.search.settings import ALTERNATIVES, BATCH, LEAST_GAIN
+from tuner.search.settings import ALTERNATIVES, BATCH, FEWEST_VISITS, LEAST_GAIN
 
-MOVED = (
-    0.08,
-    0.3,
-)  # the least and the greatest share of the axes that a proposal changes
+# The least and the greatest share of the axes that a proposal may change. Each change is likely to
+# hurt a little, and where the measure is a cost, that is paid from the budget.
+MOVED, MOVED_AT_A_COST = (0.2, 0.6), (0.06, 0.25)
+BURST, MOST_BURSTS = 10, 200  # runs in a row on one problem, and how often a search may have them
 FEWEST_MOVED = 3
 BOLDEST = 1.5  # draws overstate the model's doubt by factors from 1 to this
 VALUES = 5  # of a number that are weighed, spread over its range
 STEP = 0.06  # and two more, about this far from the incumbent's
 MOST_CHOICES = 12  # that are weighed at a time
+LEAST_SLOPE = 0.1  # of the loss in the location; where all runs fail it would be flat
+MILD = 0.5  # the boldness of the variations that may be as good as the incumbent
 LAST_CLIMBS = 6  # towards the model's optimum at the end; there is one after each fit
 LEAST_RUNS = 1 / 1500  # of a point for each run made, or the points would be too many to fit
 
 
+def has_defaults(coding: Coding) -> bool:
+    """Whether most axes have one."""
+    return bool(np.isnan(coding.origin).mean() < 0.5)
+
+
 class CoordinateOptimizer(Optimizer):
     model: AdditiveSurrogate
+    has_final = False  # they differ by less than a few runs could show
 
     def __init__(self, coding: Coding, seed: int | None) -> None:
         super().__init__(coding, seed)
         self._home = np.where(np.isnan(coding.origin), 0.5, coding.origin)
-        self._has_defaults = np.isnan(coding.origin).mean() < 0.5
+        self._has_defaults = has_defaults(coding)
         # The incumbent, with the values that its inactive axes would take.
         self._incumbent = self._home
-        self._earlier: list[Floats] = []
+        self._is_local = False
+        self._bursts: dict[int, tuple[int, float]] = {}  # by problem: a number, and its runs
+        self._new_bursts = itertools.count()
 
     def start(self, response: Response) -> None:
         self.model = AdditiveSurrogate(self.categories, self.coding.origin, response)
+        self._is_local = isinstance(response, ValueResponse)
+
+    @property
+    def burst(self) -> int:
+        if not self._is_local:
+            return 1
+        usual = min(max(self.runs_a_problem, FEWEST_VISITS), BURST)
+        return int(max(usual, len(self.seen.point) / MOST_BURSTS))
+
+    def observe(self, point: Floats, problem: int, value: float, kind: int, limit: float) -> None:
+        """Values are compared only within a burst, on that burst's own scale.
+
+        As a search closes in, their differences shrink by orders of magnitude, which no sum of
+        effects could follow. Logarithms do the same for costs.
+        """
+        if self._is_local:
+            number, runs = self._bursts.get(problem, (0, math.inf))
+            if runs >= self.burst:
+                number, runs = next(self._new_bursts), 0
+            self._bursts[problem], problem = (number, runs + 1), number
+        super().observe(point, problem, value, kind, limit)
 
     @property
     def batch_size(self) -> int:
@@ -103,7 +137,6 @@ class CoordinateOptimizer(Optimizer):
         best = np.where(np.isnan(legal).all(axis=1), np.inf, totals).argmin()
         self._incumbent = rows[best]
         self._settle(legal[best])
-        self._earlier.append(legal[best])
 
     def _settle(self, point: Floats) -> None:
         self.leaders, self._incumbent = (
@@ -121,7 +154,7 @@ class CoordinateOptimizer(Optimizer):
         if not len(axes):  # the defaults themselves are forbidden
             return self.coding.sample(self.rng, count)
         gains = self._draw_gains(points, boldness)
-        shares = log_uniform(self.rng, MOVED, count)
+        shares = log_uniform(self.rng, MOVED if self._is_local else MOVED_AT_A_COST, count)
         most = np.maximum(shares * np.count_nonzero(~np.isnan(self._centre)), FEWEST_MOVED)
         proposals = np.full((count, len(self._home)), np.nan)
         # Changes that are allowed one by one may be forbidden together; then fewer are made.
@@ -141,18 +174,19 @@ class CoordinateOptimizer(Optimizer):
         losses = model.response.loss(law, model.offsets)
         # Close to the incumbent, the loss is as good as linear in the location.
         shifted = model.law(points[:1])._replace(location=law.location[:1] + STEP)
-        slope = max((model.response.loss(shifted, model.offsets)[0] - losses[0]) / STEP, 0.1)
+        slope = max(
+            (model.response.loss(shifted, model.offsets)[0] - losses[0]) / STEP, LEAST_SLOPE
+        )
         draws = losses + slope * (model.location.draw(features, boldness, self.rng) - law.location)
         return np.asarray(draws[:, :1] - draws)
 
     def finalists(self) -> Floats:
-        """The model's optimum, an earlier incumbent, then mild variations."""
-        earlier = self._earlier[len(self._earlier) * 3 // 4]
+        """The model's optimum, then mild variations."""
         for _ in range(LAST_CLIMBS):
             self._find_leaders()
-        variations = self._near(2 * ALTERNATIVES, np.full(2 * ALTERNATIVES, 0.5))
+        variations = self._near(2 * ALTERNATIVES, np.full(2 * ALTERNATIVES, MILD))
         variations = variations[np.argsort(self.model.loss(variations))]
-        return distinct(np.vstack([self.leaders, earlier, variations]))
+        return distinct(np.vstack([self.leaders, variations]))
 
     def runs_worth(self, points: Floats) -> Floats:
         return np.full(len(points), 1 + LEAST_RUNS * len(self.seen.point))

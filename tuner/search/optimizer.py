@@ -1,5 +1,6 @@
 """Bayesian optimisation over points: what has been seen, the model of it, and the best so far."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any
@@ -13,19 +14,29 @@ from tuner.search.model.surrogate import Surrogate
 from tuner.search.settings import (
     BATCH,
     CAUTION,
+    HARD,
     LARGEST_BATCH,
+    LENGTHENING,
     POINTS_FOR_A_LARGER_BATCH,
     USUAL,
     WARINESS,
 )
 
+LEAST_MARGIN = 0.5  # in log cost, since even a steady solver varies between instances
 DRAWS = 200  # from which a belief is estimated
 
 
 class Optimizer(ABC):
     model: Surrogate[Any]  # from `start` on
+    has_final = True  # whether its finalists are worth runs of their own
+
+    @property
+    def burst(self) -> int:
+        """How many runs in a row should be made on one problem."""
+        return 1
 
     def __init__(self, coding: Coding, seed: int | None) -> None:
+        self.runs_a_problem = math.inf  # that the budget allows
         self.coding, self.rng = coding, np.random.default_rng(seed)
         self.leaders = np.empty((0, len(coding.axes)))  # best first; none until there is a fit
         self.points: list[Floats] = []
@@ -92,14 +103,19 @@ class Optimizer(ABC):
 
     def usual_costs(self, problems: int) -> Floats:
         """For each problem, the cost by which most runs of an equal of the leader would succeed."""
-        costs = np.full(problems, np.inf)  # one that was never solved may be far harder
         if not len(self.leaders) or not isinstance(response := self.model.response, TimeResponse):
-            return costs
-        law, offsets = self.model.law(self.leaders[:1], caution=0.5), self.model.offsets
+            return np.full(problems, np.inf)
+        law, offsets = self.model.law(self.leaders[:1], CAUTION), self.model.offsets
         scale = float(np.exp(law.log_scale[0]))
-        margin = max(scale * float(quantile(USUAL, response.k)), 0.5)
-        solved, counts = np.unique(self.seen.problem[self.seen.kind == EXACT], return_counts=True)
-        doubt = scale / counts  # about the problem's offset
+        margin = max(scale * float(quantile(USUAL, response.k)), LEAST_MARGIN)
+        tried = np.unique(self.seen.problem)
+        solved = np.bincount(self.seen.problem[self.seen.kind == EXACT], minlength=problems)
+        # An untried problem is taken to be among the harder ones, and one that was never solved
+        # gets longer each time.
+        hardness = np.full(problems, np.quantile(offsets[tried], HARD))
+        hardness[tried] = offsets[tried]
         location = response.centre + response.reliable_equal(law, offsets)
-        costs[solved] = np.exp(location + offsets[solved] + margin + doubt)
-        return costs
+        costs = np.exp(location + hardness + margin + scale / np.maximum(solved, 1))
+        longest = np.zeros(problems)
+        np.maximum.at(longest, self.seen.problem, self.seen.value)
+        return np.where(solved, costs, np.maximum(costs, LENGTHENING * longest))

@@ -59,7 +59,7 @@ class Phases:
         self.name = "Racing the finalists"
         finalists = self._decided("final", lambda: final.finalists(search, self._grid_best))
         contest = self._blocks("final", finalists, self._shares.final)
-        if len(finalists) > 1:
+        if contest.most:
             yield from self._complete(contest, self._shares.final)
 
         self.name = "Measuring each change"
@@ -101,7 +101,10 @@ class Phases:
         settings = 1 + len(_distinct([it for it in known if it]))
         held_out_runs = len(self._held_out) * self._runs_a_cell
         ablates = bool(self._defaults) and len(self.coding.axes) > 1
-        return Shares.of(self.budget, settings, held_out_runs, self.study.refine.confirm, ablates)
+        shares = Shares.of(self.budget, settings, held_out_runs, self.study.refine.confirm)
+        return shares._replace(
+            final=shares.final * self.search.optimizer.has_final, ablation=shares.ablation * ablates
+        )
 
     @property
     def _runs_a_cell(self) -> int:
@@ -123,14 +126,16 @@ class Phases:
                 'Ease the target, allow a run more evaluations, or set rank_by = "best".'
             )
         self.plan = self.plan or Plan(
-            repetition=self.history.next_repetition, shares=list(self._allot())
+            repetition=self.history.next_repetition,
+            shares=list(self._allot()),
+            affordable=search.schedule.affordable(),
         )
         self._shares = shares = Shares(*self.plan.shares)
         if rivals := _distinct(list(self.rivals(leader).values())):
             blocks = self._confirmation(rivals, self._training, len(rivals) + 1)
             # The rivals' runs may be dearer than the winner's, which must still be paid for.
             until = shares.search(self.budget) + shares.final + shares.training / 2
-            self._filler = blocks.trials(self.budget, until)
+            self._filler = blocks.trials(self.budget, until, until)
 
     def _path_to(self, best: Setting) -> list[Setting]:
         defaults = self.rivals(best).get("defaults")
@@ -150,10 +155,10 @@ class Phases:
     def _blocks(self, phase: Phase, settings: list[Setting], share: float) -> Blocks:
         assert self.plan
         runs = int(share * self._shares.runs / max(len(settings), 1))
-        is_second = phase == "ablation"
-        order = [*self._training[runs * is_second :], *self._training[: runs * is_second]]
         most = min(runs, MOST_BLOCKS, self._most_in_small_space) * (len(settings) > 1)
-        first = self.plan.repetition + MOST_BLOCKS * is_second
+        order, first = self._training, self.plan.repetition
+        if phase == "ablation":  # it only splits a gain up, so it can do without the dearest ones
+            order, first = self.plan.affordable[::-1], first + MOST_BLOCKS
         return Blocks(self.history, phase, settings, self._enough_for(order, most), first, most)
 
     def _confirmation(
@@ -185,8 +190,9 @@ class Phases:
     def _complete(self, blocks: Blocks, share: float) -> Strategy:
         """Make the blocks' runs and learn from them."""
         if not self._is_past(blocks.phase):
-            last = 1 - self._shares.held_out - self._shares.training / 2
-            yield from blocks.trials(self.budget, min(self.budget.share() + share, last))
+            last = self._shares.search(self.budget) + self._shares.final + self._shares.ablation
+            last += self._shares.training / 2  # which the rivals may have used by now
+            yield from blocks.trials(self.budget, min(self.budget.share() + share, last), last)
         while self.history.pending[blocks.phase]:
             yield next(self._filler, None)
         self.search.learn()

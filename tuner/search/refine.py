@@ -211,6 +211,9 @@ class Sitting:
     def _take_over(self, search: str, most_own: float) -> None:
         """Fill the history from the store. The runs of this search count as spent."""
         for name, trial, outcome in starts.stored_runs(self.study, self.store):
+            owner = (name or "").rsplit(" ", 2)[0]
+            if ":" in self.name and ":" in owner and owner != self.name:
+                continue  # under --each, no heuristic learns from a rival's budget
             if name != search:
                 trial = trial._replace(phase="earlier")
             elif self.budget.runs < most_own:

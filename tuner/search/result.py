@@ -3,6 +3,7 @@
 Fields with a default may be missing from the result of an earlier release.
 """
 
+import math
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -14,6 +15,11 @@ Role = Literal["recommended", "search's best", "grid's best", "defaults", "start
 Rival = Literal["defaults", "grid", "start"]
 On = Literal["training", "held_out"]
 Verdict = Literal["better", "worse", "unclear"]
+
+
+def finite(number: float) -> float | None:
+    """JSON has no NaN."""
+    return float(number) if math.isfinite(number) else None
 
 
 class TargetNeverReached(TunerError):
@@ -99,6 +105,7 @@ class Step(Part):
     before: Value | None = Field(alias="from")
     after: Value | None = Field(alias="to")
     score: float | None = None  # after this change; None if it was measured together with the next
+    se: float | None = None  # of the score, against the other steps'
     share: float | None = None  # of the whole gain
 
 
@@ -126,6 +133,7 @@ class Plan(Part):
 
     repetition: int  # the first after the search's
     shares: list[float]
+    affordable: list[int]  # the problems for the ablation
     settings: dict[str, list[Named]] = {}  # by phase
 
 

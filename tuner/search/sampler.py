@@ -12,7 +12,7 @@ from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from tuner.search.coding import Coding, Floats
-from tuner.search.coordinates import CoordinateOptimizer
+from tuner.search.coordinates import CoordinateOptimizer, has_defaults
 from tuner.search.distributions import InferredSpace
 from tuner.search.model.law import AT_LEAST, EXACT, NEVER
 from tuner.search.model.response import ValueResponse
@@ -24,8 +24,9 @@ TRIALS_FOR_A_LARGER_BATCH = 25  # a short study is worth a fit for every trial
 
 
 def optimizer_for(coding: Coding, seed: int | None) -> Optimizer:
-    has_defaults = np.isnan(coding.origin).mean() < 0.5
-    is_small = len(coding.axes) <= (KERNEL_AXES_WITH_DEFAULTS if has_defaults else KERNEL_AXES)
+    is_small = len(coding.axes) <= (
+        KERNEL_AXES_WITH_DEFAULTS if has_defaults(coding) else KERNEL_AXES
+    )
     return (ThompsonOptimizer if is_small else CoordinateOptimizer)(coding, seed)
 
 

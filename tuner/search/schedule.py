@@ -8,9 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tuner.search.coding import Floats, Setting
+from tuner.search.coding import Setting
 from tuner.search.history import History, Trial
 from tuner.search.settings import (
+    AFFORDABLE,
     ALL_IN_PLAY,
     FEWEST_VISITS,
     FIRST_INSTANCES,
@@ -26,8 +27,12 @@ class Schedule:
         self._position = {problem: at for at, problem in enumerate(problems)}
         self._visits = np.zeros(len(problems))
         self._spent = np.zeros(len(problems))
-        self._has_result = np.zeros(len(problems), bool)
+        self._ended = np.zeros(len(problems))
+        self._at = self._left_in_burst = 0
         self._shared: dict[int, int] = {}  # repetitions, by problem
+
+    def __len__(self) -> int:
+        return len(self._problems)
 
     def __contains__(self, problem: int) -> bool:
         return problem in self._position
@@ -35,21 +40,14 @@ class Schedule:
     @property
     def tried(self) -> int:
         """On how many instances there is a run."""
-        return int(self._has_result.sum())
+        return int(np.count_nonzero(self._ended))
 
     def note(self, problem: int, was_scheduled: bool, cost: float) -> None:
         """`cost` is what the run took of the budget, or 0 if every run takes the same."""
         at = self._position[problem]
-        self._has_result[at] = True
+        self._ended[at] += 1
         self._visits[at] += not was_scheduled
         self._spent[at] += cost
-
-    def _loads(self) -> Floats:
-        """A dear instance teaches no more than a cheap one, so its runs count for more."""
-        if not (spent := self._spent > 0).any():
-            return self._visits
-        typical = np.median(self._spent[spent] / self._visits[spent])
-        return self._visits + THRIFT * self._spent / typical
 
     def is_new_one_due(self, progress: float) -> bool:
         """`progress` is the share of the search that is over."""
@@ -58,16 +56,33 @@ class Schedule:
         wanted = FIRST_INSTANCES + min(wanted, runs / FEWEST_VISITS)
         return bool(in_play < min(int(wanted), len(self._problems)))
 
-    def trial(self, setting: Setting, on_new_one: bool) -> Trial:
-        """Instances with a result are preferred, since only there can a run be cut off."""
-        pools = [self._visits == 0] if on_new_one else [self._has_result, self._visits > 0]
-        pool = np.flatnonzero(next(it for it in [*pools, self._visits >= 0] if it.any()))
-        at = int(pool[self._loads()[pool].argmin()])
-        self._visits[at] += 1
-        problem, fresh = self._problems[at], self._history.next_repetition
+    def trial(self, setting: Setting, on_new_one: bool, burst: int) -> Trial:
+        """A `burst` of runs stays on one instance, with one repetition."""
+        if not self._left_in_burst:
+            self._at, self._left_in_burst = self._next(on_new_one or burst > 1), burst
+            if burst > 1:
+                self._shared.pop(self._problems[self._at], None)
+        self._left_in_burst -= 1
+        self._visits[self._at] += 1
+        problem, fresh = self._problems[self._at], self._history.next_repetition
         trial = Trial("search", setting, problem, fresh)
-        # The instance's offset then takes up the luck of that seed too.
-        if len(self._problems) > 1 and self._visits[at] <= SHARED_SEEDS:
+        # The model's offset for these runs then takes up the luck of that seed too.
+        if burst > 1 or (len(self._problems) > 1 and self._visits[self._at] <= SHARED_SEEDS):
             shared = trial._replace(repetition=self._shared.setdefault(problem, fresh))
             return trial if shared in self._history else shared
         return trial
+
+    def affordable(self) -> list[int]:
+        """The problems without the dearest."""
+        costs = self._spent / np.maximum(self._ended, 1)
+        is_kept = (costs <= np.quantile(costs, AFFORDABLE)) | (len(costs) <= FIRST_INSTANCES)
+        return [problem for problem, kept in zip(self._problems, is_kept, strict=True) if kept]
+
+    def _next(self, may_be_new: bool) -> int:
+        if may_be_new and not self._visits.all():
+            return int(self._visits.argmin())
+        # Until an instance has a result, neither its cost nor a cut-off for it is known.
+        pool = np.flatnonzero(self._ended if self._ended.any() else self._visits)
+        costs = self._spent[pool] / np.maximum(self._ended[pool], 1)
+        prices = 1 + THRIFT * costs / (np.median(costs) or 1) if costs.any() else 1
+        return int(pool[((self._visits[pool] + 1) * prices).argmin()])

@@ -21,8 +21,9 @@ from tuner.search.result import Milestone
 from tuner.search.sampler import SpecSampler
 from tuner.search.schedule import Schedule
 from tuner.search.settings import (
-    AUDIT_EVERY,
+    ALL_IN_PLAY,
     AUDIT_PATIENCE,
+    AUDITED,
     BATCH,
     CRASHES_BEFORE_GIVING_UP,
     FIRST_INSTANCES,
@@ -105,21 +106,25 @@ class Search:
 
     def _trials_for(self, setting: Setting, progress: float) -> Iterator[Trial]:
         """One run of the setting, after whatever else is due."""
-        is_new = self.schedule.is_new_one_due(progress)
-        if self._cuts_runs:
-            yield from self._cutoffs.due_checks(self.budget.runs)
-            # Nothing is known to cut a run off on a new instance, so the leader goes first.
-            if is_new and (leader := self.leader):
-                yield self.schedule.trial(leader, on_new_one=True)
-                is_new = False
-        trial = self.schedule.trial(setting, is_new)
-        if self._cuts_runs and self.objective:
-            is_audit = not self._asked.total() % AUDIT_EVERY
-            patience = self.objective.patience * (AUDIT_PATIENCE if is_audit else 1)
-            amount = patience * self._usual_costs[trial.problem]
-            cutoff = self._cutoffs.at(self.objective.cost, amount, setting.heuristic, trial.problem)
-            trial = trial._replace(cutoff=cutoff)
-        yield trial
+        burst, is_new = self.optimizer.burst, self.schedule.is_new_one_due(progress)
+        # While nothing has worked, the instances so far may be too hard.
+        is_new |= self.budget.runs >= BATCH and not len(self.optimizer.leaders)
+        if not self._cuts_runs:
+            yield self.schedule.trial(setting, is_new, burst)
+            return
+        yield from self._cutoffs.due_checks(self.budget.runs)
+        # The first run on an instance only shows how hard that is, which the leader does best.
+        if is_new and (leader := self.leader):
+            yield self._cut_off(self.schedule.trial(leader, True, burst), 1)
+            is_new = False
+        is_audit = self.optimizer.rng.random() < AUDITED
+        yield self._cut_off(self.schedule.trial(setting, is_new, burst), AUDIT_PATIENCE**is_audit)
+
+    def _cut_off(self, trial: Trial, patience: float) -> Trial:
+        assert self.objective
+        amount = patience * self.objective.patience * self._usual_costs[trial.problem]
+        heuristic, cost = trial.setting.heuristic, self.objective.cost
+        return trial._replace(cutoff=self._cutoffs.at(cost, amount, heuristic, trial.problem))
 
     @property
     def _cuts_runs(self) -> bool:
@@ -192,6 +197,7 @@ class Search:
             if is_fresh and objective.understands(trial.cutoff):
                 runs.append((trial, outcome, number >= self._stored and trial.phase == "search"))
         self._read += len(new)
+        self.optimizer.runs_a_problem = ALL_IN_PLAY * self.budget.expected_runs / len(self.schedule)
         if runs:
             self._tell(objective, runs)
             self._sampler.learn(self._optuna)

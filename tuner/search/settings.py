@@ -27,11 +27,14 @@ WIDEST_WINDOW = 512  # beyond the workers; enough to send very short runs in bat
 
 # Instances
 FIRST_INSTANCES = 4
-FEWEST_VISITS = 4  # an instance's offset takes up one run, so fewer would teach too little
+FEWEST_VISITS = 5  # an instance's offset takes up one run, so fewer would teach too little
 ALL_IN_PLAY = 0.7  # the share of the search by which every instance should have been tried
 SLOWEST_VISITS = 30  # whatever the budget, a new instance comes into play after so many runs
 SHARED_SEEDS = 8  # the first runs on an instance share a repetition, and so its `problem_seed`
-THRIFT = 1.0  # further visits that a run of typical cost counts as, under a budget in cost
+# A dear instance teaches no more than a cheap one, so under a budget in cost it gets fewer runs.
+# A run of typical cost counts as so many more than one that costs nothing.
+THRIFT = 6.0
+AFFORDABLE = 0.75  # the share of the instances that the ablation uses, under a budget in cost
 MOST_STORED_RUNS = 50_000  # from grids, that the model is given
 RUNS_A_CELL = 5  # that a measure such as F needs on an instance
 
@@ -52,18 +55,18 @@ WARINESS = 0.7  # the same for its risk of failing, which grows exponentially wi
 USUAL = 0.85  # the share of the leader's successes that a cut-off lets through
 # How far beyond that a run may go. All but F depend on telling slow runs from stuck ones.
 PATIENCE = {"F": 1.0, "MLN": 2.0, "FEO": 2.0, "MNE": 4.0, "ERT": 4.0}
-PATIENCE_FOR_COSTS = 1.5  # PAR, seconds and the like
-AUDIT_EVERY, AUDIT_PATIENCE = 8, 8  # one run in eight gets eight times as long, to show the tail
+PATIENCE_FOR_COSTS = 0.7  # PAR, seconds and the like
+AUDITED, AUDIT_PATIENCE = 1 / 8, 8  # so many runs get so much longer, which shows the tail
+HARD = 0.7  # the share of the known instances that an untried one is taken to be harder than
+LENGTHENING = 3.0  # of the cut-off on an instance, for as long as nobody has solved it
 SHORTEST_CUTOFF = 0.02  # seconds; below that, the machine's jitter would decide
 FIRST_CHECKS = 2  # that a solver does not plan by its limit, before any of its runs is cut
 
 # The choice
 FINALISTS = 4
 OVERRULING = 0.01  # the significance at which fresh runs overrule the model
-LEAST_GAIN = (
-    0.02  # for which a parameter leaves its default: 2% of a cost, or of the values' spread
-)
-SURE_ENOUGH = 0.8  # the model's belief in that gain
+LEAST_GAIN = 0.015  # to leave a default: as a share of a cost, or of the values' spread
+SURE_ENOUGH = 0.65  # the model's belief in that gain
 ABLATION_RUNS = 8  # the fewest for a step; where they do not suffice, steps are measured together
 FALLBACK = 0.2  # the two-sided significance at which a known setting displaces the search's best
 ALTERNATIVES = 5

@@ -28,9 +28,7 @@ class Shares(NamedTuple):
     runs: float  # whole ones, that a share of 1 is expected to pay for
 
     @classmethod
-    def of(
-        cls, budget: Budget, settings: int, held_out_runs: int, asked: int | None, ablates: bool
-    ) -> "Shares":
+    def of(cls, budget: Budget, settings: int, held_out_runs: int, asked: int | None) -> "Shares":
         """So many `settings` are confirmed. It takes `held_out_runs` to try each test problem."""
         left, expected = budget.remainder, min(budget.expected_runs, 1e9)
         runs = expected if min(left[1:]) == math.inf else expected / WHOLE_RUN_COST
@@ -42,10 +40,9 @@ class Shares(NamedTuple):
         share = max(settings * (training + held_out) / runs, 1 / left.seconds)  # workers restart
         share = min(share, MOST_ASKED_SHARE if asked else MOST_CONFIRMING_SHARE * min(stretch, 2))
         each = share / (training + held_out)
-        return cls(FINAL_SHARE, ABLATION_SHARE * ablates, each * training, each * held_out, runs)
+        return cls(FINAL_SHARE, ABLATION_SHARE, each * training, each * held_out, runs)
 
     def search(self, budget: Budget) -> float:
-        # No run starts unless all the evaluations that it may take are left.
-        spare = budget.longest_run / budget.remainder.evaluations
         rest = self.final + self.ablation + self.training + self.held_out
-        return max(1 - rest - (0 if math.isnan(spare) else 2 * spare), LEAST_FOR_THE_SEARCH)
+        # No run starts unless what is left covers all that it may take.
+        return max(1 - rest - 2 * budget.dearest_share, LEAST_FOR_THE_SEARCH)

@@ -88,7 +88,8 @@ def _valid_cells(study: Study, store: Store) -> dict[int, tuple[Setting, int]]:
 def _owner(study: Study, cell: trials.StoredCell) -> tuple[int, Heuristic] | None:
     """The problem and heuristic that give a stored cell's key. Their labels may have changed."""
     named = [at for at, it in enumerate(study.problems) if it.label == cell.problem]
-    for at, heuristic in product(named or range(len(study.problems)), study.heuristics):
+    heuristics = sorted(study.heuristics, key=lambda it: it.label != cell.heuristic)
+    for heuristic, at in product(heuristics, named or range(len(study.problems))):
         if study.cell(study.problems[at], heuristic, cell.params).key == cell.key:
             return at, heuristic
     return None

@@ -9,7 +9,8 @@ Notation, for n points and p basis functions:
     design  (n, p)   the basis functions at the points; the first is the constant
     group   (p,)     the parameter, or the pair, to which each belongs
     spread  (p,)     its prior standard deviation in units of its group's
-    harm    (p,)     its prior mean in units of its own deviation: a change hurts a little
+    hurts   (p,)     whether it measures a distance from a default
+    harm    ()       the prior mean of those, in deviations; near 0 if the defaults are poor
     root    (p, p)   the lower triangle R for which R'R is the weights' posterior covariance
 """
 
@@ -26,14 +27,16 @@ from tuner.search.model.surrogate import OFFSET_VARIANCE, Indices, Surrogate, po
 
 # A number's effect at the distance d from its default: d, d² below, d² above, and two ripples.
 CURVE_SPREADS = np.array([1.0, 2.0, 2.0, 0.2, 0.12])
-CURVE_HARMS = np.array([0, 1, 1, 0, 0])
-RIPPLES = np.array([3, 4])
-HARM = 0.5
-MAIN_SD, PAIR_SD = 0.25, 0.15  # of a typical group, in the responses' units
-CONVICTION = 1.0  # the data, in weights, that it takes to move a deviation halfway
-SCALE_SD, NEVER_SD = 0.05, 0.5
-MOST_PAIRS = 120
-RUNS_A_PAIR = 3
+CURVE_HURTS = np.array([False, True, True, False, False])
+RIPPLES = 3, 4  # half waves over the range
+
+# The deviations of a typical group, in the responses' units. Cut-off runs say little of a law's
+# scale or of getting stuck, and mistakes there would outweigh the location, so those two are stiff.
+MAIN_SD, PAIR_SD, SCALE_SD, NEVER_SD = 0.25, 0.15, 0.02, 0.05
+SD_CONVICTION = 1.0  # the data, in weights, that it takes to move a group's deviation halfway
+HARM, HARM_CONVICTION = 0.4, 3.0  # the harm that is expected at first, and the same for it
+MOST_PAIRS, POINTS_A_PAIR = 120, 3
+RELEVANCE = 4  # the power of the axes' deviations by which a pair is preferred
 
 
 class Basis:
@@ -53,8 +56,8 @@ class Basis:
         self.axis = np.concatenate([self._choice, np.tile(self._numbers, len(CURVE_SPREADS))])
         ones = np.ones(len(self._choice))
         self.spread = np.append(ones, np.repeat(CURVE_SPREADS, len(self._numbers)))
-        harm = np.append(ones, np.repeat(CURVE_HARMS, len(self._numbers)))
-        self.harm = HARM * harm * has_default[self.axis]
+        hurts = np.append(ones, np.repeat(CURVE_HURTS, len(self._numbers)))
+        self.hurts = hurts * has_default[self.axis]
         self.pairs = np.empty((2, 0), np.intp)  # of linear terms
 
     def design(self, points: Floats) -> Floats:
@@ -64,7 +67,7 @@ class Basis:
         d = x - self._home
         ripples = [np.cos(np.pi * it * x) - np.cos(np.pi * it * self._home) for it in RIPPLES]
         curves = np.minimum(d, 0) ** 2, np.maximum(d, 0) ** 2, *ripples
-        linear = np.hstack([chosen, 2 * d])
+        linear = np.hstack([chosen, 2 * d])  # half a range counts like another choice
         products = linear[:, self.pairs[0]] * linear[:, self.pairs[1]]
         return np.hstack([np.ones((len(x), 1)), chosen, d, *curves, products])
 
@@ -73,10 +76,10 @@ class Regression:
     """Bayesian linear regression on the first basis functions, with a deviation for each group."""
 
     def __init__(self, level: float, level_sd: float) -> None:
-        self.level, self._level_sd = level, level_sd
+        self.level, self._level_sd, self.harm = level, level_sd, HARM
 
-    def set_prior(self, group: Indices, spread: Floats, harm: Floats, typical_sd: Floats) -> None:
-        self.group, self.spread, self.harm, self.typical_sd = group, spread, harm, typical_sd
+    def set_prior(self, group: Indices, spread: Floats, hurts: Floats, typical_sd: Floats) -> None:
+        self.group, self.spread, self.hurts, self.typical_sd = group, spread, hurts, typical_sd
         self.group_sd = typical_sd.copy()
 
     def _columns(self, design: Floats) -> Floats:
@@ -97,16 +100,25 @@ class Regression:
         """The posterior mean at the points, and the variance there as if all were equally known."""
         sd = np.append(self._level_sd, self.spread * self.group_sd[self.group])
         self._root = inverse_root(gram + np.diag(sd**-2))
-        self.weights = self._root.T @ (self._root @ (moment + np.append(0, self.harm) / sd))
+        self.weights = self._root.T @ (
+            self._root @ (moment + np.append(0, self.harm * self.hurts) / sd)
+        )
         self._variances = np.einsum("ij,ij->j", self._root, self._root)
         variance = np.sum(1 - self._variances / sd**2) / precisions.sum()
         return self.level + self.design @ self.weights, np.minimum(variance, 1 / precisions)
 
     def learn(self) -> None:
         """One step of expectation maximisation, under a heavy-tailed prior on the deviations."""
-        squares = (self.weights**2 + self._variances)[1:] / self.spread**2 / (1 + self.harm**2)
+        weights, variances = self.weights[1:] / self.spread, self._variances[1:] / self.spread**2
+        squares = (weights**2 + variances) / (1 + (self.harm * self.hurts) ** 2)
         total, sizes = (np.bincount(self.group, it, len(self.group_sd)) for it in (squares, None))
-        self.group_sd = np.sqrt((total + CONVICTION * self.typical_sd**2) / (sizes + CONVICTION))
+
+        sd = self.group_sd[self.group]
+        excess = self.hurts @ (weights / sd - self.harm) + HARM_CONVICTION * (HARM - self.harm)
+        evidence = self.hurts @ (1 - variances / sd**2) + HARM_CONVICTION
+        self.harm = float(np.clip(self.harm + excess / evidence, 0, 1))
+        prior = SD_CONVICTION * self.typical_sd**2
+        self.group_sd = np.sqrt((total + prior) / (sizes + SD_CONVICTION))
 
     def mean(self, points: Floats, plus_sds: float = 0.0) -> Floats:
         if plus_sds:
@@ -139,11 +151,11 @@ class AdditiveSurrogate(Surrogate[Floats]):
         self.location = Regression(level=0.0, level_sd=2.0)
         self.log_scale = Regression(level=-0.5, level_sd=0.5)
         self.never = Regression(level=-4.0, level_sd=2.0)
-        self.location.set_prior(basis.axis, basis.spread, basis.harm, np.full(axes, MAIN_SD))
+        self.location.set_prior(basis.axis, basis.spread, basis.hurts, np.full(axes, MAIN_SD))
         linear = len(basis.linear_axis)
         for function, sd in ((self.log_scale, SCALE_SD), (self.never, NEVER_SD)):
             function.set_prior(
-                basis.linear_axis, np.ones(linear), basis.harm[:linear], np.full(axes, sd)
+                basis.linear_axis, np.ones(linear), basis.hurts[:linear], np.full(axes, sd)
             )
 
     def features(self, points: Floats) -> Floats:
@@ -160,20 +172,20 @@ class AdditiveSurrogate(Surrogate[Floats]):
         """Let the linear terms interact whose axes matter most and that the runs vary together."""
         basis, location = self.basis, self.location
         axis, main_sd = basis.linear_axis, location.group_sd[: self._axes]
-        linear = location.design[:, 1 : len(axis) + 1] * np.where(
-            basis.harm[: len(axis)] > -1, 1, 1
-        )
+        linear = location.design[:, 1 : len(axis) + 1]
         linear = linear - linear.mean(axis=0)
         varied = (linear**2).T @ linear**2
-        promise = np.outer(main_sd[axis], main_sd[axis]) ** 4 * varied * (axis[:, None] < axis)
-        count = min(MOST_PAIRS, int(len(linear) / RUNS_A_PAIR), int(np.count_nonzero(promise)))
+        promise = (
+            np.outer(main_sd[axis], main_sd[axis]) ** RELEVANCE * varied * (axis[:, None] < axis)
+        )
+        count = min(MOST_PAIRS, int(len(linear) / POINTS_A_PAIR), int(np.count_nonzero(promise)))
         best = np.argsort(-promise, axis=None)[:count]
         known = dict(zip(map(tuple, basis.pairs.T), location.group_sd[self._axes :], strict=True))
         basis.pairs = np.array(np.unravel_index(best, promise.shape))
         location.set_prior(
             np.append(basis.axis, self._axes + np.arange(count)),
             np.append(basis.spread, np.ones(count)),
-            np.append(basis.harm, np.zeros(count)),
+            np.append(basis.hurts, np.zeros(count)),
             np.append(np.full(self._axes, MAIN_SD), np.full(count, PAIR_SD)),
         )
         pair_sd = [known.get(tuple(pair), PAIR_SD) for pair in basis.pairs.T]
