@@ -54,6 +54,11 @@ NOTE = {
     ],
 }
 HELD_OUT = {"problems": [200, 9], "held_out": [BEST, RIVAL | {"standing": "close"}]}
+RANKED = {
+    "confirmed": [
+        it | {"score_is": "rank", "score": rank} for it, rank in [(BEST, 4 / 3), (RIVAL, 5 / 3)]
+    ]
+}
 
 
 def said(**changes):
@@ -115,9 +120,20 @@ def findings_of(make):
             {"confirmed": [BEST], "comparisons": [], "without_default": ["a", "c"]},
             "no `default` for a and c, so the result could not be compared",
         ),
+        (RANKED, "gave mean seconds 40, and mean rank 1.33 among 2 settings."),
+        (RANKED, "better than the defaults (50, rank 1.67): a gain of 20.0% (95% interval"),
         (
-            {"confirmed": [it | {"score_is": "rank"} for it in (BEST, RIVAL)]},
-            "its mean seconds is 40 against 50",
+            RANKED | {"comparisons": [comparison(percent=None)]},
+            "(50, rank 1.67): it wins on 1 problem",
+        ),
+        (
+            {
+                "confirmed": [BEST | {"params": dict.fromkeys("klmnopqrst", 1)}],
+                "parameters": [
+                    {"parameter": "t", "value": 1, "share": 1, "matters": True, "edge": None}
+                ],
+            },
+            "h (t=1 k=1 l=1 m=1 n=1 o=1 p=1 q=1 and 2 more)",
         ),
         (there(percent_high=15), "It may be over-tuned"),
         ({"confirmed": []}, "incumbent, which is unconfirmed, is h (b=5 f=0.25,"),
@@ -129,6 +145,7 @@ def test_the_verdict_says(changes, sentence):
 
 def test_the_verdict_claims_no_more_than_is_shown():
     assert "over-tuned" not in said(**there(percent_low=-5))
+    assert "over-tuned" not in said(**there(percent=21, percent_low=-9, percent_high=51))
     assert "of the gain" not in said(comparisons=[comparison(verdict="unclear")])
     first, second = NOTE["ablation"]
     assert "of the gain" not in said(ablation=[first | {"share": 1.9}, second | {"share": -0.9}])
@@ -140,6 +157,25 @@ def test_the_worst_loss_comes_first(findings_of, sign, order):
     tables = [it for section in sections for it in section.blocks if isinstance(it, Table)]
     (losses,) = (it for it in tables if it.columns[0] == "Problem")
     assert [row[0] for row in losses.rows] == order
+
+
+def test_the_ablation_shows_its_errors_and_no_share_that_was_not_measured(findings_of):
+    steps = [
+        {"parameter": "f", "from": 1, "to": 2, "score": 42, "se": 1.5, "share": 0.8},
+        {"parameter": "a", "from": 1, "to": 2, "share": 0.1},
+        {"parameter": "b", "from": 1, "to": 5, "score": 40, "se": 2, "share": 0.1},
+    ]
+    sections = build_document(findings_of(ablation=steps), plots=True).sections
+    ((table, plot),) = (it.blocks for it in sections if it.title == "Which changes give it")
+    assert [[getattr(it, "text", it) for it in row[3:6]] for row in table.rows[1:]] == [
+        ["42.0", "1.5", "80"],
+        ["-", "-", "with next"],
+        ["40.0", "2.0", "20"],
+    ]
+    plot.draw(figure := Figure())
+    whiskers = figure.axes[0].collections[-1].get_segments()
+    assert [it[:, 0].tolist() for it in whiskers] == [[40.5, 43.5], [38, 42]]
+    assert figure.axes[0].get_yticklabels()[2].get_text() == "a=2 and b=5"
 
 
 def test_the_figures_show_the_result(findings_of):

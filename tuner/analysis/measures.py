@@ -17,7 +17,7 @@ from tuner.analysis.measure import Measure
 from tuner.analysis.overall import natural_average, why_not
 from tuner.analysis.sample import STANDARD_NUMBERS, Sample, once
 from tuner.core.errors import TunerError, did_you_mean
-from tuner.core.problem import threshold
+from tuner.core.problem import Changes, threshold
 from tuner.core.results import Need
 
 
@@ -171,7 +171,10 @@ def _of_history(
         if not problem.changes:
             return f"a dynamic problem, and '{problem.label}' does not change"
         if problem.optimum is None and not problem.optimum_moves:
-            return f"the optimum of '{problem.label}'. Give `optimum` in that problem's table"
+            where = "in that problem's table"
+            if isinstance(problem.changes, Changes):
+                where = f"in each environment or, if it never moves, {where}"
+            return f"the optimum of '{problem.label}'. Give `optimum` {where}"
         if problem.changes.periods == 1:
             return f"at least two periods, and '{problem.label}' has one. Raise `periods`"
         return f"values below the optimum, and '{problem.label}' shows none"

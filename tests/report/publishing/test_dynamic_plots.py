@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
+from tuner.analysis.measures import MEASURES
 from tuner.core.curves import with_curve
 from tuner.core.outcome import Outcome
 from tuner.core.problem import Changes, Stop
 from tuner.core.results import ProblemInfo
-from tuner.report.plots.dynamic import plots
+from tuner.report.build import build_document
 from tuner.report.summary import as_json
+from tuner.report.writers.layout import plots_in
 
 
 def study(make, problem, curves, optima=None):
@@ -18,6 +20,10 @@ def study(make, problem, curves, optima=None):
         for name, curve in curves.items()
     }
     return make.findings(cells, [problem])
+
+
+def plots(findings):
+    return plots_in(build_document(findings, plots=True))
 
 
 def lines(findings, name):
@@ -69,3 +75,8 @@ def test_runs_that_stop_in_different_periods_count_as_far_as_all_came(make):
     problem = ProblemInfo("p", "maximize", changes=Changes(2, 3))
     runs = [make.dynamic([1, 2, 3, 4, 5, 6], 2), make.dynamic([3, 4, 5, 6], 2)]
     assert make.findings({"a": runs}, [problem]).estimate("offline").value[0] == 4
+
+
+def test_a_changing_problem_is_told_where_its_optimum_goes(make):
+    findings = study(make, ProblemInfo("p", changes=Changes(2, 2)), {"a": np.arange(4.0)})
+    assert "in each environment" in MEASURES["offline_error"].lacks(findings.sample)

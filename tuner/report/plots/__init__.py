@@ -27,7 +27,7 @@ TOPICS: dict[str, Sequence[Callable[[Findings], Iterator[Plot]]]] = {
     "interactions": (heatmaps.plots,),
     "comparison": (critical_difference.plots,),
     "dynamic": (dynamic.plots,),
-    "runs": (runs.plots, convergence.plots, spread.plots, tours.plots),
+    "runs": (runs.plots, convergence.plots, dynamic.of_reported_curves, spread.plots, tours.plots),
 }
 
 

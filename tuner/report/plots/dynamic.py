@@ -27,7 +27,6 @@ LOG_FROM_RATIO = 20
 
 
 def plots(findings: Findings) -> Iterator[Plot]:
-    yield from _of_reported_curves(findings)
     sample = findings.sample
     changes = {it: each for it in sample.started.tolist() if (each := sample.problems[it].changes)}
     leaders = Leaders.on(findings, list(changes))
@@ -71,7 +70,8 @@ def _first_history(leaders: Leaders, problem: int) -> History | None:
     return next((it[1] for it in found if it), None)
 
 
-def _of_reported_curves(findings: Findings) -> Iterator[Plot]:
+def of_reported_curves(findings: Findings) -> Iterator[Plot]:
+    """On problems that do not change, where a report has no section of dynamic measures."""
     sample = findings.sample
     if "bog" not in sample.numbers:  # a run that reports a curve gives its mean by this name
         return

@@ -25,7 +25,7 @@ from tuner.report.plots.parts import (
     panels,
     wrapped,
 )
-from tuner.report.wording import column, value_text
+from tuner.report.wording import column, listing, value_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -84,28 +84,33 @@ def waterfall(result: Refinement, score_name: str) -> Iterator[Plot]:
         "From the defaults to the recommendation. Each bar leads from the score before a change "
         "to the score after it: blue for the better, hatched for the worse."
     )
+    if any(step.se for _, step in bars):
+        caption += " Whiskers are one standard error."
     sign = 1 if result.score_is == "rank" else result.sign
     draw = partial(_draw_waterfall, result.ablation_start, bars, sign, score_name)
     yield Plot("ablation", caption, draw)
 
 
-def _measured(steps: Sequence[Step]) -> Iterator[tuple[str, float]]:
-    """The changes that were measured together, with the score after them."""
+def _measured(steps: Sequence[Step]) -> Iterator[tuple[str, Step]]:
+    """The name of the changes that were measured together, and the one that has their score."""
     ends = [at for at, step in enumerate(steps) if step.score is not None]
     start = 0
     for end in ends[:-1][: MOST_STEPS - 1] + ends[-1:]:
-        first, *rest = steps[start : end + 1]
-        value = "" if first.after is None else f"={value_text(first.after)}"
-        yield first.parameter + value + f" and {len(rest)} more" * bool(rest), steps[end].score or 0
+        names = [
+            it.parameter + ("" if it.after is None else f"={value_text(it.after)}")
+            for it in steps[start : end + 1]
+        ]
+        yield listing(names, 2), steps[end]
         start = end + 1
 
 
 def _draw_waterfall(
-    start: float, bars: Sequence[tuple[str, float]], sign: float, name: str, figure: Figure
+    start: float, bars: Sequence[tuple[str, Step]], sign: float, name: str, figure: Figure
 ) -> None:
     (axes,) = panels(figure, height=1.2 + 0.3 * (len(bars) + 1))
     axes.use_sticky_edges = False
-    scores = [start, *(score for _, score in bars)]
+    scores = [start, *(step.score or 0 for _, step in bars)]
+    errors = [step.se or np.nan for _, step in bars]
     for row, (before, after) in enumerate(pairwise(scores), 1):
         is_worse = sign * (after - before) > 0
         style = {"color": "none", "hatch": "////"} if is_worse else {"color": BLUE}
@@ -113,13 +118,15 @@ def _draw_waterfall(
         axes.barh(row, after - before, 0.6, left=before, edgecolor=edge, **style)  # type: ignore[arg-type]
     rows = np.arange(len(scores))
     axes.vlines(scores, rows, rows + 1, PALE, linewidth=0.8, zorder=0)
+    axes.errorbar(scores[1:], rows[1:], xerr=errors, fmt="none", ecolor=INK, linewidth=0.8)
     axes.plot([start, scores[-1]], [0, len(scores)], "D", color=INK)
     labels = ["defaults", *(wrapped(label, 36) for label, _ in bars), "recommended"]
     axes.set_yticks(range(len(labels)), labels)
     axes.set(xlabel=name, ylim=(len(labels) - 0.5, -0.5))
     log_scale(axes, "x", from_ratio=30)
     values = axes.secondary_yaxis("right")
-    values.set_yticks(range(len(labels)), [it.text for it in column([*scores, scores[-1]])])
+    shown = column([*scores, scores[-1]], errors)
+    values.set_yticks(range(len(labels)), [it.text for it in shown])
     values.spines["right"].set_visible(False)
     values.tick_params(length=0)
 

@@ -167,7 +167,7 @@ def _disagreement(findings: Findings, winner: int) -> str:
         else:
             agree.append(name)
     if not dissent:
-        return "The measures agree: none finds a significantly better one." * bool(agree)
+        return "No other measure finds a significantly better one." * bool(agree)
     parts = [
         f"{rival} is significantly better by {listing(measures, 8)}"
         for rival, measures in dissent.items()

@@ -23,6 +23,7 @@ Columns = dict[str, Sequence[document.Entry]]
 
 _TOP = 20  # parameters
 _WORST = 5  # problems
+_RANK_PRECISION = 0.1  # as an error, it gives mean ranks two decimals
 _COSTS = ("PAR", "seconds", "cpu_seconds", "evaluations", "ERT", "MNE", "FEO")  # get a cactus plot
 
 
@@ -54,7 +55,8 @@ def _confirmation(result: Refinement) -> list[Block]:
 
 def _scores(result: Refinement, on: On) -> Table:
     entries = naming.entries_on(result, on)
-    first, errors = entries[0], floats(it.se for it in entries)
+    first = entries[0]
+    errors = [_RANK_PRECISION] if first.score_is == "rank" else floats(it.se for it in entries)
     measure = naming.measure_of(result, first)
     heading = WHERE[on].capitalize() if result.held_out else "Setting"
     columns: Columns = {
@@ -99,6 +101,8 @@ def _gains(result: Refinement) -> list[Block]:
         percents = [(it.percent, it.percent_low, it.percent_high) for it in comparisons]
         groups["Gain %", "from %", "to %"] = percents
         of_what = "cost" if result.rank_by in naming.LOGARITHMS_OF_COSTS else "score"
+        if result.score_is == "rank":
+            of_what = "value, as the geometric mean over the problems"
         caption += f" Percentages are of the rival's {of_what}."
     for titles, group in groups.items():
         shown = [column(it, [(it[2] - it[1]) / 4], digits=3) for it in map(floats, group)]
@@ -113,22 +117,27 @@ def _ablation(result: Refinement) -> list[Block]:
     if not (steps := result.ablation):
         return []
     name = score_name(result, result.confirmed[0])
-    shares = floats(it.share for it in steps)
+    shares: list[float | None] = []
+    for group in naming.groups_of(steps):
+        shares += [None] * (len(group) - 1) + [sum(floats(it.share for it in group))]
+    errors = floats([None, *(it.se for it in steps)])
+    scores = floats([result.ablation_start, *(it.score for it in steps)])
     columns: Columns = {
         "Change": ["(defaults)", *(it.parameter for it in steps)],
         "From": ["", *(_text(it.before) for it in steps)],
         "To": ["", *(_text(it.after) for it in steps)],
-        "Score": column(floats([result.ablation_start, *(it.score for it in steps)])),
-        "Share %": ["", *(whole(100 * it) for it in shares)],
-        "Of the gain": ["", *(Bar(min(it, 1) if it > 0 else 0) for it in shares)],
+        "Score": column(scores, errors),
+        **({"s.e.": column(errors, errors)} if any(it.se for it in steps) else {}),
+        "Share %": ["", *("with next" if it is None else whole(100 * it) for it in shares)],
+        "Of the gain": ["", *(Bar(min(it, 1) if it > 0 else 0) for it in floats(shares))],
     }
     caption = (
         f"From the defaults to the recommendation: {name} after each change, from "
         f"{counted(result.ablation_runs, 'run')} each, so small steps may be noise. A share "
         "depends on the changes before it."
     )
-    if any(it.score is None for it in steps):
-        caption += " Changes without a score were measured with the next, and share its gain."
+    if None in shares:
+        caption += " The budget did not pay for measuring every change by itself."
     return [table(columns, caption, _TOP), *plots.waterfall(result, name)]
 
 

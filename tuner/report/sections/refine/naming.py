@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from tuner.core.results import Params
@@ -11,7 +12,7 @@ from tuner.report.wording import Labels, value_text
 from tuner.study.axes import same
 
 if TYPE_CHECKING:
-    from tuner.search.result import Comparison, Entry, Named, On, Refinement, Role
+    from tuner.search.result import Comparison, Entry, Named, On, Refinement, Role, Step
 
 MOST_IN_PROSE = 8  # parameters
 WHERE = {"training": "training", "held_out": "held-out"}
@@ -45,8 +46,18 @@ def setting_text(params: Params, defaults: Params, most: int | None = None) -> s
 
 def in_prose(result: Refinement, setting: Named) -> str:
     """'fsa (T0=0.1 n0=10)'."""
-    text = setting_text(setting.params, result.defaults.get(setting.heuristic, {}), MOST_IN_PROSE)
+    params, defaults = setting.params, result.defaults.get(setting.heuristic, {})
+    if len(differences(params, defaults)) > MOST_IN_PROSE:  # leave out those that matter least
+        shares = {it.parameter: it.share for it in result.parameters}
+        params = dict(sorted(params.items(), key=lambda it: -shares.get(it[0], 0)))
+    text = setting_text(params, defaults, MOST_IN_PROSE)
     return f"{setting.heuristic} ({text})" if text else setting.heuristic
+
+
+def groups_of(steps: Sequence[Step]) -> list[Sequence[Step]]:
+    """The changes that were measured together. The last of each group has their score."""
+    ends = [at + 1 for at, step in enumerate(steps[:-1]) if step.score is not None]
+    return [steps[start:end] for start, end in pairwise([0, *ends, len(steps)]) if steps]
 
 
 def role_name(result: Refinement, role: Role) -> str:

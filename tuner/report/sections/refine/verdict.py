@@ -63,19 +63,31 @@ def _recommendation(result: Refinement) -> str:
     gap = "" if best.gap is None else f", on average {percent(best.gap)} from the optimum"
     where = f" on {best.problems:,} problems" * (best.problems > 1)
     runs = counted(best.runs, "fresh run") + where
-    return f"The recommendation is {in_prose(result, best)}: {runs} {_gave(result, best)}{gap}."
+    outcome = _gave(result, best, "training")
+    return f"The recommendation is {in_prose(result, best)}: {runs} {outcome}{gap}."
 
 
-def _gave(result: Refinement, entry: Entry) -> str:
+def _gave(result: Refinement, entry: Entry, on: On) -> str:
     name = score_name(result, entry)
     if entry.score is None:
         return "gave too few successes for a score"
+    if entry.score_is == "rank":
+        rank = f"mean rank {entry.score:.2f} among {len(naming.entries_on(result, on))} settings"
+        mean, measure = _plain_means(result, on).get(entry.role), naming.measure_name(result, entry)
+        return f"gave mean {measure} {mean}, and {rank}" if mean else f"gave {rank} by {measure}"
     if entry.low is None:
         return f"gave {name} {entry.score:.6g}, with no interval"
     if entry.low == entry.high:
         return f"gave {name} {entry.score:.10g}, with no scatter"
     score, low, high = column(floats([entry.score, entry.low, entry.high]), floats([entry.se]))
     return f"gave {name} {score.text} (95% interval {low.text} to {high.text})"
+
+
+def _plain_means(result: Refinement, on: On) -> dict[str, str]:
+    """By role, what ranks do not tell."""
+    entries = naming.entries_on(result, on)
+    means = zip(entries, column(naming.plain_mean(result, it, on) for it in entries), strict=True)
+    return {entry.role: mean.text for entry, mean in means if mean.value is not None}
 
 
 def _identities(result: Refinement) -> Iterator[str]:
@@ -101,43 +113,34 @@ def _against_rivals(result: Refinement, on: On) -> Iterator[str]:
     compared = {entry.role: it for it, entry in naming.contests(result) if it.on == on}
     for rival in rivals if best.reliable else ():
         name = f"the {role_name(result, rival.role)}"
-        yield _standing(result, rival, name, compared.get(rival.role))
+        yield _standing(result, rival, on, compared.get(rival.role))
         if comparison := compared.get(rival.role):
             yield _despite(comparison, name)
         if not rival.in_space and rival.standing != "worse" and on == "training":
             yield f"The spec's ranges leave out {name}, and may be too narrow."
 
 
-def _standing(result: Refinement, rival: Entry, name: str, comparison: Comparison | None) -> str:
+def _standing(result: Refinement, rival: Entry, on: On, comparison: Comparison | None) -> str:
+    name = f"the {role_name(result, rival.role)}"
     if not rival.reliable:
         name += " (unreliable)"
+    elif rival.score is not None and rival.score_is == "rank":
+        both = [_plain_means(result, on).get(rival.role), f"rank {rival.score:.2f}"]
+        name += f" ({', '.join(filter(None, both))})"
     elif rival.score is not None:
-        score = column([rival.score], floats([rival.se]))[0].text
-        name += f" ({'rank ' * (rival.score_is == 'rank')}{score})"
+        name += f" ({column([rival.score], floats([rival.se]))[0].text})"
     claim = {
         "worse": f"It is significantly better than {name}",
         "close": f"Its difference from {name} is not significant",
         "better": f"It is significantly worse than {name}",
     }[rival.standing or "close"]
-    facts = []
-    if comparison:
-        amount = _means(result, comparison, rival) or gain_text(result, comparison, rival)
-        facts = [amount, _record(comparison)]
+    facts = [gain_text(result, comparison, rival), _record(comparison)] if comparison else []
     return claim + (f": {', and '.join(filter(None, facts))}." if any(facts) else ".")
 
 
-def _means(result: Refinement, comparison: Comparison, rival: Entry) -> str:
-    """What ranks do not tell."""
-    best = naming.entries_on(result, comparison.on)[0]
-    ours, theirs = column(naming.plain_mean(result, it, comparison.on) for it in (best, rival))
-    if rival.score_is != "rank" or ours.value is None or theirs.value is None:
-        return ""
-    return f"its mean {naming.measure_name(result, rival)} is {ours.text} against {theirs.text}"
-
-
 def gain_text(result: Refinement, comparison: Comparison, rival: Entry) -> str:
-    """Ranks have no amount that a reader could use."""
-    if comparison.gain is None or rival.score_is == "rank":
+    """A gain in ranks is no amount that a reader could use."""
+    if comparison.gain is None or (rival.score_is == "rank" and comparison.percent is None):
         return ""
     measure = naming.measure_of(result, rival)
     is_relative = comparison.percent is not None and measure not in naming.LOGARITHMS_OF_COSTS
@@ -187,7 +190,7 @@ def _held_out(result: Refinement) -> Iterator[str]:
         return
     best = result.held_out[0]
     where = some_of(best.problems, planned, "held-out problem")
-    yield f"On {where}, {counted(best.runs, 'run')} {_gave(result, best)}."
+    yield f"On {where}, {counted(best.runs, 'run')} {_gave(result, best, 'held_out')}."
     if best.measure not in (None, result.rank_by):
         yield (
             f"{best.measure}, the penalised average runtime, stands in for {result.rank_by} there, "
