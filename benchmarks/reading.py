@@ -22,7 +22,7 @@ peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
 print(f"{{time.process_time() - start:6.2f}} s {{peak:6.0f}} MB")
 """
 READERS = {
-    "tuner": "read_results(path, TableOptions('minimize'))",
+    "tuner": "read_results(path, TableOptions('minimize', params='T0,n0'))",
     "pandas.read_csv": "pandas.read_csv(path)",
 }
 

@@ -79,7 +79,7 @@ def text_rows(path: Path, text: str) -> tuple[str, Rows]:
     head = list(islice(filter(str.strip, lines_of(text)), HEAD))
     separator, count = _separator(head), text.count("\n")
     ending = f"{separator}{_END}\n"
-    content = text.replace(_END, "").replace("\n", ending).encode()
+    content = text.encode().replace(_END.encode(), b"").replace(b"\n", ending.encode())
     split = None if separator == " " else separator
     width = max((len(line.split(split)) for line in head), default=1)
     while True:
@@ -141,8 +141,8 @@ def _remove_ends(cells: NDArray[np.object_]) -> NDArray[np.int64]:
     """Empty the cells that mark the rows' ends, and give their positions; -1 where cut off."""
     lengths, rows = np.full(len(cells), -1), np.arange(len(cells))
     for column in reversed(range(cells.shape[1])):
-        ends = cells[rows, column] == _END
-        cells[rows[ends], column], lengths[rows[ends]] = "", column
+        ends = cells[:, column][rows] == _END
+        cells[:, column][rows[ends]], lengths[rows[ends]] = "", column
         rows = rows[~ends]
     return lengths
 

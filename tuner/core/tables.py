@@ -1,10 +1,10 @@
 """A user's table, from CSV, TSV or xlsx: its header, and its columns as text or as numbers."""
 
-import math
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -162,11 +162,11 @@ class Table:
         if column in self._numbers:
             return self._numbers[column]
         cells = self.columns[column]
-        values, unread = np.full(len(cells), np.nan), cells != ""
-        if (mark := self._mark(column)) and "_" not in "".join(cells):  # `float` takes 1_0 for 10
-            texts = cells[unread] if mark == "." else map(_swap_marks, cells[unread])
-            values[unread] = np.fromiter(map(_float_or_nan, texts), np.float64)
-            unread &= np.isnan(values)
+        values, mark = np.full(len(cells), np.nan), self._mark(column)
+        if mark and "_" not in "".join(cells):  # `float` takes 1_0 for 10
+            values = _floats(cells if mark == "." else _swap_marks(cells))
+        unread = np.isnan(values)
+        unread[unread] = cells[unread] != ""
         return self._numbers.setdefault(column, (values, unread))
 
     def finite_numbers(self, column: int) -> NDArray[np.float64]:
@@ -181,7 +181,7 @@ class Table:
     ) -> list[str]:
         """The column's cells, or some of them, as `float` takes them, with every digit kept."""
         cells = self.cells(column) if cells is None else list(map(str.strip, cells))
-        mark, numerals = self._mark(column) if cells else None, []
+        mark, numerals = self._mark(column) if any(map(is_ambiguous, cells)) else ".", []
         for cell in cells:
             if mark is None and is_ambiguous(cell):
                 raise self._ask_for_mark(column, cell)
@@ -209,8 +209,9 @@ class Table:
         return None if semicolons and mixed else "."
 
     def _punctuated(self, column: int) -> list[str]:
-        cells = (cell.strip() for cell in self.columns[column] if "." in cell or "," in cell)
-        return list(islice(cells, _SAMPLE))
+        """The first cells with a point or a comma."""
+        cells = self.columns[column]
+        return list(islice((it.strip() for it in cells if "." in it or "," in it), _SAMPLE))
 
     def _ask_for_mark(self, column: int, cell: str) -> Question:
         doubt = "may have decimals or grouped thousands."
@@ -224,15 +225,18 @@ def _is_missing(cell: str, words: Collection[str]) -> bool:
     return cell.lower() in MISSING or (bool(words) and key_of(cell) in words)
 
 
-def _swap_marks(text: str) -> str:
-    return text.replace(".", "?").replace(",", ".")
+def _swap_marks(cells: NDArray[np.object_]) -> NDArray[np.object_]:
+    return np.array([cell.replace(".", "?").replace(",", ".") for cell in cells], object)
 
 
-def _float_or_nan(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return math.nan
+def _floats(cells: NDArray[np.object_]) -> NDArray[np.float64]:
+    """NaN for what `float` does not read."""
+    import pandas as pd
+
+    with suppress(ValueError):
+        return cells.astype(np.float64)
+    readable = pd.notna(pd.to_numeric(cells, errors="coerce"))  # whose last digit may be off
+    return np.where(readable, cells, "nan").astype(np.float64)
 
 
 def _marks_in(cells: Iterable[str]) -> set[DecimalMark]:

@@ -20,8 +20,10 @@ def combine(rows: int, groupings: Iterable[Codes]) -> Codes:
     """The groups of rows that agree in every grouping."""
     combined = np.zeros(rows, np.int64)
     for codes in groupings:
-        combined = pd.factorize(combined * (codes.max(initial=0) + 1) + codes)[0]
-    return combined
+        if combined.max() >= rows:  # keeps the product below from overflowing
+            combined = pd.factorize(combined)[0]
+        combined = combined * (codes.max() + 1) + codes
+    return pd.factorize(combined)[0]
 
 
 def first_rows(codes: Codes) -> Codes:
@@ -35,12 +37,14 @@ def runs_frame(columns: Mapping[str, NDArray[Any]]) -> pd.DataFrame:
     `status` holds positions in STATUSES, and `success` holds 1, 0 or NaN.
     """
     rows = len(columns["problem"])
-    cell = pd.Series(combine(rows, (columns["problem"], columns["configuration"])))
+    if "repetition" not in columns:
+        cell = pd.Series(combine(rows, (columns["problem"], columns["configuration"])))
+        columns = {**columns, "repetition": cell.groupby(cell).cumcount().to_numpy()}
     frame = pd.DataFrame(
         {
             "problem": columns["problem"],
             "configuration": columns["configuration"],
-            "repetition": cell.groupby(cell).cumcount(),
+            "repetition": columns["repetition"],
             "seed": np.zeros(rows, np.int64),
             "status": 0,
             **dict.fromkeys(("success", "evaluations", "best", "seconds"), np.nan),
@@ -50,7 +54,8 @@ def runs_frame(columns: Mapping[str, NDArray[Any]]) -> pd.DataFrame:
     )
     frame["status"] = pd.Categorical.from_codes(frame["status"], pd.Index(STATUSES))
     frame["success"] = frame["success"].astype("boolean")
-    return frame.sort_values(["problem", "configuration", "repetition"], ignore_index=True)
+    order = np.lexsort([columns[name] for name in ("repetition", "configuration", "problem")])
+    return frame.take(order).reset_index(drop=True)
 
 
 def reaches(values: Floats, target: Floats | float, sign: Floats | float) -> NDArray[np.bool_]:

@@ -192,9 +192,9 @@ def _number_runs(roles: Roles, columns: Columns, notes: list[str]) -> Columns:
         return columns
     if roles["runs"]:
         identity.append(np.arange(runs) // len(table))
-    run = pd.Series(combine(runs, identity))
-    if not (again := run.duplicated().to_numpy()).any():
+    if (run := combine(runs, identity)).max() == runs - 1:
         return columns
+    again = pd.Series(run).duplicated().to_numpy()
     copies = pd.DataFrame({**columns, "": run}).duplicated().to_numpy()
     for rows, treatment in (
         (copies, "the same results, counted once"),
