@@ -1,6 +1,8 @@
+import math
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 import pytest
 
@@ -166,3 +168,24 @@ def test_best_known_values_tell_namesakes_apart_by_folder(write):
     assert known.lookup("/data/b/test.in") == 2
     with pytest.raises(TunerError, match=r"line 3: .* but on line 2"):
         known.lookup("test.in")
+
+
+@pytest.mark.parametrize(
+    ("late", "line", "x"),
+    [
+        ("z,7,0.1", 1503, 0.1),
+        ("z,7,", 1503, math.nan),
+        ("z,007,NA", 1503, math.nan),
+        ('\n# a remark\nname,n,x\n"y\nz",7, 1e3 ', 1506, 1000),
+    ],
+)
+def test_a_long_table_keeps_every_digit_whatever_comes_late(write, late, line, x):
+    numbers = np.random.default_rng(1).lognormal(0, 9, 1500).tolist()
+    rows = "".join(f"a{n % 3} ,{2**60 + n},{value}\n" for n, value in enumerate(numbers))
+    table = read_table(write(f"Title\nname,n,x\n{rows}{late}\nlast,8,2.5\n"))
+    np.testing.assert_array_equal(table.numbers(2), [*numbers, x, 2.5])
+    assert table.cells(0)[:4] == ["a0", "a1", "a2", "a0"]
+    assert table.cells(1)[1499] == str(2**60 + 1499)
+    assert table.lines[[0, -2, -1]].tolist() == [3, line, line + 1 + ('"' in late)]
+    with pytest.raises(TunerError, match="line 1503: 2 cells"):
+        read_table(write(f"Title\nname,n,x\n{rows}z,7\n"))

@@ -186,9 +186,12 @@ def export(
 ) -> None:
     """Write the raw runs."""
     from tuner.api.sources import load
+    from tuner.core.output import check_replaceable
     from tuner.execution.progress import say
 
     path = output or Path(_DEFAULT_NAMES[format])
+    if source and path.is_file():  # before reading, which may take long or fail
+        check_replaceable(path, force=True, inputs=[source])
     found = load(source, store=store, search=search)
     found.export(path, format, force=force)
     for note in found.results.notes:

@@ -3,9 +3,9 @@
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuner.core.errors import TunerError, choose
-from tuner.core.numerals import is_ambiguous, is_number
+from tuner.core.numerals import is_ambiguous, is_number, mark_shown_by
 from tuner.core.text import MAX_BYTES, check_size, error_at, lines_of, read_bytes, read_text
 
 MAX_ROWS = 5_000_000
@@ -40,16 +40,51 @@ _MARKUP = {
 _END = "\x03"  # added to each line as a last cell, since pandas fills up short rows silently
 
 
+Codes = NDArray[np.int64]  # each row's group, numbered from 0 in order of appearance
+
+
+class Column(NamedTuple):
+    """A column's distinct cells, and each row's position among them."""
+
+    codes: Codes
+    levels: list[Any]  # text without spaces at either end, or numbers that the parser has read
+
+    @classmethod
+    def of(cls, cells: Any) -> "Column":
+        import pandas as pd
+
+        codes, levels = pd.factorize(np.array(cells, object) if isinstance(cells, list) else cells)
+        # Among numbers, an empty cell is NaN, whose code is -1.
+        return cls(np.where(codes < 0, len(levels), codes), levels.tolist() + [""] * (-1 in codes))
+
+    def cell(self, row: int) -> str:
+        return str(self.levels[self.codes[row]])
+
+    def holds(self, cell: str) -> NDArray[np.bool_]:
+        return np.equal(self.codes, self.levels.index(cell) if cell in self.levels else -1)
+
+    def take(self, rows: NDArray[Any] | slice) -> "Column":
+        codes, kept = Column.of(self.codes[rows])
+        return Column(codes, [self.levels[code] for code in kept])
+
+    def renamed(self, levels: Iterable[Any]) -> "Column":
+        """Levels that get the same name become one."""
+        if (levels := list(levels)) == self.levels:
+            return self
+        merged = Column.of(levels)
+        return Column(merged.codes[self.codes], merged.levels)
+
+
 class Rows(NamedTuple):
-    cells: NDArray[np.object_]  # text, by row and column; "" beyond a row's length
+    columns: list[Column]  # with "" beyond a row's length
     lengths: NDArray[np.int64]
     lines: NDArray[np.int64]  # where each row starts in the file
 
     def row(self, row: int) -> list[str]:
-        return [cell.strip() for cell in self.cells[row, : self.lengths[row]]]
+        return [column.cell(row) for column in self.columns[: self.lengths[row]]]
 
-    def take(self, rows: slice | NDArray[np.bool_]) -> "Rows":
-        return Rows(self.cells[rows], self.lengths[rows], self.lines[rows])
+    def take(self, rows: NDArray[Any] | slice) -> "Rows":
+        return Rows([it.take(rows) for it in self.columns], self.lengths[rows], self.lines[rows])
 
 
 def is_workbook(path: Path) -> bool:
@@ -73,27 +108,80 @@ def _check_shape(path: Path, rows: int, columns: int) -> None:
             raise TunerError(f"{path} has {size:,} {name}; the limit is {limit:,}.")
 
 
-def text_rows(path: Path, text: str) -> tuple[str, Rows]:
-    """The separator, and the rows."""
-    text += "" if text.endswith("\n") else "\n"
-    head = list(islice(filter(str.strip, lines_of(text)), HEAD))
-    separator, count = _separator(head), text.count("\n")
-    ending = f"{separator}{_END}\n"
-    content = text.encode().replace(_END.encode(), b"").replace(b"\n", ending.encode())
-    split = None if separator == " " else separator
-    width = max((len(line.split(split)) for line in head), default=1)
-    while True:
-        _check_shape(path, count, width)
-        cells = _parse(path, content, separator, width + 1)
-        if (lengths := _remove_ends(cells)).min() >= 0:
-            break
-        width *= 2  # a row below the head is longer
-    spans = np.ones(len(cells), np.int64)
-    if len(cells) < count:  # some quoted cells hold line breaks
-        for row, column in np.argwhere(np.frompyfunc(lambda cell: "\n" in cell, 1, 1)(cells)):
-            cells[row, column] = cells[row, column].replace(ending, "\n")
-            spans[row] += cells[row, column].count("\n")
-    return separator, Rows(cells, lengths, spans.cumsum() - spans + 1)
+class Delimited:
+    """A text file with a separator between its cells."""
+
+    def __init__(self, path: Path, text: str) -> None:
+        head = list(islice(filter(str.strip, lines_of(text)), HEAD))
+        self.path, self.separator = path, _separator(head)
+        split = None if self.separator == " " else self.separator
+        self._width = max((len(line.split(split)) for line in head), default=1)
+        self._ending = f"{self.separator}{_END}\n"
+        if not text.endswith("\n") or text.endswith("\n\n"):
+            text = text.rstrip("\n") + "\n"
+        self._count = text.count("\n")
+        self._content = text.replace(_END, "").encode().replace(b"\n", self._ending.encode())
+
+    def rows(self, line: int = 1, limit: int | None = None, like: Sequence[Any] = ()) -> Rows:
+        """The rows from a line on. Rows that they are `like` show how to parse them quickly."""
+        if self.separator == ";" or any("," in cell for cells in like for cell in cells):
+            like = ()  # 1.000 may be a thousand
+        types = dict(enumerate(map(_type_of, zip_longest(*like, fillvalue=""))))
+        while True:
+            _check_shape(self.path, self._count, self._width)
+            try:
+                columns = self._parse(line, limit, types)
+            except (ValueError, OverflowError):  # a word further down in a column of numbers
+                columns = self._parse(line, limit, types := {})
+            lengths = np.full(len(columns[0].codes), -1)
+            texts = [c for c in range(len(columns)) if types.get(c, object) is object]
+            for column in (c for c in texts if _END in columns[c].levels):
+                lengths[columns[column].holds(_END)] = column
+            if lengths.min(initial=0) >= 0:
+                break
+            self._width *= 2  # a row below the head is longer
+        spans = np.ones(len(lengths), np.int64)  # in lines
+        for column in texts:
+            codes, cells = columns[column]
+            if "\n" in "".join(cells):
+                cells = [cell.replace(self._ending, "\n") for cell in cells]
+                spans += np.array([cell.count("\n") for cell in cells])[codes]
+            columns[column] = columns[column].renamed(it.strip() * (it != _END) for it in cells)
+        return Rows(columns, lengths, spans.cumsum() - spans + line)
+
+    def _parse(self, line: int, limit: int | None, types: dict[int, Any]) -> list[Column]:
+        import pandas as pd
+
+        names, start = range(self._width + 1), 0
+        for _ in range(line - 1):
+            start = self._content.index(b"\n", start) + 1
+        header = self.separator.join(map(str, names)).encode() + b"\n"
+        try:
+            frame = pd.read_csv(
+                BytesIO(b"".join([header, memoryview(self._content)[start:]])),
+                sep=r"\s+" if self.separator == " " else self.separator,
+                nrows=limit,
+                usecols=names,
+                index_col=False,
+                dtype={str(column): types.get(column, object) for column in names},
+                na_values={str(column): [""] for column in types if types[column] is float},
+                keep_default_na=False,
+                skipinitialspace=True,
+            )
+        except pd.errors.ParserError as error:
+            if row := re.search(r"inside string starting at row (\d+)", str(error)):
+                message = "a cell does not end. Is a closing quote missing?"
+                raise error_at(self.path, line - 1 + int(row[1]), message) from None
+            raise TunerError(f"{self.path} is not a table: {error}") from None
+        return [Column.of(cells) for _, cells in frame.items()]
+
+
+def _type_of(cells: Sequence[str]) -> Any:
+    """How pandas should read a column that starts so. Text for each number takes most time."""
+    if all(re.fullmatch(r"0|-?[1-9][0-9]*", cell) for cell in cells):
+        return int
+    measured = 2 * len(set(cells)) > len(cells)  # a setting keeps its spelling: 1 is not 1.0
+    return float if measured and set(map(mark_shown_by, cells)) - {None} == {"."} else object
 
 
 def _separator(head: list[str]) -> str:
@@ -112,39 +200,6 @@ def _separator(head: list[str]) -> str:
     sample = "\n".join(line[:1000].rstrip("\n") for line in head[:30])
     scores = ConsistencyDetector(skip=False).compute_consistency_scores(sample, dialects)
     return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)
-
-
-def _parse(path: Path, content: bytes, separator: str, width: int) -> NDArray[np.object_]:
-    """The first `width` cells of each row."""
-    import pandas as pd
-
-    header = separator.join(map(str, range(width))).encode() + b"\n"
-    try:
-        frame = pd.read_csv(
-            BytesIO(header + content),
-            sep=r"\s+" if separator == " " else separator,
-            usecols=range(width),
-            index_col=False,
-            dtype=object,
-            na_filter=False,
-            skipinitialspace=True,
-        )
-    except pd.errors.ParserError as error:
-        if row := re.search(r"inside string starting at row (\d+)", str(error)):
-            message = "a cell does not end. Is a closing quote missing?"
-            raise error_at(path, int(row[1]), message) from None
-        raise TunerError(f"{path} is not a table: {error}") from None
-    return frame.to_numpy()
-
-
-def _remove_ends(cells: NDArray[np.object_]) -> NDArray[np.int64]:
-    """Empty the cells that mark the rows' ends, and give their positions; -1 where cut off."""
-    lengths, rows = np.full(len(cells), -1), np.arange(len(cells))
-    for column in reversed(range(cells.shape[1])):
-        ends = cells[:, column][rows] == _END
-        cells[:, column][rows[ends]], lengths[rows[ends]] = "", column
-        rows = rows[~ends]
-    return lengths
 
 
 def workbook_rows(path: Path, sheet: str | None) -> tuple[str, Rows]:
@@ -168,11 +223,8 @@ def workbook_rows(path: Path, sheet: str | None) -> tuple[str, Rows]:
     except Exception as error:  # openpyxl lets through whatever its parsers raise
         message = f"{path} is not a readable workbook ({error}). Save it again as xlsx or CSV."
         raise TunerError(message) from None
-    width = max([1, *map(len, rows)])
-    cells = np.full((len(rows), width), "", object)
-    for position, row in enumerate(rows):
-        cells[position, : len(row)] = list(map(_cell_text, row))
-    return sheet, Rows(cells, np.full(len(rows), width), np.arange(len(rows)) + 1)
+    columns = [Column.of(list(map(_cell_text, cells))) for cells in zip_longest(*rows)]
+    return sheet, Rows(columns, np.full(len(rows), len(columns)), np.arange(len(rows)) + 1)
 
 
 def _open_sheets(path: Path, formulas: bool) -> dict[str, Any]:
@@ -202,6 +254,6 @@ def _sheet_rows(path: Path, sheet: Any) -> Iterator[list[Any]]:
 
 
 def _cell_text(value: object) -> str:
-    text = "" if value is None else str(value)
+    text = "" if value is None else str(value).strip()
     # A fourth decimal keeps a true number from being taken for grouped thousands.
     return text + "0" if isinstance(value, float) and is_ambiguous(text) else text

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice, zip_longest
 from pathlib import Path
 from statistics import median_high
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,21 +20,21 @@ from tuner.core.rows import (
     HEAD,
     SEPARATORS,
     UNSAVED,
+    Column,
+    Delimited,
     Rows,
     is_workbook,
     table_text,
-    text_rows,
     workbook_rows,
 )
 from tuner.core.text import error_at, quoted
 
-Codes = NDArray[np.int64]  # each row's group, numbered from 0 in order of appearance
 Row = tuple[int, list[str]]  # a line's number, and its cells
 
 TOTALS = frozenset({"total", "totals", "grandtotal", "sum"})
 JOINER = " / "  # between the names of a header of two rows
 
-_SAMPLE = 2_000  # the cells of a column that settle its decimal mark
+_SAMPLE = 2_000  # the distinct cells of a column that settle its decimal mark
 _RULE = re.compile(r"[-=_:+|*`\s]*")  # a blank row, or one ruled off with dashes
 _FOOTNOTE = re.compile(r"[*†‡]|(?:notes?|source) ?:", re.IGNORECASE)
 
@@ -44,32 +44,13 @@ def key_of(name: str) -> str:
     return re.sub(r"[\s_.\-#()\[\]:]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-class Categories(NamedTuple):
-    """A column as its distinct texts, and each row's position among them."""
-
-    codes: Codes
-    levels: list[str]
-
-    @classmethod
-    def of(cls, cells: Sequence[str] | NDArray[np.object_]) -> "Categories":
-        import pandas as pd
-
-        codes, levels = pd.factorize(np.asarray(cells, object))
-        return cls(codes, levels.tolist())
-
-    def renamed(self, levels: Iterable[str]) -> "Categories":
-        """Levels that get the same name become one."""
-        merged = Categories.of(list(levels))
-        return Categories(merged.codes[self.codes], merged.levels)
-
-
 @dataclass(frozen=True)
 class Table:
     """Columns are given by position."""
 
     path: Path
     header: list[str]  # "" for a column without a name
-    columns: list[NDArray[np.object_]]  # text, which may have spaces at either end
+    columns: list[Column]
     lines: NDArray[np.int64]  # where each row is in its file
     form: str  # for a reader: "separated by commas", or the sheet
     header_line: int = 1
@@ -77,8 +58,6 @@ class Table:
     skipped: list[Row] = field(default_factory=list)  # titles and comments
     decimal: DecimalMark | None = None  # None: as the numbers show
     files: NDArray[np.object_] | None = None  # each row's, if the table joins several
-    _categories: dict[int, Categories] = field(default_factory=dict, init=False)
-    _numbers: dict[int, tuple[NDArray[Any], NDArray[Any]]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -92,29 +71,28 @@ class Table:
             raise error_at(self.path, self.header_line, message)
         return found[0] if found else None
 
-    def cells(self, column: int) -> list[str]:
-        return list(map(str.strip, self.columns[column]))
+    def text(self, column: int) -> Column:
+        """The column with text for all its levels."""
+        codes, levels = self.columns[column]
+        return Column(codes, list(map(str, levels)))
 
-    def categories(self, column: int) -> Categories:
-        if column not in self._categories:
-            raw = Categories.of(self.columns[column])
-            self._categories[column] = raw.renamed(map(str.strip, raw.levels))
-        return self._categories[column]
+    def cells(self, column: int) -> list[str]:
+        codes, levels = self.text(column)
+        return [levels[code] for code in codes.tolist()]
 
     def take(self, rows: NDArray[Any]) -> "Table":
         files = None if self.files is None else self.files[rows]
-        columns = [cells[rows] for cells in self.columns]
+        columns = [column.take(rows) for column in self.columns]
         return replace(self, columns=columns, lines=self.lines[rows], files=files)
 
-    def with_column(self, column: int, cells: Sequence[str]) -> "Table":
-        columns = [*self.columns[:column], np.array(cells, object), *self.columns[column + 1 :]]
-        return replace(self, columns=columns)
+    def with_column(self, column: int, cells: Column) -> "Table":
+        return replace(self, columns=[*self.columns[:column], cells, *self.columns[column + 1 :]])
 
     def refuse_total(self) -> None:
         """For tables in which a row of sums would pass for one more item."""
-        for cells in self.columns:
-            if key_of(cells[-1]) in TOTALS:
-                raise self.error(-1, f"the row {quoted(cells[-1].strip())} is a total. Remove it.")
+        for label in (column.cell(-1) for column in self.columns):
+            if key_of(label) in TOTALS:
+                raise self.error(-1, f"the row {quoted(label)} is a total. Remove it.")
 
     def error(self, row: int, message: str) -> TunerError:
         file = self.path if self.files is None else self.files[row]
@@ -137,8 +115,8 @@ class Table:
         return f"column {quoted(self.header[column]) if self.header[column] else column + 1}"
 
     def head(self, column: int, missing: Collection[str] = ()) -> list[str]:
-        """The first cells that are not empty or missing."""
-        cells = map(str.strip, filter(None, self.columns[column]))
+        """The first distinct cells that are not empty or missing."""
+        cells = map(str, self.columns[column].levels)
         return list(islice((cell for cell in cells if not _is_missing(cell, missing)), HEAD))
 
     def is_numeric(self, column: int) -> bool:
@@ -147,27 +125,28 @@ class Table:
 
     def numbers(self, column: int, missing: Collection[str] = ()) -> NDArray[np.float64]:
         """NaN where a cell is empty or says that it is missing, also by one of these words."""
-        values, unread = self._plain_numbers(column)
-        values, (codes, levels) = values.copy(), Categories.of(self.columns[column][unread])
-        values[unread] = np.array(list(map(float, self.numerals(column, levels, missing))))[codes]
-        return values
+        codes, levels = self.columns[column]
+        values = self._plain_numbers(column)
+        unread = np.flatnonzero(np.isnan(values))
+        numerals = self.numerals(column, [str(levels[level]) for level in unread], missing)
+        values[unread] = list(map(float, numerals))
+        return values[codes]
 
     def words(self, column: int) -> list[str]:
-        """Its distinct cells that are neither empty nor plain numbers."""
-        cells = self.columns[column][self._plain_numbers(column)[1]]
-        return list(dict.fromkeys(map(str.strip, cells)))
+        """Its distinct cells that are not plain numbers."""
+        levels = self.columns[column].levels
+        return [levels[level] for level in np.flatnonzero(np.isnan(self._plain_numbers(column)))]
 
-    def _plain_numbers(self, column: int) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-        """The numbers that `float` reads, and which cells that leaves."""
-        if column in self._numbers:
-            return self._numbers[column]
-        cells = self.columns[column]
-        values, mark = np.full(len(cells), np.nan), self._mark(column)
-        if mark and "_" not in "".join(cells):  # `float` takes 1_0 for 10
-            values = _floats(cells if mark == "." else _swap_marks(cells))
-        unread = np.isnan(values)
-        unread[unread] = cells[unread] != ""
-        return self._numbers.setdefault(column, (values, unread))
+    def _plain_numbers(self, column: int) -> NDArray[np.float64]:
+        """The levels that `float` reads rightly, and NaN for the others."""
+        levels, mark = self.columns[column].levels, self._mark(column)
+        if isinstance(levels[0], str):
+            wrong = {".": "_", ",": "_.", None: "_.,"}[mark]  # `float` takes 1_0 for 10
+            spelling = str.maketrans({",": "." if mark == "," else ","} | dict.fromkeys(wrong, "?"))
+            levels = "\0".join(levels).translate(spelling).split("\0")
+        with suppress(ValueError):
+            return np.array(levels, np.float64)
+        return np.array(list(map(_float_or_nan, levels)))
 
     def finite_numbers(self, column: int) -> NDArray[np.float64]:
         values = self.numbers(column)
@@ -180,7 +159,7 @@ class Table:
         self, column: int, cells: Sequence[str] | None = None, missing: Collection[str] = ()
     ) -> list[str]:
         """The column's cells, or some of them, as `float` takes them, with every digit kept."""
-        cells = self.cells(column) if cells is None else list(map(str.strip, cells))
+        cells = self.cells(column) if cells is None else cells
         mark, numerals = self._mark(column) if any(map(is_ambiguous, cells)) else ".", []
         for cell in cells:
             if mark is None and is_ambiguous(cell):
@@ -209,9 +188,8 @@ class Table:
         return None if semicolons and mixed else "."
 
     def _punctuated(self, column: int) -> list[str]:
-        """The first cells with a point or a comma."""
-        cells = self.columns[column]
-        return list(islice((it.strip() for it in cells if "." in it or "," in it), _SAMPLE))
+        cells = islice(map(str, self.columns[column].levels), _SAMPLE)
+        return [cell for cell in cells if "." in cell or "," in cell]
 
     def _ask_for_mark(self, column: int, cell: str) -> Question:
         doubt = "may have decimals or grouped thousands."
@@ -225,18 +203,11 @@ def _is_missing(cell: str, words: Collection[str]) -> bool:
     return cell.lower() in MISSING or (bool(words) and key_of(cell) in words)
 
 
-def _swap_marks(cells: NDArray[np.object_]) -> NDArray[np.object_]:
-    return np.array([cell.replace(".", "?").replace(",", ".") for cell in cells], object)
-
-
-def _floats(cells: NDArray[np.object_]) -> NDArray[np.float64]:
-    """NaN for what `float` does not read."""
-    import pandas as pd
-
-    with suppress(ValueError):
-        return cells.astype(np.float64)
-    readable = pd.notna(pd.to_numeric(cells, errors="coerce"))  # whose last digit may be off
-    return np.where(readable, cells, "nan").astype(np.float64)
+def _float_or_nan(cell: Any) -> float:
+    try:
+        return float(cell)
+    except ValueError:
+        return np.nan
 
 
 def _marks_in(cells: Iterable[str]) -> set[DecimalMark]:
@@ -258,11 +229,11 @@ def read_table(
     """
     if is_workbook(path):
         sheet, rows = workbook_rows(path, sheet)
-        separator, form = None, f"sheet {quoted(sheet)}"
+        file, form = None, f"sheet {quoted(sheet)}"
     else:
         text = table_text(path)
-        separator, rows = text_rows(path, remarks.sub(r"\g<kept>", text) if remarks else text)
-        form = f"separated by {SEPARATORS[separator]}"
+        file = Delimited(path, remarks.sub(r"\g<kept>", text) if remarks else text)
+        rows, form = file.rows(limit=10 * HEAD), f"separated by {SEPARATORS[file.separator]}"
     filled = list(islice((it for it in range(len(rows.lines)) if _is_filled(rows.row(it))), HEAD))
     if not filled:
         raise TunerError(f"{path} is empty.")
@@ -275,11 +246,14 @@ def read_table(
     line = int(rows.lines[filled[at]])
     skipped = [(int(rows.lines[filled[row]]), head[row]) for row in range(at)]
     start = filled[below - 1] + 1 if below else 0
-    body = _body(path, rows.take(slice(start, None)), header, skipped)
+    if file and len(rows.lines) == 10 * HEAD > start:
+        rows, start = file.rows(int(rows.lines[start]), like=head[below:]), 0
+    body = _body(path, rows.take(slice(start, None)) if start else rows, header, skipped)
     if not len(body.lines):
         raise TunerError(f"{path} has no rows below its header, on line {line}.")
-    used = [c for c, name in enumerate(header) if name or any(map(str.strip, body.cells[:, c]))]
-    header, columns = [header[c] for c in used], [body.cells[:, c] for c in used]
+    used = [c for c, name in enumerate(header) if name or body.columns[c].levels != [""]]
+    header, columns = [header[c] for c in used], [body.columns[c] for c in used]
+    separator = file.separator if file else None
     return Table(path, header, columns, body.lines, form, line, separator, skipped)
 
 
@@ -342,9 +316,10 @@ def _has_row_names(header: list[str], body: list[list[str]]) -> bool:
 
 def _body(path: Path, rows: Rows, header: list[str], skipped: list[Row]) -> Rows:
     """The rows of data. Comments and repeated headers are added to `skipped`."""
-    width, first = len(header), rows.cells[:, 0]
+    width, (codes, first) = len(header), rows.columns[0]
     # Most rows are plainly data, and only the others are looked at one by one.
-    kept = (rows.lengths == width) & np.strings.isalnum(first.astype("U1")) & (first != header[0])
+    usual = [not isinstance(it, str) or (it[:1].isalnum() and it != header[0]) for it in first]
+    kept = (rows.lengths == width) & np.array(usual, bool)[codes]
     for row in np.flatnonzero(~kept).tolist():
         line, cells = int(rows.lines[row]), rows.row(row)
         if not _is_filled(cells):

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tuner.core.results import Configuration, Results
-from tuner.core.tables import Codes
+from tuner.core.rows import Codes
 
 Floats = NDArray[np.float64]
 

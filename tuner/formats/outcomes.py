@@ -56,7 +56,7 @@ def _costs(roles: Roles, column: int) -> NDArray[np.float64]:
 
 def _read_endings(roles: Roles, role: str, columns: Columns) -> None:
     """Apply a status or a success column."""
-    codes, levels = roles.table.categories(roles[role][0])
+    codes, levels = roles.table.text(roles[role][0])
     endings = [_ending(roles, role, level) for level in levels]
     status = np.array([STATUSES.index(status) for status, _ in endings], np.int8)[codes]
     success = np.array([success for _, success in endings], np.float64)[codes]

@@ -9,8 +9,8 @@ import numpy as np
 
 from tuner.core.errors import Prompt, Question, TunerError, did_you_mean
 from tuner.core.numerals import is_number, without_marks
-from tuner.core.rows import UNSAVED
-from tuner.core.tables import Codes, Table, key_of
+from tuner.core.rows import UNSAVED, Codes
+from tuner.core.tables import Table, key_of
 from tuner.core.text import quoted
 from tuner.formats.assemble import combine, some
 from tuner.formats.options import TableOptions
@@ -73,7 +73,7 @@ class Roles:
         return 2 * sum(cell == UNSAVED or is_number(cell) for cell in head) > len(head) or not head
 
     def groups(self, *columns: int) -> Codes:
-        return combine(len(self.table), (self.table.categories(it).codes for it in columns))
+        return combine(len(self.table), (self.table.columns[it].codes for it in columns))
 
     def count(self, *columns: int) -> int:
         """How many combinations of these columns' values occur."""
@@ -85,7 +85,7 @@ class Roles:
 
     def repeats(self, column: int) -> bool:
         """Whether each of its values occurs again, as those of a setting do."""
-        return bool(np.bincount(self.table.categories(column).codes).min() > 1)
+        return bool(np.bincount(self.table.columns[column].codes).min() > 1)
 
     def names(self, columns: list[int]) -> str:
         header = self.table.header
@@ -114,8 +114,8 @@ class Roles:
         return Question("\n".join(lines), prompts)
 
     def _sample(self, column: int) -> str:
-        levels, name = self.table.categories(column).levels, self.table.header[column]
-        texts = [quoted(level)[1:-1] or "(empty)" for level in levels[:3]]
+        levels, name = self.table.columns[column].levels, self.table.header[column]
+        texts = [quoted(str(level))[1:-1] or "(empty)" for level in levels[:3]]
         texts = [text if len(text) <= 16 else f"{text[:13]}..." for text in texts]
         shown = ", ".join(texts + ["..."] * (len(levels) > 3))
         return f"{column + 1:>2}  {quoted(name)[1:-1]:16} {shown}"

@@ -120,7 +120,7 @@ def _find_value(roles: Roles) -> None:
 
 def _counts(roles: Roles, column: int) -> bool:
     """Whether an `iteration` numbers runs, and not the steps of one run that keeps improving."""
-    levels = roles.table.categories(column).levels
+    levels = roles.table.text(column).levels
     if len(levels) > _MAX_ITERATIONS or not all(map(is_number, levels)):
         return False
     numbers = np.unique(roles.table.numbers(column))

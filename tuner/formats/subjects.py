@@ -12,8 +12,8 @@ from tuner.core.errors import did_you_mean
 from tuner.core.numerals import is_number, mark_shown_by, to_float
 from tuner.core.problem import Goal, sign_of
 from tuner.core.results import Average, Configuration, ProblemInfo, ReportSettings, Value
-from tuner.core.rows import UNSAVED
-from tuner.core.tables import Categories, Codes, key_of
+from tuner.core.rows import UNSAVED, Codes, Column
+from tuner.core.tables import key_of
 from tuner.core.text import quoted
 from tuner.formats.assemble import combine, first_rows
 from tuner.formats.cells import ABSENT, parameter_value, restore
@@ -56,8 +56,8 @@ def _label(column: str, cell: str, columns: int) -> str:
     return cell if bare else f"{column}={cell}"
 
 
-def _names(roles: Roles, column: int) -> Categories:
-    names = roles.table.categories(column)
+def _names(roles: Roles, column: int) -> Column:
+    names = roles.table.text(column)
     for cell in {"", UNSAVED}.intersection(names.levels):
         raise roles.table.bad_cell(column, cell, "is empty. Fill it in, or remove the row.")
     return names.renamed(map(restore, names.levels)) if roles.exported else names
@@ -91,7 +91,7 @@ def _signs(roles: Roles, column: int) -> NDArray[np.float64]:
     table, goals = roles.table, dict(GOALS)
     if key_of(table.header[column]).startswith("maximi"):
         goals |= {word: "maximize" if word in YES else "minimize" for word in YES | NO}
-    codes, levels = table.categories(column)
+    codes, levels = table.text(column)
     for level in levels:
         if level.lower() not in goals:
             raise table.bad_cell(column, level, "is not minimize or maximize. Correct it.")
@@ -104,7 +104,7 @@ def read_configurations(roles: Roles) -> tuple[Codes, list[Configuration]]:
     if roles["algorithm"]:
         algorithm = _names(roles, roles["algorithm"][0])
     else:
-        algorithm = Categories(np.zeros(len(table), np.int64), [table.path.stem])
+        algorithm = Column(np.zeros(len(table), np.int64), [table.path.stem])
     parameters = {_parameter_name(roles, c): _parameter(roles, c) for c in sorted(roles["params"])}
     codes = combine(len(table), [algorithm.codes, *(codes for codes, _ in parameters.values())])
     configurations = []
@@ -114,7 +114,7 @@ def read_configurations(roles: Roles) -> tuple[Codes, list[Configuration]]:
         configurations.append(Configuration(algorithm.levels[algorithm.codes[row]], params))
     if not roles["algorithms"]:
         return np.tile(codes, len(roles.results) or 1), configurations
-    positions, names = Categories.of(
+    positions, names = Column.of(
         [
             roles.algorithm_names.get(column) or table.header[column] or f"column {column + 1}"
             for column in roles["algorithms"]
@@ -136,7 +136,7 @@ def _parameter_name(roles: Roles, column: int) -> str:
 def _parameter(roles: Roles, column: int) -> tuple[Codes, list[Value | None]]:
     """Its values, with 1 and 1.0 as one, but true and 1 as two."""
     table = roles.table
-    codes, levels = table.categories(column)
+    codes, levels = table.text(column)
     filled = [level for level in levels if level.lower() not in ABSENT]
     commas = table.separator == "," and table.decimal != ","
     lists = commas and any(mark_shown_by(level) == "," for level in filled)
@@ -197,7 +197,7 @@ def read_settings(roles: Roles) -> ReportSettings:
             raise roles.error(
                 f"{table.name(column)} is no setting. {did_you_mean(name, _SETTINGS)}"
             )
-        codes, levels = table.categories(column)
+        codes, levels = table.text(column)
         if len(levels) > 1:
             raise table.error(
                 int(codes.argmax()),

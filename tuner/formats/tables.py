@@ -114,7 +114,7 @@ def _choose_metric(roles: Roles, options: TableOptions, notes: list[str]) -> Non
     if options.metric and not roles["metric"]:
         raise roles.error("no column names metrics. To rank by a column, give it to --value.")
     for column in roles["metric"]:
-        codes, metrics = roles.table.categories(column)
+        codes, metrics = roles.table.text(column)
         cause = f"{roles.table.path}: {roles.table.name(column)} lists several metrics"
         other = "If it is a parameter, name it with --params."
         metric = choose("metric", options.metric, metrics, cause, other)
@@ -125,7 +125,7 @@ def _choose_metric(roles: Roles, options: TableOptions, notes: list[str]) -> Non
 def _value_name(roles: Roles) -> str | None:
     """The metric or the heading of the values. Several columns of them have no common name."""
     if roles["metric"]:
-        return roles.table.categories(roles["metric"][0]).levels[0] or "value"
+        return roles.table.text(roles["metric"][0]).levels[0] or "value"
     heading = roles.table.header[roles["value"][0]] if len(roles["value"]) == 1 else ""
     return None if key_of(heading) == "best" else heading or "value"
 
@@ -184,9 +184,11 @@ def _number_runs(roles: Roles, columns: Columns, notes: list[str]) -> Columns:
     table, runs = roles.table, len(columns["problem"])
     identity = [columns["problem"], columns["configuration"]]
     for role, column in [(name, it) for name in ("repetition", "seed") for it in roles[name]]:
-        codes, levels = table.categories(column)
+        codes, levels = table.columns[column]
         identity.append(np.resize(codes, runs))
-        if len(roles[role]) == 1 and all(it.isdecimal() and len(it) < 19 for it in levels):
+        if len(roles[role]) == 1 and all(
+            it.isdecimal() and len(it) < 19 for it in map(str, levels)
+        ):
             columns[role] = np.array(list(map(int, levels)), np.int64)[identity[-1]]
     if len(identity) == 2:
         return columns

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from tuner.core.numerals import is_number, without_marks
-from tuner.core.rows import HEAD
+from tuner.core.rows import HEAD, Column
 from tuner.core.tables import TOTALS, Table, key_of
 from tuner.core.text import quoted
 from tuner.formats import vocabulary as words
@@ -17,7 +17,7 @@ from tuner.formats.roles import Roles
 
 
 def _filled_cells(table: Table, row: int) -> list[str]:
-    return [cell for cells in table.columns if (cell := cells[row].strip())]
+    return [cell for column in table.columns if (cell := column.cell(row))]
 
 
 def _skip(table: Table, rows: list[int]) -> Table:
@@ -38,12 +38,12 @@ def without_frame(table: Table) -> Table:
         is_summary = key_of(filled[0] if filled else "") in summaries
         if not is_summary and (len(filled) > 1 or any(map(is_number, filled))):
             break
-        if labels[row] and np.count_nonzero(labels == labels[row]) > 1:
+        if labels.cell(row) and np.count_nonzero(labels.codes == labels.codes[row]) > 1:
             break
         if is_summary or table.lines[row] > table.lines[row - 1] + 1:
             kept = row
     first = _filled_cells(table, 0)
-    has_units = not any(map(str.isdigit, "".join(first))) and labels[0].strip()[:1] in "-(["
+    has_units = not any(map(str.isdigit, "".join(first))) and labels.cell(0)[:1] in "-(["
     has_units &= words.FAILURES.isdisjoint(map(key_of, first))
     return _skip(table, [0] * has_units + list(range(kept, len(table))))
 
@@ -53,8 +53,8 @@ def with_sections(table: Table) -> Table:
     header = list(filter(None, table.header))
     repeated = {line for line, cells in table.skipped if list(filter(None, cells)) == header}
     lone = np.arange(len(table))
-    for cells in table.columns[1:]:
-        lone = lone[cells[lone] == ""]
+    for column in table.columns[1:]:
+        lone = lone[column.holds("")[lone]] if len(lone) else lone
     if len(header) < 3 or 0 not in lone:  # then only a header below shows a row to be a title
         lone = lone[[not repeated.isdisjoint((it + 1, it + 2)) for it in table.lines[lone]]]
     table = _skip(table, lone.tolist())
@@ -63,7 +63,7 @@ def with_sections(table: Table) -> Table:
     above = np.searchsorted(lines, table.lines) - 1
     if above[0] < 0 or above[0] == above[-1] or "section" in table.header:
         return table
-    sections = np.array([titles[line] for line in lines], object)[above]
+    sections = Column.of([titles[lines[title]] for title in above])
     return replace(table, header=[*table.header, "section"], columns=[*table.columns, sections])
 
 
@@ -91,7 +91,7 @@ def _fill_down(roles: Roles, names: set[int], notes: list[str]) -> None:
     """
 
     def heads_blocks(column: int) -> bool:  # unlike a column in which a few cells were forgotten
-        if "" not in roles.table.categories(column).levels:
+        if "" not in roles.table.columns[column].levels:
             return False
         cells = roles.table.cells(column)
         mostly_empty = len(cells) <= 2 * cells.count("") < 2 * len(cells)
@@ -106,7 +106,7 @@ def _fill_down(roles: Roles, names: set[int], notes: list[str]) -> None:
             for row in range(len(cells)):
                 if not cells[row] and row not in starts:
                     cells[row] = cells[row - 1]
-            roles.table = roles.table.with_column(column, cells)
+            roles.table = roles.table.with_column(column, Column.of(cells))
             filled.append(column)
         if column in names or column in filled:
             starts |= {row for row in range(1, len(cells)) if cells[row] != cells[row - 1]}
@@ -114,8 +114,8 @@ def _fill_down(roles: Roles, names: set[int], notes: list[str]) -> None:
 
 
 def _rows_saying(table: Table, column: int, keys: frozenset[str]) -> list[int]:
-    codes, levels = table.categories(column)
-    says = np.array([not level.isdecimal() and key_of(level) in keys for level in levels])
+    codes, levels = table.columns[column]
+    says = np.array([isinstance(it, str) and key_of(it) in keys for it in levels])
     return list(np.flatnonzero(says[codes]))
 
 
@@ -124,7 +124,7 @@ def _drop_unfinished(roles: Roles, column: int, notes: list[str]) -> None:
     if len(rows := _rows_saying(table, column, words.UNFINISHED)) == len(table):
         raise roles.error(f"{table.name(column)} says that no run has finished.")
     if rows:
-        counts = Counter(table.columns[column][rows])
+        counts = Counter(map(table.columns[column].cell, rows))
         shown = ", ".join(f"{count:,} {state}" for state, count in counts.items())
         notes.append(f"Left out as unfinished, whatever their values: {shown}.")
         roles.table = table.take(np.delete(np.arange(len(table)), rows))
@@ -132,21 +132,24 @@ def _drop_unfinished(roles: Roles, column: int, notes: list[str]) -> None:
 
 def _spell_alike(roles: Roles, column: int, notes: list[str]) -> None:
     """A stray `ga` among many `GA` is a slip. Names that are equally frequent may be two things."""
-    written = roles.table.categories(column)
-    names = written.renamed(unicodedata.normalize("NFC", " ".join(it.split())) for it in written[1])
+    written = roles.table.text(column)
+    names = written.renamed(
+        unicodedata.normalize("NFC", " ".join(it.split())) for it in written.levels
+    )
     counts = Counter(dict(zip(names.levels, np.bincount(names.codes).tolist(), strict=True)))
     usual: dict[str, str] = {}
     slips = {}
     for name, count in counts.most_common():
-        if counts[first := usual.setdefault(name.casefold(), name)] > count:
+        key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        if counts[first := usual.setdefault(key, name)] > count:
             slips[name] = first
         elif first != name and not any("kept apart" in note for note in notes):
-            notes.append(f"{quoted(first)} and {quoted(name)} differ in case, and are kept apart.")
+            notes.append(f"{quoted(first)} and {quoted(name)} are alike, but are kept apart.")
     if slips:
         shown = (f"{quoted(slip)} as {quoted(name)}" for slip, name in slips.items())
-        notes.append(f"Names that differ only in case are one: read {some(shown, len(slips))}.")
-    if (levels := [slips.get(name, name) for name in names.levels]) != written.levels:
-        roles.table = roles.table.with_column(column, [levels[code] for code in names.codes])
+        notes.append(f"Stray spellings of names: read {some(shown, len(slips))}.")
+    names = names.renamed(slips.get(name, name) for name in names.levels)
+    roles.table = roles.table.with_column(column, names)
 
 
 def remove_marks(
@@ -164,7 +167,9 @@ def remove_marks(
             if number[-1:].isdigit() and is_number(number):
                 cells_by_unit.setdefault(unit, (column, cell))
         if marked:
-            cells = [marked.get(cell, cell) for cell in table.cells(column)]
+            cells = table.text(column).renamed(
+                marked.get(it, it) for it in table.text(column).levels
+            )
             roles.table = roles.table.with_column(column, cells)
             cell, number = next(iter(marked.items()))
             examples.append(f"{quoted(cell)} as {number} in {table.name(column)}")

@@ -4,11 +4,13 @@ import re
 import sqlite3
 from contextlib import closing, suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from tuner.core.errors import TunerError, choose
+from tuner.core.rows import Column
 from tuner.core.tables import Table, key_of, read_table
 from tuner.core.words import counted
 from tuner.formats.options import TableOptions
@@ -120,9 +122,7 @@ def read_optuna_database(path: Path, name: str | None) -> Table:
         raise TunerError(f"The study '{name}' in {path} has no trials.")
     if len(directions := {it.name.lower() for it in study.directions}) == 1:
         frame["goal"] = directions.pop()
-    columns = [
-        cells.map(str).where(cells.notna(), "").to_numpy(object) for _, cells in frame.items()
-    ]
+    columns = [Column.of(cells.map(str).where(cells.notna(), "")) for _, cells in frame.items()]
     return Table(path, list(frame.columns), columns, frame["number"].to_numpy(), f"study '{name}'")
 
 
@@ -143,13 +143,13 @@ def read_folder(folder: Path, sheet: str | None) -> Table:
                 f"{table.path} has other columns than {first.path}. A folder is read as one "
                 "table, so make the headers alike, or move one of the two out."
             )
-        cells = table.columns if own == keys else [table.columns[own.index(key)] for key in keys]
-        parts.append([*cells, np.full(len(table), table.path.stem, object)])
+        order = range(len(keys)) if own == keys else map(own.index, keys)
+        parts.append([*map(table.cells, order), [table.path.stem] * len(table)])
     return replace(
         first,
         path=folder.resolve() if not folder.name else folder,
         header=[*first.header, "table"],
-        columns=[np.concatenate(cells) for cells in zip(*parts, strict=True)],
+        columns=[Column.of(list(chain(*cells))) for cells in zip(*parts, strict=True)],
         lines=np.concatenate([table.lines for table in tables]),
         form=counted(len(tables), "file"),
         skipped=[row for table in tables for row in table.skipped],

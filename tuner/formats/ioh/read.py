@@ -20,7 +20,8 @@ from tuner.core.errors import TunerError
 from tuner.core.outcome import Details
 from tuner.core.problem import Goal, sign_of
 from tuner.core.results import Configuration, ProblemInfo, Results, Value
-from tuner.core.tables import Categories, key_of
+from tuner.core.rows import Column
+from tuner.core.tables import key_of
 from tuner.core.text import read_text
 from tuner.core.words import counted
 from tuner.formats.assemble import STATUSES, first_rows, notes_on_gaps, reaches, runs_frame
@@ -213,9 +214,9 @@ def _was_set(values: list[str]) -> bool:
 
 
 def _results(title: str, runs: list[LoggedRun]) -> Results:
-    problem = Categories.of([repr((run.problem.label, run.problem.goal)) for run in runs]).codes
+    problem = Column.of([repr((run.problem.label, run.problem.goal)) for run in runs]).codes
     settings = (run.configuration for run in runs)
-    configuration = Categories.of(
+    configuration = Column.of(
         [repr((it.heuristic, sorted(it.params.items()))) for it in settings]
     ).codes
     cells: dict[int, dict[int, list[LoggedRun]]] = defaultdict(lambda: defaultdict(list))
