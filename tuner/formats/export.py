@@ -1,4 +1,7 @@
-"""Write a frame as CSV, TSV or xlsx."""
+"""Write a frame as CSV, TSV or xlsx, so that each cell is read back as what it was.
+
+As in a spreadsheet, an apostrophe in front of a cell says that the rest is text, and no formula.
+"""
 
 from __future__ import annotations
 
@@ -10,8 +13,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tuner.core.errors import TunerError
+from tuner.core.numerals import is_number, to_float
 from tuner.core.output import replacing
-from tuner.formats.cells import protect
+from tuner.core.results import Value
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,6 +24,38 @@ SEPARATORS = {".csv": ",", ".tsv": "\t"}
 MAX_SHEET_ROWS = 1_048_575  # Excel's limits, less the header
 MAX_SHEET_COLUMNS = 16_384
 _ALWAYS_TEXT = ("problem", "heuristic")
+_FORMULA_STARTS = ("=", "+", "-", "@")
+_BOOLEANS = {"true": True, "false": False}
+ABSENT = ("", "na", "n/a", "nan")
+
+
+def protect(text: str, *, typed: bool, formulas: bool) -> str:
+    """`typed`: its column may also hold numbers. `formulas`: the format cannot mark text itself."""
+    if (
+        text != text.strip()
+        or text.startswith("'")
+        or (formulas and text.startswith(_FORMULA_STARTS))
+        or (typed and (is_number(text) or text.lower() in (*_BOOLEANS, *ABSENT)))
+    ):
+        # A second apostrophe keeps spaces at the end from being trimmed.
+        return f"'{text}'" if text[-1:].isspace() or text.endswith("'") else f"'{text}"
+    return text
+
+
+def restore(cell: str) -> str:
+    return cell[1:].removesuffix("'") if cell.startswith("'") else cell
+
+
+def parameter_value(cell: str) -> Value | None:
+    """None for a parameter that does not apply. A list such as 64,32 is text."""
+    if cell.lower() in ABSENT:
+        return None
+    if cell.lower() in _BOOLEANS:
+        return _BOOLEANS[cell.lower()]
+    if cell.removeprefix("-").isdecimal() and len(cell) < 100:
+        return int(cell)
+    number = None if "," in cell else to_float(cell)
+    return restore(cell) if number is None else number
 
 
 def write_table(frame: pd.DataFrame, path: Path, force: bool = False) -> None:

@@ -9,7 +9,7 @@ from tuner.core.numerals import MISSING
 from tuner.core.outcome import Status
 from tuner.core.tables import key_of
 from tuner.formats.assemble import STATUSES, some
-from tuner.formats.cells import restore
+from tuner.formats.export import restore
 from tuner.formats.roles import Roles
 from tuner.formats.vocabulary import ENDINGS, FAILURES, INFINITE, NO, YES
 

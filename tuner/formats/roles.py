@@ -189,6 +189,8 @@ def _suits(roles: Roles, column: int, role: str) -> bool:
     if role in ("seconds", "target", "optimum", "metric"):
         return roles.is_numeric(column) == (role != "metric")
     if role == "status" or roles.key(column) in ("direction", "sense"):
+        if roles.key(column) == "result" and any(map(is_number, roles.table.head(column))):
+            return False
         words = {*ENDINGS, *UNFINISHED, *GOALS}
         return not words.isdisjoint(map(key_of, roles.table.head(column)))
     return True

@@ -46,10 +46,35 @@ def settle_runs(roles: Roles) -> None:
 
 def is_wide(roles: Roles) -> bool:
     long = any(columns and role not in WIDE_ROLES for role, columns in roles.columns.items())
-    return bool(roles["algorithms"]) or not (long or _named_as_values(roles))
+    return bool(roles["algorithms"]) or not (long or _values_by_name(roles))
 
 
 def settle_long(roles: Roles, options: TableOptions) -> None:
+    _confirm_names(roles, options)
+    roles.assign("ignore", [column for column in roles.unknown() if not roles.table.head(column)])
+    others = [column for column in roles.unknown() if not _is_named_as_value(roles, column)]
+    roles.assign("ignore", [column for column in others if _is_fact(roles, column)])
+    roles.assign("problem", [c for c in others if not options.problem and _is_subproblem(roles, c)])
+    if roles.results:
+        for column in roles.unknown():
+            # Unless an option or the format has named the value, numbers may be the true one.
+            numeric = roles.is_numeric(column)
+            stated = options.value or roles["runs"] or roles.source
+            may_be_value = not stated and (numeric or column not in others)
+            if not may_be_value and _splits_no_cell(roles, column, options):
+                roles.assign("measures" if numeric else "ignore", [column])
+    else:
+        _find_value(roles)
+    if roles["value"] and not roles["repetition"] + roles["seed"]:
+        roles.assign("repetition", [c for c in roles.named(words.ITERATION) if _counts(roles, c)])
+    if unknown := roles.unknown():
+        raise roles.ask(unknown)
+    if not (roles.results or roles["evaluations"] or roles["success"] or roles["status"]):
+        raise roles.error(f"no column holds results. It has {roles.describe()}.")
+
+
+def _confirm_names(roles: Roles, options: TableOptions) -> None:
+    """Apply the names that have several meanings, where the rest of the table agrees."""
     numbered = filter(roles.is_numeric, roles.named(words.ROW_NUMBER))
     roles.assign("ignore", [c for c in numbered if roles.count(c) == len(roles.table)])
     for column in [] if options.problem else roles.named(words.MAYBE_PROBLEM):
@@ -57,31 +82,18 @@ def settle_long(roles: Roles, options: TableOptions) -> None:
             roles.assign("problem", [column])
     roles.assign("params", roles.named(words.CONFIGURATION))
     varied = (column for column in roles.named(words.PARAMETER) if not _is_fact(roles, column))
-    roles.assign("params", list(filter(roles.repeats, varied)))
-    values = _named_as_values(roles)
+    roles.assign("params", filter(roles.repeats, varied))
+    values = _values_by_name(roles)
     if options.value or (len(values) == 1 and not roles.results):
         roles.assign("measures" if options.value else "value", values)
-    others = [column for column in roles.unknown() if column not in values]
-    roles.assign("ignore", [column for column in others if _is_fact(roles, column)])
-    roles.assign("problem", [c for c in others if not options.problem and _is_subproblem(roles, c)])
-    if not roles.results:
-        _find_value(roles)
-    if roles["value"] and not roles["repetition"] + roles["seed"]:
-        roles.assign("repetition", [c for c in roles.named(words.ITERATION) if _counts(roles, c)])
-    for column in roles.unknown():
-        # A column of numbers may be the value, unless an option or the format has named that.
-        numeric, named = roles.is_numeric(column), options.value or roles["runs"] or roles.source
-        if (named or not numeric) and _splits_no_cell(roles, column, options):
-            roles.assign("measures" if numeric else "ignore", [column])
-    if unknown := roles.unknown():
-        raise roles.ask(unknown)
-    if not (roles.results or roles["evaluations"] or roles["success"] or roles["status"]):
-        raise roles.error(f"no column holds results. It has {roles.describe()}.")
 
 
-def _named_as_values(roles: Roles) -> list[int]:
-    keys = {column: key_of(_UNIT.sub("", roles.table.header[column])) for column in roles.unknown()}
-    return [c for c, key in keys.items() if key in words.VALUE and roles.is_numeric(c)]
+def _values_by_name(roles: Roles) -> list[int]:
+    return [c for c in roles.unknown() if _is_named_as_value(roles, c) and roles.is_numeric(c)]
+
+
+def _is_named_as_value(roles: Roles, column: int) -> bool:
+    return key_of(_UNIT.sub("", roles.table.header[column])) in words.VALUE
 
 
 def _is_shared(roles: Roles, *columns: int) -> bool:
@@ -146,15 +158,19 @@ def settle_wide(roles: Roles, options: TableOptions, notes: list[str]) -> None:
         labels = [0] if not roles.is_numeric(0) else []
         roles.assign("problem", labels + roles.named(words.MAYBE_PROBLEM))
         roles["problem"].sort()
-    if roles["algorithms"]:
+    if not roles["algorithms"]:
+        _find_algorithms(roles, options, notes)
+    elif not options.problem:
         # What repeats to the left of the results is a condition under which they were compared.
-        left = [c for c in roles.unknown() if c < min(roles["algorithms"]) and not options.problem]
-        left = [c for c in left if not roles.follows_from(c, roles["problem"])]
+        left = [column for column in roles.unknown() if column < min(roles["algorithms"])]
+        left = [column for column in left if not roles.follows_from(column, roles["problem"])]
         roles.assign("problem", [c for c in left if roles.repeats(c) or not roles.is_numeric(c)])
-        roles.assign("ignore", roles.unknown())
-        return
-    numbering = list(filter(roles.is_numeric, roles.named(words.ROW_NUMBER)))
-    roles.assign("ignore", numbering)
+    roles.assign("ignore", roles.unknown())
+
+
+def _find_algorithms(roles: Roles, options: TableOptions, notes: list[str]) -> None:
+    """They are the remaining columns, if the rows have labels and nothing raises a doubt."""
+    roles.assign("ignore", filter(roles.is_numeric, roles.named(words.ROW_NUMBER | words.BOUND)))
     if any(roles.key(column) in words.NAMES["problem"] for column in roles["problem"]):
         texts = [column for column in roles.unknown() if not roles.is_numeric(column)]
         roles.assign("ignore", [c for c in texts if roles.follows_from(c, roles["problem"])])
@@ -166,15 +182,18 @@ def settle_wide(roles: Roles, options: TableOptions, notes: list[str]) -> None:
     named = [c for c in roles["problem"] if roles.key(c) not in words.MAYBE_PROBLEM]
     if not unknown:
         raise roles.error(f"no column holds results. It has {roles.describe()}.")
-    if not (options.problem or named or numbering or roles["repetition"] + roles["seed"]):
+    if not (options.problem or named or roles["repetition"] + roles["seed"]):
         raise roles.ask(unknown, "None names the problem or the run.")
+    for column in [] if options.problem else roles["problem"]:
+        if len(words.ALGORITHMS.intersection(map(key_of, roles.table.head(column)))) > 1:
+            roles["problem"].remove(column)
+            raise roles.ask([column, *unknown], "Its rows are named like algorithms.")
     if not all(map(roles.is_numeric, unknown)):
         raise roles.ask(unknown)
     remove_marks(roles, columns, notes)
     if doubt := _doubt_names(roles, columns) or _doubt_values(roles, columns, options):
         raise roles.ask(unknown, doubt)
     roles.assign("algorithms", columns)
-    roles.assign("ignore", unknown)
 
 
 def _doubt_names(roles: Roles, columns: list[int]) -> str:

@@ -1,22 +1,21 @@
 """What the runs in a table are runs of: its problems, its configurations and its settings."""
 
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any, get_type_hints
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from tuner.core.errors import did_you_mean
-from tuner.core.numerals import is_number, mark_shown_by, to_float
+from tuner.core.numerals import is_number, mark_shown_by, plain
 from tuner.core.problem import Goal, sign_of
-from tuner.core.results import Average, Configuration, ProblemInfo, ReportSettings, Value
+from tuner.core.results import Configuration, ProblemInfo, ReportSettings, Value
 from tuner.core.rows import UNSAVED, Codes, Column
 from tuner.core.tables import key_of
-from tuner.core.text import quoted
 from tuner.formats.assemble import combine, first_rows
-from tuner.formats.cells import ABSENT, parameter_value, restore
+from tuner.formats.export import ABSENT, parameter_value, restore
 from tuner.formats.options import TableOptions
 from tuner.formats.roles import PARAMETER_PREFIXES, SETTING_PREFIX, Roles
 from tuner.formats.vocabulary import GOALS, NAMES, NO, YES
@@ -74,7 +73,7 @@ def _facts(roles: Roles, problem: Codes, options: TableOptions) -> dict[str, lis
             raise table.error(
                 row,
                 f"{table.name(column)} differs from an earlier row of the same problem. "
-                "Correct it, or add the column to --problem.",
+                "Correct it, or give the column to the option for what it holds.",
             )
         facts[role] = [value if np.isfinite(value) else None for value in stated.tolist()]
     facts["max_evaluations"] = [cap and int(cap) for cap in facts["max_evaluations"]]
@@ -148,65 +147,26 @@ def _parameter(roles: Roles, column: int) -> tuple[Codes, list[Value | None]]:
     return np.array(same)[codes], values
 
 
-def _number(text: str) -> float:
-    if (number := to_float(text)) is None or not 0 <= number < 2**63:
-        raise ValueError(text)
-    return number
-
-
-def _share(text: str) -> float:
-    if (share := _number(text)) >= 1:
-        raise ValueError(text)
-    return share
-
-
-def _weights(text: str) -> tuple[float, float, float]:
-    MLN, SLN, LNR = map(_number, text.split("|"))
-    return MLN, SLN, LNR
-
-
-def _average(text: str) -> str:
-    if text not in get_args(Average):
-        raise ValueError(text)
-    return text
-
-
-_SETTINGS: dict[str, Callable[[str], Any]] = {
-    "rank_by": str,
-    "reliability_above": _share,
-    "significance": _share,
-    "weights": _weights,
-    "cost": str,
-    "budget": lambda text: int(_number(text)),
-    "maximize": lambda text: tuple(text.split("|")),
-    "minimize": lambda text: tuple(text.split("|")),
-    "overall": _average,
-    "penalty": _number,
-    "against": str,
-    "control": str,
-    "paired": lambda text: bool(["false", "true"].index(text.lower())),
-}
-
-
 def read_settings(roles: Roles) -> ReportSettings:
     """The spec's `[report]`, which an export keeps in columns such as `report.rank_by`."""
-    table, settings = roles.table, {}
+    table, settings, types = roles.table, {}, get_type_hints(ReportSettings)
     for column in roles["settings"]:
+        from pydantic import TypeAdapter
+
         name = table.header[column].lower().removeprefix(SETTING_PREFIX)
-        if name not in _SETTINGS:
-            raise roles.error(
-                f"{table.name(column)} is no setting. {did_you_mean(name, _SETTINGS)}"
-            )
-        codes, levels = table.text(column)
-        if len(levels) > 1:
-            raise table.error(
-                int(codes.argmax()),
-                f"{table.name(column)} differs from the first row's. Make them equal.",
-            )
-        try:
-            settings[name] = _SETTINGS[name](restore(levels[0]))
-        except ValueError:
-            raise table.error(
-                0, f"{quoted(levels[0])} is no value for {table.name(column)}. Correct it."
-            ) from None
+        if name not in types:
+            raise roles.error(f"{table.name(column)} is no setting. {did_you_mean(name, types)}")
+        cell, *others = table.text(column).levels
+        if others:
+            raise table.bad_cell(column, others[0], "differs from the first row. Make them equal.")
+        text = plain(restore(cell), ".") if "float" in str(types[name]) else restore(cell)
+        given = text.split("|") if "tuple" in str(types[name]) else text
+        limit = 1 if name in ("reliability_above", "significance") else 2**63
+        with suppress(ValueError):
+            value = TypeAdapter(types[name]).validate_python(given)
+            parts = value if isinstance(value, tuple) else [value]
+            if all(isinstance(part, str) or 0 <= part < limit for part in parts):
+                settings[name] = value
+        if name not in settings:
+            raise table.bad_cell(column, cell, "is no value for that setting. Correct it.")
     return ReportSettings(**settings)

@@ -198,6 +198,11 @@ def _number_runs(roles: Roles, columns: Columns, notes: list[str]) -> Columns:
         return columns
     again = pd.Series(run).duplicated().to_numpy()
     copies = pd.DataFrame({**columns, "": run}).duplicated().to_numpy()
+    if roles["repetition"] and roles["evaluations"] and 2 * (again & ~copies).sum() >= runs:
+        raise roles.error(
+            "most runs have several rows, as in a log of their progress. Keep each run's last "
+            f"row or, if all rows are runs, give {roles.names(roles['repetition'])} to --ignore."
+        )
     for rows, treatment in (
         (copies, "the same results, counted once"),
         (again & ~copies, "other results, counted as further runs"),

@@ -13,7 +13,7 @@ def _words(*parts: str) -> frozenset[str]:
 
 
 _ID = "- name id no nr num number idx index"
-RUN = _words("run rep repetition replicate replication repeat trial execution fold split", _ID)
+RUN = _words("run rep repetition replicate replication repeat trial execution fold", _ID)
 
 # The roles that a name alone settles.
 NAMES = {
@@ -27,7 +27,7 @@ NAMES = {
     ),
     "repetition": RUN,
     "seed": _words("seed randomseed rngseed randomstate"),
-    "status": _words("status state outcome runstatus"),
+    "status": _words("status state outcome runstatus result"),
     "success": _words("success successful succeeded solved hit reached targetreached converged"),
     "evaluations": _words("- n num function", "evaluations evals")
     | _words("fevals fes nfe nfev evaluationstotarget"),
@@ -39,8 +39,7 @@ NAMES = {
     "optimum": _words("optimum optimal opt bestknown bks", "- value"),
     "max_evaluations": _words("maxevaluations"),
     "max_seconds": _words("maxseconds"),
-    "ignore": _words("date datetime timestamp host hostname note notes comment comments remarks")
-    | _words("lb ub lowerbound upperbound bound"),
+    "ignore": _words("date datetime timestamp host hostname note notes comment comments remarks"),
 }
 
 _RESULTS = _words(
@@ -55,17 +54,24 @@ CONFIGURATION = _words("config configuration variant", _ID)
 PARAMETER = _words(
     "alpha beta gamma rho sigma temperature t0 tmin tmax cooling coolingrate evaporation ants "
     "tenure tabutenure popsize population populationsize swarmsize inertia mutation mutationrate "
-    "crossover crossoverrate learningrate lr batchsize stepsize"
+    "crossover crossoverrate learningrate lr batchsize stepsize momentum dropout decay c1 c2 pc pm"
 )
 ROW_NUMBER = _words("id index row number no unnamed0 -")
+BOUND = _words("lb ub lowerbound upperbound bound")
 ITERATION = _words("iteration iter")
+
+# Rows with such names are no problems, so their table has a row an algorithm.
+ALGORITHMS = _words(
+    "ga sa ts pso de aco abc gwo woa es cmaes ils vns grasp nsgaii moead greedy tabu tabusearch "
+    "randomsearch hillclimbing simulatedannealing geneticalgorithm svm knn randomforest xgboost"
+)
 
 AVERAGES = _words("mean average avg median min max")
 SUBTOTALS = _words("average avg mean total subtotal")
 SPREADS = _words("std stdev stddev sd se sem stderr var variance dev deviation ci iqr")
 SUMMARIES = TOTALS | AVERAGES | _words("std stdev stddev sd rank meanrank averagerank avgrank wins")
 STATISTICS = SUMMARIES | SPREADS | _words("best worst")
-MEASURED = _RESULTS | NAMES["seconds"] | NAMES["evaluations"] | _words("gap cpu acc iterations")
+MEASURED = _RESULTS | NAMES["seconds"] | NAMES["evaluations"] | _words("gap cpu acc iterations fit")
 QUANTITIES = STATISTICS | MEASURED
 # Words that no algorithm has in its name, but a column that describes the problem may.
 DESCRIPTORS = _words(
@@ -86,7 +92,7 @@ NO = _words("false f no n 0 0.0 falsch faux")
 ENDINGS: dict[str, tuple[Status, bool | None]] = {
     **dict.fromkeys(_words("ok done complete completed finished"), ("ok", None)),
     **dict.fromkeys(_words("success succeeded solved optimal sat unsat"), ("ok", True)),
-    **dict.fromkeys(_words("fail failed failure unsolved missed dnf"), ("ok", False)),
+    **dict.fromkeys(_words("fail failed failure unsolved missed dnf unknown"), ("ok", False)),
     **dict.fromkeys(_words("crash crashed error memout oom aborted"), ("crashed", False)),
     **dict.fromkeys(_words("timeout timedout timelimit killed"), ("timeout", False)),
 }

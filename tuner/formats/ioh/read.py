@@ -25,7 +25,7 @@ from tuner.core.tables import key_of
 from tuner.core.text import read_text
 from tuner.core.words import counted
 from tuner.formats.assemble import STATUSES, first_rows, notes_on_gaps, reaches, runs_frame
-from tuner.formats.cells import parameter_value
+from tuner.formats.export import parameter_value
 from tuner.formats.ioh.schema import OURS, Best, Log, RunEntry, Scenario
 from tuner.formats.ioh.traces import Logged, improvements, logged_runs
 from tuner.formats.vocabulary import NAMES

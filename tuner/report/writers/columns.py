@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from tuner.core.numerals import is_number
 from tuner.core.results import Value
-from tuner.formats.cells import protect
+from tuner.formats.export import protect
 from tuner.report.document import Bar, Entry, Label, Number, Sparkline, Table
 from tuner.report.wording import value_text
 
