@@ -135,6 +135,12 @@ def findings_of(make):
             },
             "h (t=1 k=1 l=1 m=1 n=1 o=1 p=1 q=1 and 2 more)",
         ),
+        (
+            {"comparisons": [comparison(percent_low=19.99999, percent_high=20.00001)]},
+            "a gain of 20.00% (95% interval 20.00% to 20.00%)",
+        ),
+        ({"confirmed": [BEST | {"se": 40}, RIVAL]}, "seconds 40.0 (95% interval 38.0 to 42.0)"),
+        ({"confirmed": [BEST | {"low": 0, "high": 400}, RIVAL]}, "seconds 40.0 (95% interval 0.0"),
         (there(percent_high=15), "It may be over-tuned"),
         ({"confirmed": []}, "incumbent, which is unconfirmed, is h (b=5 f=0.25,"),
     ],

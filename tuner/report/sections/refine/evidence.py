@@ -56,7 +56,8 @@ def _confirmation(result: Refinement) -> list[Block]:
 def _scores(result: Refinement, on: On) -> Table:
     entries = naming.entries_on(result, on)
     first = entries[0]
-    errors = [_RANK_PRECISION] if first.score_is == "rank" else floats(it.se for it in entries)
+    errors = [naming.finer_error(it) for it in entries]
+    errors = [_RANK_PRECISION] if first.score_is == "rank" else errors
     measure = naming.measure_of(result, first)
     heading = WHERE[on].capitalize() if result.held_out else "Setting"
     columns: Columns = {
@@ -94,8 +95,8 @@ def _gains(result: Refinement) -> list[Block]:
     if not (rows := contests(result)):
         return []
     comparisons, columns = [it for it, _ in rows], _sides(result, rows)
-    unit = "mean rank" if result.score_is == "rank" else "the score"
-    caption = f"The recommendation's gain in {unit}, with its 95% interval; positive is better."
+    what = "mean rank" if result.score_is == "rank" else "the score"
+    caption = f"The recommendation's gain in {what}, with its 95% interval; positive is better."
     groups = {("Gain", "from", "to"): [(it.gain, it.low, it.high) for it in comparisons]}
     if any(it.percent is not None for it in comparisons):
         percents = [(it.percent, it.percent_low, it.percent_high) for it in comparisons]
@@ -105,7 +106,8 @@ def _gains(result: Refinement) -> list[Block]:
             of_what = "value, as the geometric mean over the problems"
         caption += f" Percentages are of the rival's {of_what}."
     for titles, group in groups.items():
-        shown = [column(it, [(it[2] - it[1]) / 4], digits=3) for it in map(floats, group)]
+        unit = "%" * titles[0].endswith("%")
+        shown = [column(floats(it), [naming.error_of(*it[1:], unit)], digits=3) for it in group]
         columns |= dict(zip(titles, zip(*shown, strict=True), strict=True))
     columns["Verdict"] = [it.verdict for it in comparisons]
     if len(result.confirmed) > 2:

@@ -18,11 +18,23 @@ MOST_IN_PROSE = 8  # parameters
 WHERE = {"training": "training", "held_out": "held-out"}
 ROLES: dict[str, Role] = {"defaults": "defaults", "grid": "grid's best", "start": "start"}
 LOGARITHMS_OF_COSTS = ("F", "MLN")  # of which a percentage is one of the cost
+_FINEST_PERCENT = 0.1  # as an error, it allows two decimals
 _AVERAGES = {"mean": "mean ", "geometric": "geometric mean ", "rank": "mean rank by "}
 
 
 def floats(values: Iterable[float | None]) -> list[float]:
     return [math.nan if value is None else value for value in values]
+
+
+def error_of(low: float | None, high: float | None, unit: str = "") -> float:
+    """About the standard error behind a 95% interval, which decides how many digits to show."""
+    start, end = floats([low, high])
+    return max((end - start) / 4, _FINEST_PERCENT * (unit == "%"))
+
+
+def finer_error(entry: Entry) -> float:
+    """A score's digits must show both its interval and its paired difference from another."""
+    return min(error_of(entry.low, entry.high), entry.se or math.inf)
 
 
 def differences(params: Params, other: Params) -> Params:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tuner.core.words import counted
 from tuner.report.sections.refine import naming
-from tuner.report.sections.refine.naming import floats, in_prose, role_name, score_name
+from tuner.report.sections.refine.naming import error_of, floats, in_prose, role_name, score_name
 from tuner.report.wording import column, listing, number, percent
 
 if TYPE_CHECKING:
@@ -79,7 +79,8 @@ def _gave(result: Refinement, entry: Entry, on: On) -> str:
         return f"gave {name} {entry.score:.6g}, with no interval"
     if entry.low == entry.high:
         return f"gave {name} {entry.score:.10g}, with no scatter"
-    score, low, high = column(floats([entry.score, entry.low, entry.high]), floats([entry.se]))
+    error = naming.finer_error(entry)
+    score, low, high = column(floats([entry.score, entry.low, entry.high]), [error])
     return f"gave {name} {score.text} (95% interval {low.text} to {high.text})"
 
 
@@ -128,7 +129,7 @@ def _standing(result: Refinement, rival: Entry, on: On, comparison: Comparison |
         both = [_plain_means(result, on).get(rival.role), f"rank {rival.score:.2f}"]
         name += f" ({', '.join(filter(None, both))})"
     elif rival.score is not None:
-        name += f" ({column([rival.score], floats([rival.se]))[0].text})"
+        name += f" ({column([rival.score], [naming.finer_error(rival)])[0].text})"
     claim = {
         "worse": f"It is significantly better than {name}",
         "close": f"Its difference from {name} is not significant",
@@ -151,7 +152,8 @@ def gain_text(result: Refinement, comparison: Comparison, rival: Entry) -> str:
     kind = "gain"
     if gain < 0:
         kind, gain, low, high = "loss", -gain, -high, -low
-    shown = [it.text + unit for it in column([gain, low, high], [(high - low) / 4], digits=3)]
+    errors = [error_of(low, high, unit)] * (low < high)
+    shown = [it.text + unit for it in column([gain, low, high], errors, digits=3)]
     text = f"a {kind} of {shown[0]}"
     if low < high:
         text += f" (95% interval {shown[1]} to {shown[2]})"
