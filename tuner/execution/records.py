@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 from tuner.core.outcome import IMPROVEMENT, PERIOD, Details, Outcome, Use
 
 OUTCOME_COLUMNS = "status, success, evaluations, best, seconds, extras, message, cpu_seconds"
+STATUS, SECONDS = map(OUTCOME_COLUMNS.split(", ").index, ("status", "seconds"))
 DETAIL_COLUMNS = "solution_type, solution, trace, periods, curve, optima"
 
 Values = tuple[Any, ...]

@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -120,9 +121,9 @@ class Store:
     def add(self, runs: Sequence[tuple[Values, int, Record]]) -> None:
         """Store runs given as ((cell id, cutoff, repetition), seed, record), each at most once."""
         if guard := self._guard:
-            for place, _, (values, _, uses) in runs:
-                if cell := self._watched.get(place[0]):
-                    guard.ended(cell, place, unpack(values, uses=uses))
+            for cell_id, alike in groupby(runs, key=lambda run: run[0][0]):
+                if cell := self._watched.get(cell_id):
+                    guard.ended(cell, {place: record for place, _, record in alike})
             guard.look(if_due=True)
         # Details first: an interrupt between the two must not leave a run without its arrays.
         self.database.insert(

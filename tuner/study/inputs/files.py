@@ -3,7 +3,8 @@
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
@@ -52,6 +53,20 @@ def stamp_of(path: Path) -> str:
     except OSError:
         return ""
     return f"{facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns} {facts.st_ino}"
+
+
+def entries_below(roots: list[Path]) -> Iterator[os.DirEntry[str]]:
+    """Breadth first, without hidden folders and installed libraries."""
+    pending, seen = deque(roots), set(roots)
+    while pending:
+        with suppress(OSError), os.scandir(pending.popleft()) as entries:
+            for entry in entries:
+                yield entry
+                is_plain = not entry.name.startswith(".") and entry.is_dir(follow_symlinks=False)
+                if is_plain and (path := Path(entry.path)) not in seen:
+                    seen.add(path)
+                    if is_users(path, roots[0]):
+                        pending.append(path)
 
 
 def drop_if_stale(compiled: Path, inputs: Iterable[Path]) -> None:

@@ -15,11 +15,13 @@ from pathlib import Path
 from tuner.core.errors import TunerError
 from tuner.study.code.sources import collect
 from tuner.study.inputs.files import is_users, path_of
+from tuner.study.inputs.indirect import modules_found_by, sources_built_by
 
 MAX_SCRIPT_BYTES = 200_000  # a longer one is a packed program
 MAX_FOLDERS = 20  # of those that one script names, in which its other words are looked up
 MAX_WORDS = 100_000  # that are remembered: each run may name a temporary file
 
+_OUR_SCRIPTS = Path(sys.executable).parent
 _SCRIPTS = {".py", ".sh", ".bash", ".r", ".jl", ".js", ".rb", ".pl", ".lua", ".m", ".ps1", ".bat"}
 _PROGRAMS = {*_SCRIPTS, ".so", ".dylib", ".dll", ".pyd", ".exe", ".jar"}
 _WORD = re.compile(r"""[^\s"'`=,;()\[\]{}<>|&@*]+""")
@@ -30,12 +32,19 @@ _LEADING_VARIABLE = re.compile(r"^(\$\w+|%~dp0)?[/\\]?")
 # What stands before the name of an output.
 _WRITES_TO = r"(?:>|\btee(?: -a)?|(?<!\S)-o\b|--?(?:out(?:put)?|log)(?:[-_]?file)?\b)"
 _OUTPUT = re.compile(rf"""{_WRITES_TO}[ ="']*({_WORD.pattern})""")
+_PYTHON = re.compile(r"(.*[/\\])?(python|pypy)[\d.]*(\.exe)?")
+_IMPORTED = re.compile(r"(?m)(?:^\s*from|import)\s+(\w+)")
+_RUN_AS_MODULE = re.compile(r"(?:python|pypy)\S* (?:-\w+ )*-m (\w+)")
 _LOGS = (".log", ".out", ".err")
 
 
 def is_program(path: Path) -> bool:
     """Runs are not expected to write such a file."""
     return path.suffix.lower() in _PROGRAMS or (not path.suffix and os.access(path, os.X_OK))
+
+
+def is_script(path: Path) -> bool:
+    return bool(_text_of(path))
 
 
 class Finder:
@@ -49,6 +58,7 @@ class Finder:
         self._ignored: set[str] = set()
         self._found: set[Path] = set()
         self._modules: set[Path] = set()  # whose own imports have been followed
+        self._python = "python3"  # the interpreter that was named last
 
     def ignore(self, paths: Iterable[Path]) -> None:
         self._ignored.update(map(str, paths))
@@ -60,7 +70,8 @@ class Finder:
         words = {*spaced, *_words_of(" ".join(line))} - self._words
         if len(self._words) < MAX_WORDS:
             self._words |= words
-        return self._follow(self._named(words, [self._folder]))
+        named = [*self._named(words, [self._folder])]
+        return self._follow([*named, *self._run_as_modules(" ".join(line))])
 
     def appeared(self) -> list[Path]:
         """The files that the lines so far name now, but did not before."""
@@ -76,28 +87,52 @@ class Finder:
                 self._found.add(path)
                 new.append(path)
                 pending += self._used_by(path)
+            elif is_new and path.parent == _OUR_SCRIPTS:  # an editable install's command
+                pending += self._installed_modules(
+                    _IMPORTED.findall(_text_of(path)), sys.executable
+                )
         return sorted(new)
 
     def _used_by(self, script: Path) -> Iterator[Path]:
         if not (text := _text_of(script)):
             return
         # A script may change to a folder, or join its name to a file's.
-        is_python = script.suffix == ".py"
-        words = _words_of(" ".join(_QUOTED.findall(text)) if is_python else text)
+        shebang = text.partition("\n")[0].removeprefix("#!") if text.startswith("#!") else ""
+        is_python = script.suffix == ".py" or "python" in shebang
+        words = _words_of(" ".join([shebang, *_QUOTED.findall(text)]) if is_python else text)
         homes = [self._folder, script.parent]
         homes += [*dict.fromkeys(_existing(words, homes, os.path.isdir))][:MAX_FOLDERS]
         yield from self._named(words, homes)
+        yield from self._run_as_modules(text)
         if is_python and script not in self._modules:
             libraries = [*os.environ.get("PYTHONPATH", "").split(os.pathsep), *sys.path]
             roots = {*homes, *(path_of(it, self._folder) for it in libraries)}
             modules = {
                 *_imported_by(script, text, [it for it in roots if is_users(it, self._folder)])
             }
+            # What lies under none of the roots may still be the user's.
+            known = {it.parent.name if it.stem == "__init__" else it.stem for it in modules}
+            imported = {
+                name for it in {script, *modules} for name in _IMPORTED.findall(_text_of(it))
+            }
+            modules.update(self._installed_modules(imported - known, self._python))
             self._modules |= modules
             yield from modules
 
+    def _run_as_modules(self, text: str) -> list[Path]:
+        return self._installed_modules(_RUN_AS_MODULE.findall(text), self._python)
+
+    def _installed_modules(self, names: Iterable[str], python: str) -> list[Path]:
+        others = frozenset(names) - sys.stdlib_module_names
+        modules = modules_found_by(python, others, self._folder) if others else []
+        self._modules.update(modules)
+        return modules
+
     def _named(self, words: Collection[str], homes: list[Path]) -> Iterator[Path]:
+        for word in filter(_PYTHON.fullmatch, words):
+            self._python = os.path.expanduser(os.path.expandvars(word))  # noqa: PTH111
         yield from _existing(words, homes, os.path.isfile)
+        yield from sources_built_by(words, homes)
         yield from filter(is_program, _existing(words, self._on_path, os.path.isfile))
 
 
@@ -135,7 +170,7 @@ def _text_of(path: Path) -> str:
 
 
 def _imported_by(script: Path, text: str, roots: list[Path]) -> Iterator[Path]:
-    imported = {*re.findall(r"(?m)(?:^\s*from|import)\s+(\w+)", text)}
+    imported = {*_IMPORTED.findall(text)}
     built = [name + suffix for name in imported for suffix in EXTENSION_SUFFIXES]
     yield from _existing(built, roots, os.path.isfile)
     for root in roots:

@@ -1,7 +1,6 @@
 """A hint that something unwatched may have changed: a newer file near the study's own."""
 
 import os
-from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from tuner.study.code.importer import sources_of
 from tuner.study.folder import files_among
-from tuner.study.inputs.files import is_users, path_of
+from tuner.study.inputs.files import entries_below, is_users, path_of
 from tuner.study.inputs.named import is_program
 from tuner.study.inputs.versions import Owner, code_of
 from tuner.study.model import Study
@@ -29,7 +28,7 @@ def is_touched(study: Study, since: float, by_arrival: bool = True) -> bool:
     libraries = map(Path, filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)))
     homes = [study.folder, *sorted({it.parent for it in watched if is_program(it)}), *libraries]
     roots = [it for it in homes if is_users(it.absolute(), study.folder)]
-    for entry in islice(_entries(roots), MAX_ENTRIES):
+    for entry in islice(entries_below(roots), MAX_ENTRIES):
         with suppress(OSError):
             if entry.is_file() and time_of(entry.stat()) > since:
                 path = Path(entry.path).absolute()
@@ -46,17 +45,3 @@ def _watched(study: Study) -> Iterator[Path]:
         yield from (module.path for module in sources_of(code_of(owner)).values())
     for version in set(study.inputs.values()):
         yield from (path_of(name, study.folder) for name in version.files)
-
-
-def _entries(roots: list[Path]) -> Iterator[os.DirEntry[str]]:
-    """Breadth first, without hidden folders and installed libraries."""
-    pending, seen = deque(roots), set(roots)
-    while pending:
-        with suppress(OSError), os.scandir(pending.popleft()) as entries:
-            for entry in entries:
-                yield entry
-                is_plain = not entry.name.startswith(".") and entry.is_dir(follow_symlinks=False)
-                if is_plain and (path := Path(entry.path)) not in seen:
-                    seen.add(path)
-                    if is_users(path, roots[0]):
-                        pending.append(path)
