@@ -17,6 +17,7 @@ from tuner.core.problem import NOISE, OUTSIDE
 from tuner.core.results import ProblemInfo
 from tuner.report.findings import Findings
 from tuner.report.sections.verdict import sentences
+from tuner.report.wording import with_error
 
 pytestmark = pytest.mark.filterwarnings("error")
 JITTER = np.linspace(0.999, 1.001, 10)
@@ -264,7 +265,7 @@ def test_large_whole_numbers_do_not_tie(make, base, problems):
 @pytest.mark.parametrize("problems", [1, 3])
 def test_rounding_error_is_a_tie(make, problems):
     cells = {"a": make.values([sum([0.1] * 10)] * 500), "b": make.values([1] * 9)}
-    assert "All 2 configurations tie" in verdict(make.findings([cells] * problems))
+    assert "Both configurations tie" in verdict(make.findings([cells] * problems))
 
 
 def test_wilcoxons_differences_tie_despite_rounding():
@@ -351,3 +352,14 @@ def test_a_few_huge_defeats_do_not_save_one_that_always_loses(make, rng):
     values[0, 1] = 1e4
     sample = make.sample(best=values, overall="mean")
     assert Ranking(sample, ranking_measure(sample)).contender.tolist() == [True, False]
+
+
+def test_a_tiny_error_has_two_digits():
+    assert with_error(5.7017336, 2.4558275e-07) == "5.7017336 ± 2.5e-07"
+
+
+def test_settings_that_fail_unequally_are_not_said_to_have_no_effect(make):
+    flaky = make.values([99] * 15) + [Outcome("crashed")] * 15
+    cells = {("h", ("a", 1)): flaky, ("h", ("a", 2)): make.values([99.5] * 29 + [100])}
+    text = verdict(make.findings(cells))
+    assert "failing clearly more often" in text and "No parameter shows" not in text

@@ -103,9 +103,9 @@ class Report:
             raise TunerError(f"A name that ends in {SUFFIX} is a store's. Choose another name.")
         self.check_output(path, force)
         with replacing(path, force) as draft, sqlite_storage(draft) as drafted:
-            optuna_study(result, drafted)
+            name = optuna_study(result, drafted).study_name
         with sqlite_storage(path) as written:
-            return optuna.load_study(study_name=None, storage=written)
+            return optuna.load_study(study_name=name, storage=written)
 
     def show(self, short: bool = False, console: Console | None = None) -> None:
         """Print the report, in colour where that is possible."""

@@ -14,6 +14,7 @@ from tuner.core.words import counted
 from tuner.execution import trial
 from tuner.execution.dispatch import Dispatcher, Finished
 from tuner.execution.jobs import Job, Kit, Run, job_of, runs_of
+from tuner.execution.old_noise import mark_old_noise
 from tuner.execution.pool import Pool, Threads
 from tuner.execution.progress import Advance, announcer_of_compiling, say
 from tuner.execution.records import Record, unpack
@@ -70,6 +71,7 @@ class Runner:
     def open(cls, study: Study, path: Path, options: Options) -> Iterator["Runner"]:
         with Store.writing(path) as store:
             store.begin(study)
+            mark_old_noise(study, store)
             # Where nothing has ever worked, the cause may have lain outside the study.
             retry = options.retry or not (options.keep_going or store.has_working_run())
             if retry and (crashes := store.forget_crashes()):

@@ -63,7 +63,7 @@ def with_error(value: float, se: float, exact: bool = False) -> str:
     if not (math.isfinite(se) and se > 0):
         return _in_full(value) if exact else number(value).text
     shown, error = column([value, se], [se])
-    return f"{shown.text} ± {error.text}"
+    return f"{shown.text} ± {number(se, 2).text if 'e' in error.text else error.text}"
 
 
 def _in_full(value: float) -> str:

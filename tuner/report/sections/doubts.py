@@ -1,6 +1,7 @@
 """What the verdict says about the runs' own numbers, whoever wins."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tuner.analysis.attempts import solved
 from tuner.analysis.costs import CLOCKS
@@ -49,11 +50,26 @@ def _noise(findings: Findings) -> str:
         return ""
     names = [sample.problems[it].label for it in np.unique(sample.problem[noisy]).tolist()]
     where = f" of {listing(names)}" * (len(sample.problems) > 1)
-    return (
+    text = (
         f"The objective{where} is noisy: it gives different values for one point, with a standard "
-        f"deviation of about {np.median(deviations[noisy]):.2g}. A run's value is therefore the "
-        "mean of fresh evaluations of its best point, not its luckiest one."
+        f"deviation of about {np.median(deviations[noisy]):.2g}."
     )
+    if lucky := int(_is_lucky(findings).sum()):
+        return (
+            f"{text} Do not rely on this ranking: version 0.1.0 scored {counted(lucky, 'run')} by "
+            "the luckiest evaluation. Run the study into a new store (--store)."
+        )
+    return (
+        f"{text} A run's value is therefore the mean of fresh evaluations of its best point, not "
+        "its luckiest one."
+    )
+
+
+def _is_lucky(findings: Findings) -> NDArray[np.bool_]:
+    """Runs on a noisy objective from before fresh evaluations, which came with the CPU time."""
+    numbers = findings.sample.numbers
+    is_old: NDArray[np.bool_] = np.isnan(numbers.get("cpu_seconds", np.array(np.nan)))
+    return is_old & np.isfinite(numbers[NOISE])
 
 
 def _beaten_optimum(findings: Findings) -> str:
@@ -76,7 +92,8 @@ def _beaten_optimum(findings: Findings) -> str:
         "rely on a target or a gap."
     )
     if NOISE in sample.numbers and np.isfinite(sample.numbers[NOISE][beyond]).all():
-        cause = "The noise that is left in a mean can do that."
+        is_lucky = _is_lucky(findings)[beyond].any()
+        cause = f"{'Luck' if is_lucky else 'The noise that is left in a mean'} can do that."
     return (
         f"{counted(len(beyond), 'run')} beat the declared optimum, with {record:.10g} against "
         f"{problem.optimum:.10g}{where}. {cause}"

@@ -117,8 +117,9 @@ def _all_tie(findings: Findings) -> bool:
 
 
 def _ties(findings: Findings, winner: int) -> str:
+    count = len(findings.ranked.tried)
     return (
-        f"All {len(findings.ranked.tried):,} configurations tie, with "
+        f"{'Both' if count == 2 else f'All {count:,}'} configurations tie, with "
         f"{_score(findings, winner)}. To separate them, try a harder problem, a smaller budget, "
         "wider parameter values or another measure (--rank-by)."
     )
@@ -244,7 +245,7 @@ def _parameters(findings: Findings) -> str:
             mattering.setdefault(row.heuristic, []).append(row.parameter)
     if not mattering:  # which is no news, and would mislead, where settings were told apart
         ranked = findings.ranked
-        marks = (ranked.contender[it][ranked.eligible[it]] for it in findings.heuristics.values())
+        marks = (ranked.contender[it][ranked.runs[it] > 0] for it in findings.heuristics.values())
         told_apart = any(len(set(it.tolist())) > 1 for it in marks)
         return "" if told_apart else "No parameter shows a significant effect."
     parts = [
