@@ -42,6 +42,7 @@ def test_encodings(write, encoding):
         CLEAN.replace("-2", "\u22122"),
         CLEAN.replace("\n", ",\n"),
         CLEAN.replace("\n", "\n\n,,\n"),
+        pytest.param("\n" * 1500 + CLEAN, id="many blank lines"),
         "sep=;\n" + CLEAN.replace(",", ";"),
         "Results, as of May\n\n" + CLEAN,
         "Results,,\nExported,2024,\n,,\n" + CLEAN,

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice, zip_longest
+from itertools import islice, takewhile, zip_longest
 from pathlib import Path
 from statistics import median_high
 from typing import Any
@@ -27,7 +27,7 @@ from tuner.core.rows import (
     table_text,
     workbook_rows,
 )
-from tuner.core.text import error_at, quoted
+from tuner.core.text import error_at, lines_of, quoted
 
 Row = tuple[int, list[str]]  # a line's number, and its cells
 
@@ -233,7 +233,9 @@ def read_table(
     else:
         text = table_text(path)
         file = Delimited(path, remarks.sub(r"\g<kept>", text) if remarks else text)
-        rows, form = file.rows(limit=10 * HEAD), f"separated by {SEPARATORS[file.separator]}"
+        blank = sum(1 for _ in takewhile(str.isspace, lines_of(text)))
+        rows = file.rows(1 if text.isspace() else blank + 1, limit=10 * HEAD)
+        form = f"separated by {SEPARATORS[file.separator]}"
     filled = list(islice((it for it in range(len(rows.lines)) if _is_filled(rows.row(it))), HEAD))
     if not filled:
         raise TunerError(f"{path} is empty.")
