@@ -69,11 +69,12 @@ def test_the_command_that_an_editable_install_provides(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("repetition", [0, 4])
 def test_an_output_that_one_run_in_many_writes(lab, monkeypatch, repetition):
-    monkeypatch.setattr(guard, "DELIVERY_SECONDS", 0)
+    monkeypatch.setattr(guard, "DELIVERY_SECONDS", 0.3)
     lab.write("tour", "of a trial by hand")
-    script(lab, "solver", f'sleep 0.03; [ $1 = {repetition} ] && echo $$ > "$2"; echo 1')
-    command(lab, ["./solver", "{repetition}", "tour"], "", runs=12)
-    grid(lab)
-    assert lab.count() == 12
+    writing = 'echo $$ > "$2" && sleep 0.1'
+    script(lab, "solver", f"sleep 0.03; [ $1 = {repetition} ] && {writing}; echo 1")
+    command(lab, ["./solver", "{repetition}", "tour"], "", runs=40)
+    grid(lab, "-j 2")  # another run ends between the writing and the writer's own end
+    assert lab.count() == 40
     (lab.folder / "tour").unlink()
     assert "Nothing to run" in grid(lab)

@@ -47,6 +47,7 @@ class Guard:
         self._quiet: set[str] = set()  # files that runs have left alone
         self._doubts: dict[str, tuple[str, float]] = {}  # the new stamp, and when it was seen
         self._next_look = 0.0
+        self._is_closing = False
         self._fresh = {it for it in self.inputs.versions if not it.used}  # they have no runs yet
         self._built: dict[str, str] = {}  # the contents of programs that the first runs built
         self._first: dict[str, StoredRun] = {}  # by heuristic, its first whole run that worked
@@ -124,7 +125,9 @@ class Guard:
     def _judge(self, name: str, version: Version, latest_start: float) -> None:
         path = path_of(name, self._study.folder)
         stamp, noticed = self._doubts.setdefault(name, (stamp_of(path), time.monotonic()))
-        is_settled = name in self._quiet or latest_start > noticed
+        # The run that wrote it may not have been heard of yet, which is worth a short wait.
+        is_overdue = self._is_closing or noticed - latest_start > INQUIRY_SECONDS
+        is_settled = latest_start > noticed or (name in self._quiet and is_overdue)
         keeps_changing = name not in self._quiet and stamp != stamp_of(path)
         if is_program(path):
             self.changed.append(name)
@@ -161,11 +164,18 @@ class Guard:
         return False
 
     def close(self) -> None:
+        self._is_closing = True
+        for version in self._in_doubt():
+            self._unchecked.setdefault(version, -math.inf)
         self.look()
         if self._keyed and not self.changed:  # runs have been made
             for name in self._doubts:
                 self.inputs.count_as_output(name)
             self.inputs.find_outputs()
+
+    def _in_doubt(self) -> list[Version]:
+        versions = [*self._keyed.values(), *self.inputs.versions]
+        return [it for it in versions if it.files.keys() & self._doubts.keys()]
 
     def failure(self) -> TunerError:
         names = sorted(set(self.changed))
