@@ -1,10 +1,14 @@
 """Every task. To add one, write a file that builds a `Task`, and list it here."""
 
+from .auctions import AUCTIONS
 from .cadical import CADICAL
+from .pipeline import PIPELINE
+from .portfolio import PORTFOLIO
 from .routing import ROUTING
+from .simplex import SIMPLEX
 from .sparse import SPARSE
 from .tangled import TANGLED
 
 DEVELOPMENT = [SPARSE, TANGLED, CADICAL, ROUTING]  # the search was designed on these
-HELD_OUT = []  # written after it was frozen
+HELD_OUT = [PIPELINE, PORTFOLIO, AUCTIONS, SIMPLEX]  # written after it was frozen
 TASKS = {task.name: task for task in DEVELOPMENT + HELD_OUT}
