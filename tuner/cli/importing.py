@@ -24,7 +24,7 @@ def import_scenario(
     """Translate a scenario of irace or SMAC into a spec."""
     from tuner.core.errors import TunerError
     from tuner.core.output import replacing
-    from tuner.study.scenarios import translate
+    from tuner.study.scenarios.translation import translate
 
     if output and output.suffix.lower() != ".toml":
         raise TunerError(f"A spec's name ends in .toml, and {output} does not. Choose another.")

@@ -62,7 +62,9 @@ def read_source(spec: Spec) -> Source:
     notes: list[str] = []
     gaps: list[str] = []
     if (kind := scenarios.kind_of(path, text)).endswith("scenario"):
-        text, notes, gaps = scenarios.translate(path, path.parent)
+        from tuner.study.scenarios.translation import translate  # which most specs need not load
+
+        text, notes, gaps = translate(path, path.parent)
     elif kind != "spec":
         raise TunerError(
             f"{path.name} holds only parameters. Name its scenario, or make a spec of it with "

@@ -6,7 +6,7 @@ import tuner
 from tuner import cli
 from tuner.api.studies import checked_study
 from tuner.study.conventions import switches
-from tuner.study.scenarios import translate
+from tuner.study.scenarios.translation import translate
 
 
 def spec_of(scenario):
