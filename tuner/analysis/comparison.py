@@ -19,7 +19,7 @@ MOST_PAIRED_OVER_PROBLEMS = 50
 MOST_PAIRED_ON_ONE_PROBLEM = 12
 
 
-class Pair(NamedTuple):
+class PairTest(NamedTuple):
     first: int  # configurations; this one is ahead in `Comparison.configurations`
     second: int
     p_value: float  # two-sided and Holm-adjusted
@@ -28,7 +28,7 @@ class Pair(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class RankTests:
     configurations: Ints  # best first
     problems: int
     incomplete: Ints  # problems left out because some configuration was not run on them
@@ -36,7 +36,7 @@ class Comparison:
     tests: dict[str, Statistic]  # that all are alike, by name; the last one decides
     critical_difference: float | None  # Nemenyi's
     pair_test: str
-    pairs: list[Pair]
+    pairs: list[PairTest]
     ranking: Ranking
 
     def groups(self, first: int) -> list[tuple[int, int]]:
@@ -51,7 +51,7 @@ class Comparison:
         return many_problems.stretches(apart)
 
 
-def compare_configurations(ranking: Ranking) -> Comparison | None:
+def compare_configurations(ranking: Ranking) -> RankTests | None:
     """None where there is nothing to compare, or too much for a single problem."""
     sample, members = ranking.sample, ranking.tried
     cells = sample.cell_table[:, members]
@@ -66,7 +66,7 @@ def compare_configurations(ranking: Ranking) -> Comparison | None:
     return _on_one_problem(ranking, row, sample.started[~complete])
 
 
-def _over_problems(ranking: Ranking, cells: Ints, incomplete: Ints) -> Comparison:
+def _over_problems(ranking: Ranking, cells: Ints, incomplete: Ints) -> RankTests:
     losses = _cell_losses(ranking)
     ranks = cell_ranks(ranking.sample, ranking.measure)[cells]
     order = np.argsort(ranks.mean(axis=0), kind="stable")
@@ -83,12 +83,12 @@ def _over_problems(ranking: Ranking, cells: Ints, incomplete: Ints) -> Compariso
         p_values = [many_problems.wilcoxon(*pair).p_value for pair in columns]
         pairs = _pairs(ranking, cells, ranks, p_values)
     members, name = ranking.sample.cell_configuration[cells[0]], "Wilcoxon's signed-rank test"
-    return Comparison(
+    return RankTests(
         members, problems, incomplete, ranks.mean(axis=0), tests, difference, name, pairs, ranking
     )
 
 
-def _on_one_problem(ranking: Ranking, row: Ints, incomplete: Ints) -> Comparison:
+def _on_one_problem(ranking: Ranking, row: Ints, incomplete: Ints) -> RankTests:
     losses = _failures_last(run_losses(ranking))
     groups = [losses[ranking.sample.rows(cell)] for cell in row]
     level = ranking.sample.settings.significance / math.comb(len(row), 2)
@@ -102,10 +102,10 @@ def _on_one_problem(ranking: Ranking, row: Ints, incomplete: Ints) -> Comparison
     ranks = many_problems.rank_rows(_cell_losses(ranking)[row[None]])
     pairs = _pairs(ranking, row[None], ranks, p_values)
     members = ranking.sample.cell_configuration[row]
-    return Comparison(members, 1, incomplete, ranks[0], tests, None, name, pairs, ranking)
+    return RankTests(members, 1, incomplete, ranks[0], tests, None, name, pairs, ranking)
 
 
-def _pairs(ranking: Ranking, cells: Ints, ranks: Floats, p_values: list[float]) -> list[Pair]:
+def _pairs(ranking: Ranking, cells: Ints, ranks: Floats, p_values: list[float]) -> list[PairTest]:
     sample, losses = ranking.sample, _failures_last(run_losses(ranking))
     runs = ([losses[sample.rows(cell)] for cell in row] for row in cells)
     effects = np.mean([many_problems.vargha_delaney(groups) for groups in runs], axis=0)
@@ -117,7 +117,9 @@ def _pairs(ranking: Ranking, cells: Ints, ranks: Floats, p_values: list[float]) 
         outcomes = np.sign(ranks[:, i] - ranks[:, j]).astype(np.int64) + 1
         wins, ties, defeats = np.bincount(outcomes, minlength=3).tolist()
         record = (wins, ties, defeats)
-        pairs.append(Pair(int(members[i]), int(members[j]), p_value, float(effects[i, j]), record))
+        pairs.append(
+            PairTest(int(members[i]), int(members[j]), p_value, float(effects[i, j]), record)
+        )
     return pairs
 
 

@@ -7,12 +7,14 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from tuner.cli.shared import Json, Spec, StorePath, print_report, stdout_reserved
+from tuner.cli.shared import Json, SpecArgument, StorePath, print_report, stdout_reserved
 
 Jobs = Annotated[
     int | None, Option("--jobs", "-j", metavar="N", help="Runs at a time.  [default: all cores]")
 ]
-Runs = Annotated[int | None, Option(metavar="Q", help="Runs a cell, instead of the spec's `runs`.")]
+RunsOption = Annotated[
+    int | None, Option(metavar="Q", help="Runs a cell, instead of the spec's `runs`.")
+]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster at tcp://HOST:PORT.")
 ]
@@ -21,9 +23,9 @@ Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress and no no
 
 
 def grid(
-    spec: Spec,
+    spec: SpecArgument,
     jobs: Jobs = None,
-    runs: Runs = None,
+    runs: RunsOption = None,
     as_json: Json = False,
     race: Annotated[
         bool, Option("--race", help="Stop repeating configurations that are clearly out.")
@@ -64,7 +66,7 @@ def grid(
 
 
 def refine(
-    spec: Spec,
+    spec: SpecArgument,
     jobs: Jobs = None,
     as_json: Json = False,
     each: Annotated[
@@ -88,8 +90,8 @@ def refine(
 
 
 def check(
-    spec: Spec,
-    runs: Runs = None,
+    spec: SpecArgument,
+    runs: RunsOption = None,
     store: StorePath = None,
     run: Annotated[bool, Option(help="Try your own heuristics twice with one seed.")] = True,
 ) -> None:
@@ -109,7 +111,7 @@ def check(
 
 
 def replay(
-    spec: Spec,
+    spec: SpecArgument,
     settings: Annotated[
         list[str] | None, typer.Argument(metavar="[NAME=VALUE]...", help="Values of parameters.")
     ] = None,

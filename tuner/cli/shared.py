@@ -13,7 +13,7 @@ import typer
 if TYPE_CHECKING:
     from tuner.api.report import Report
 
-Spec = Annotated[
+SpecArgument = Annotated[
     Path,
     typer.Argument(metavar="SPEC", help="The study's TOML file, or a scenario of irace or SMAC."),
 ]

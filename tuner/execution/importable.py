@@ -7,10 +7,10 @@ from types import FunctionType
 
 from tuner.study.code.importer import ModuleCode
 from tuner.study.code.objects import PickledCode
-from tuner.study.model import Code
+from tuner.study.model import Loadable
 
 
-def make_importable(heuristic: Code | None, objective: Code | None) -> None:
+def make_importable(heuristic: Loadable | None, objective: Loadable | None) -> None:
     """`multiprocessing` sends a function by its name, so the name must lead to the function."""
     codes = heuristic, objective
     if local := next((it for it in codes if isinstance(it, ModuleCode) and it.sources), None):

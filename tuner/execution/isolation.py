@@ -19,8 +19,8 @@ from tuner.execution.jobs import THREAD_VARIABLES, Job, Kit, Run, seconds_of_cut
 from tuner.execution.limits import UNLIMITED, Allowance, Limits, killed
 from tuner.execution.processes import (
     KILLED,
+    ProcessTree,
     Supervisor,
-    Tree,
     catches_sigterm,
     describe_exit,
 )
@@ -42,7 +42,7 @@ class Child:
 
     def __init__(self, supervisor: Supervisor, on_compile: Callable[[], None]) -> None:
         self._supervisor, self._on_compile = supervisor, on_compile
-        self.tree: Tree = supervisor.new_tree()
+        self.tree: ProcessTree = supervisor.new_tree()
         self._talking = threading.Lock()  # a template may serve many workers
         self._origin: Child | subprocess.Popen[bytes]
         if child.CAN_FORK:  # only a socket can carry the channel of a fork

@@ -52,7 +52,7 @@ class WatchdogLost(TunerError):
 
 
 @dataclass(eq=False)
-class Tree:
+class ProcessTree:
     """A child process with all its descendants."""
 
     name: str
@@ -77,7 +77,7 @@ class Supervisor:
         self.stopped = threading.Event()
         self._lock = threading.Lock()
         self._asking = threading.Lock()
-        self._running: set[Tree] = set()
+        self._running: set[ProcessTree] = set()
         self._watchdog: subprocess.Popen[bytes] | None = None
         self._prefix = uuid.uuid4().hex
         self._numbers = itertools.count()
@@ -86,12 +86,12 @@ class Supervisor:
         self._suspended = 0.0
         threading.Thread(target=self._tick, daemon=True).start()
 
-    def new_tree(self) -> Tree:
+    def new_tree(self) -> ProcessTree:
         """For a process that is about to start, and must then be given to `start` or `adopt`."""
         self.refuse_if_stopped()
         with self._asking:
             self._watchdog = self._watchdog or self._start_watchdog()
-        return Tree(f"{self._prefix}-{next(self._numbers)}")
+        return ProcessTree(f"{self._prefix}-{next(self._numbers)}")
 
     def _start_watchdog(self) -> subprocess.Popen[bytes]:
         # Without site packages and tuner's own, it starts in a few hundredths of a second.
@@ -107,40 +107,46 @@ class Supervisor:
         return process
 
     def start(
-        self, tree: Tree, words: Sequence[str], env: Mapping[str, str] | None = None, **options: Any
+        self,
+        tree: ProcessTree,
+        words: Sequence[str],
+        env: Mapping[str, str] | None = None,
+        **options: Any,
     ) -> subprocess.Popen[bytes]:
         environment = {**(env or self.environment), watchdog.MARK: tree.name}
         process = subprocess.Popen(words, env=environment, **options, **_OWN_GROUP)
         self.adopt(tree, process.pid)
         return process
 
-    def adopt(self, tree: Tree, pid: int) -> None:
+    def adopt(self, tree: ProcessTree, pid: int) -> None:
         tree.pid = pid
         with self._lock:
             self._running.add(tree)
         if not self._tell("adopt", tree.name, pid) or self.stopped.is_set():
             watchdog.kill_group(pid)
 
-    def limit(self, tree: Tree, limits: Limits, start: float, cpu_at_start: float = 0.0) -> None:
+    def limit(
+        self, tree: ProcessTree, limits: Limits, start: float, cpu_at_start: float = 0.0
+    ) -> None:
         """Replace the tree's limits by these, which count from `start`, on `time.monotonic`."""
         tree.turn += 1
         deadlines = start + limits.seconds, cpu_at_start + limits.cpu_seconds
         if not self._tell("limit", tree.name, tree.turn, *deadlines, limits.memory):
             watchdog.kill_group(tree.pid)
 
-    def kill_of(self, tree: Tree) -> Kill | None:
+    def kill_of(self, tree: ProcessTree) -> Kill | None:
         """None unless the watchdog has killed the tree at a limit."""
         turn, status, *when, _ = self._ask(tree)
         return Kill(turn, status, *when) if turn else None
 
-    def end(self, tree: Tree) -> None:
+    def end(self, tree: ProcessTree) -> None:
         """Kill whatever is left of the tree."""
         with self._lock:
             self._running.discard(tree)
         watchdog.kill_group(tree.pid)
         self._tell("end", tree.name)
 
-    def was_terminated(self, tree: Tree, since: float, catches: bool) -> bool:
+    def was_terminated(self, tree: ProcessTree, since: float, catches: bool) -> bool:
         """Whether a run that has just ended may have done so because the whole job got SIGTERM."""
         hold = HOLD_SHARE * (time.monotonic() - since) + HOLD_SECONDS * catches
         if hold < SHORTEST_HOLD_SECONDS:
@@ -192,7 +198,7 @@ class Supervisor:
             return True
         return False
 
-    def _ask(self, tree: Tree) -> Any:
+    def _ask(self, tree: ProcessTree) -> Any:
         assert self._watchdog and self._watchdog.stdout
         with self._asking:
             if self._tell("ask", tree.name) and (answer := self._watchdog.stdout.readline()):

@@ -25,7 +25,7 @@ _REMARK = re.compile(
 )
 
 
-class Entry(NamedTuple):
+class KnownValue(NamedTuple):
     parts: tuple[str, ...]  # of the name as a path
     value: float
     line: int
@@ -34,7 +34,7 @@ class Entry(NamedTuple):
 @dataclass(frozen=True)
 class BestKnown:
     path: Path
-    entries: dict[str, list[Entry]]  # by their last part
+    entries: dict[str, list[KnownValue]]  # by their last part
 
     def lookup(self, *names: str | Path | None) -> float | None:
         """The value for the first name that has one, or else for a file's folder.
@@ -67,11 +67,11 @@ def read_best_known(path: Path) -> BestKnown:
     if (column := table.find({"block"})) is not None:
         names = [block or name for block, name in zip(table.cells(column), names, strict=True)]
     values = zip(*(table.numbers(column).tolist() for column in _value_columns(table)), strict=True)
-    entries: dict[str, list[Entry]] = {}
+    entries: dict[str, list[KnownValue]] = {}
     for name, row, line in zip(names, values, table.lines.tolist(), strict=True):
         if stated := list(filter(math.isfinite, row)):
             parts = _parts(name)
-            entries.setdefault(parts[-1], []).append(Entry(parts, stated[0], line))
+            entries.setdefault(parts[-1], []).append(KnownValue(parts, stated[0], line))
     return BestKnown(path, entries)
 
 

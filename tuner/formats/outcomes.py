@@ -13,17 +13,17 @@ from tuner.formats.export import restore
 from tuner.formats.roles import Roles
 from tuner.formats.vocabulary import ENDINGS, FAILURES, INFINITE, NO, YES
 
-Columns = dict[str, NDArray[Any]]
+OutcomeColumns = dict[str, NDArray[Any]]
 
 _CRASHED = STATUSES.index("crashed")
 _TAKEN = {"problem", "configuration", "repetition", "seed", "status", "success"}
 _TAKEN |= {"evaluations", "best", "seconds"}
 
 
-def read_outcomes(roles: Roles, notes: list[str]) -> Columns:
+def read_outcomes(roles: Roles, notes: list[str]) -> OutcomeColumns:
     """Columns for `runs_frame`. All rows follow for each column of values in turn."""
     table, rows = roles.table, len(roles.table)
-    columns: Columns = {"status": np.zeros(rows, np.int8), "success": np.full(rows, np.nan)}
+    columns: OutcomeColumns = {"status": np.zeros(rows, np.int8), "success": np.full(rows, np.nan)}
     for name in ("evaluations", "seconds"):
         for column in roles[name]:
             columns[name] = _costs(roles, column)
@@ -54,7 +54,7 @@ def _costs(roles: Roles, column: int) -> NDArray[np.float64]:
     return costs
 
 
-def _read_endings(roles: Roles, role: str, columns: Columns) -> None:
+def _read_endings(roles: Roles, role: str, columns: OutcomeColumns) -> None:
     """Apply a status or a success column."""
     codes, levels = roles.table.text(roles[role][0])
     endings = [_ending(roles, role, level) for level in levels]
@@ -85,7 +85,7 @@ def _ending(roles: Roles, role: str, cell: str) -> tuple[Status, bool | None]:
     raise roles.table.bad_cell(roles[role][0], cell, f"is not {expected}. Correct it.")
 
 
-def _mark_missed_targets(roles: Roles, columns: Columns, notes: list[str]) -> None:
+def _mark_missed_targets(roles: Roles, columns: OutcomeColumns, notes: list[str]) -> None:
     """Without a success column, evaluations that are left out show which runs failed."""
     cost = columns.get("evaluations", columns.get("seconds"))
     if cost is None:
@@ -110,7 +110,7 @@ def _mark_missed_targets(roles: Roles, columns: Columns, notes: list[str]) -> No
         )
 
 
-def _mark_crashes(roles: Roles, columns: Columns, notes: list[str]) -> None:
+def _mark_crashes(roles: Roles, columns: OutcomeColumns, notes: list[str]) -> None:
     """In a ranking by value, a run without one counts as crashed."""
     if "best" in columns and not states_success(columns):
         failed = ~np.isfinite(columns["best"]) | (columns["status"] > 0)
@@ -119,7 +119,7 @@ def _mark_crashes(roles: Roles, columns: Columns, notes: list[str]) -> None:
             notes.append(_note_on_failures(roles, np.flatnonzero(failed)))
 
 
-def states_success(columns: Columns) -> bool:
+def states_success(columns: OutcomeColumns) -> bool:
     return not np.isnan(columns["success"]).all()
 
 

@@ -17,7 +17,7 @@ from tuner.core.text import error_at, quoted
 from tuner.formats import shapes, tidy, tools
 from tuner.formats.assemble import combine, notes_on_gaps, reaches, runs_frame, some
 from tuner.formats.options import TableOptions
-from tuner.formats.outcomes import Columns, read_outcomes, states_success
+from tuner.formats.outcomes import OutcomeColumns, read_outcomes, states_success
 from tuner.formats.roles import Roles, apply_names, apply_options
 from tuner.formats.subjects import read_configurations, read_problems, read_settings
 from tuner.formats.vocabulary import KNOWN
@@ -155,7 +155,7 @@ def _apply_target(
     roles: Roles,
     options: TableOptions,
     problems: list[ProblemInfo],
-    columns: Columns,
+    columns: OutcomeColumns,
     notes: list[str],
 ) -> None:
     """Where the table does not say which runs succeeded, a target decides."""
@@ -179,7 +179,7 @@ def _apply_target(
     )
 
 
-def _number_runs(roles: Roles, columns: Columns, notes: list[str]) -> Columns:
+def _number_runs(roles: Roles, columns: OutcomeColumns, notes: list[str]) -> OutcomeColumns:
     """Add repetitions and seeds. A run that is listed twice with equal numbers counts once."""
     table, runs = roles.table, len(columns["problem"])
     identity = [columns["problem"], columns["configuration"]]

@@ -11,7 +11,7 @@ import numpy as np
 
 from tuner.analysis.arrays import Bools, Estimate
 from tuner.analysis.attempts import cost_name
-from tuner.analysis.comparison import Comparison, compare_configurations
+from tuner.analysis.comparison import RankTests, compare_configurations
 from tuner.analysis.impact import Impact, impact_of
 from tuner.analysis.influence import Influence, influences
 from tuner.analysis.interactions import Interactions, interactions_of
@@ -177,7 +177,7 @@ class Findings:
         return interactions_of(self.ranked, self.results.configurations)
 
     @cached_property
-    def comparison(self) -> Comparison | None:
+    def comparison(self) -> RankTests | None:
         return compare_configurations(self.ranked)
 
     @cached_property

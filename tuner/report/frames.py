@@ -21,7 +21,7 @@ from tuner.core.results import ReportSettings
 if TYPE_CHECKING:
     from tuner.report.findings import Findings
 
-Columns = dict[str, Any]
+FrameColumns = dict[str, Any]
 
 _FACTS = ("target", "optimum", "max_evaluations", "max_seconds")  # of a problem
 
@@ -30,7 +30,7 @@ def ranking(findings: Findings) -> pd.DataFrame:
     if findings.refinement:
         return _confirmed(findings, findings.refinement["confirmed"])
     ranked, order = findings.ranked, findings.ranked.order
-    columns: Columns = {
+    columns: FrameColumns = {
         "score": ranked.scores.score,
         "se": ranked.scores.se,
         "reliable": ranked.reliable,
@@ -47,7 +47,7 @@ def ranking(findings: Findings) -> pd.DataFrame:
     return _frame(findings, {"rank": np.arange(len(order)) + 1}, order, ordered)
 
 
-def _confirmed(findings: Findings, entries: list[Columns]) -> pd.DataFrame:
+def _confirmed(findings: Findings, entries: list[FrameColumns]) -> pd.DataFrame:
     """A refinement's recommendation, then what it was compared with."""
     names = ("role", "score", "se", "low", "high", "reliable", "effective", "contender", "runs")
     order = np.arange(len(entries))
@@ -57,7 +57,10 @@ def _confirmed(findings: Findings, entries: list[Columns]) -> pd.DataFrame:
 
 def cells(findings: Findings) -> pd.DataFrame:
     sample = findings.sample
-    columns: Columns = {"runs": sample.runs, "failed": sample.total(~sample.ok).astype(np.int64)}
+    columns: FrameColumns = {
+        "runs": sample.runs,
+        "failed": sample.total(~sample.ok).astype(np.int64),
+    }
     for name in findings.measures:
         label = f"reported.{name}" if name in ("runs", "failed", "heuristic") else name
         columns[label], columns[f"{label}_se"], _ = findings.estimate(name)
@@ -77,7 +80,7 @@ def impact(findings: Findings) -> pd.DataFrame:
 
 def runs(findings: Findings) -> pd.DataFrame:
     sample, table = findings.sample, findings.results.runs
-    columns: Columns = {
+    columns: FrameColumns = {
         name: table[name].array
         for name in ("repetition", "seed", "status", "success", *STANDARD_NUMBERS)
     }
@@ -106,7 +109,7 @@ def _whole_if_possible(numbers: Floats) -> Any:
     return pd.Series(numbers).astype("Int64").array if whole else numbers
 
 
-def _derived_columns(findings: Findings) -> Columns:
+def _derived_columns(findings: Findings) -> FrameColumns:
     """What a reader of the table would otherwise need the runs' details for."""
     sample, columns = findings.sample, {}
     if budget := findings.settings.budget:
@@ -120,7 +123,7 @@ def _derived_columns(findings: Findings) -> Columns:
     return columns | period_attempts(sample)
 
 
-def _settings_columns(settings: ReportSettings) -> Columns:
+def _settings_columns(settings: ReportSettings) -> FrameColumns:
     """The settings that differ from the defaults, each as a constant column."""
     changed = {
         field.name: value
@@ -139,7 +142,7 @@ def _of_problems(findings: Findings, field: str, problem: Ints) -> Any:
 
 
 def _frame(
-    findings: Findings, before: Columns, configuration: Ints, after: Columns
+    findings: Findings, before: FrameColumns, configuration: Ints, after: FrameColumns
 ) -> pd.DataFrame:
     """Rows that name their configuration between two sets of other columns."""
     configurations = findings.results.configurations

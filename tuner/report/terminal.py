@@ -21,7 +21,7 @@ _BOLD, _DIM, _TITLE = Style(bold=True), Style(dim=True), Style(bold=True, color=
 _DRAWN = Style(color="cyan")
 _ASCII = str.maketrans({"±": "+-", "─": "-", "▲": "+", "▽": "-", "\N{MULTIPLICATION SIGN}": "x"})
 
-Line = list[Segment]
+StyledLine = list[Segment]
 
 
 def print_document(document: Document, console: Console) -> None:
@@ -38,7 +38,7 @@ class _Page:
         self.width, self.encoding = width, encoding
         self.ascii_only = not encoding.startswith("utf")
 
-    def document(self, document: Document) -> Iterator[Line]:
+    def document(self, document: Document) -> Iterator[StyledLine]:
         yield from self.prose(document.title, _BOLD)
         for section in document.sections:
             shown = [it for it in section.blocks if isinstance(it, Paragraph | Code | Table)]
@@ -50,7 +50,7 @@ class _Page:
                     yield []
                 yield from self.block(block)
 
-    def block(self, block: Paragraph | Code | Table) -> Iterator[Line]:
+    def block(self, block: Paragraph | Code | Table) -> Iterator[StyledLine]:
         if isinstance(block, Paragraph):
             yield from self.prose(block.text)
         elif isinstance(block, Code):  # never wrapped, so that it can be pasted
@@ -59,17 +59,17 @@ class _Page:
         else:
             yield from self.table(block)
 
-    def heading(self, title: str) -> Iterator[Line]:
+    def heading(self, title: str) -> Iterator[StyledLine]:
         *above, last = self.prose(title, _TITLE)
         room = self.width - last[0].cell_length - 1
         yield from above
         yield [*last, Segment(self.printable(" " + "─" * room), _DIM)] if room > 0 else last
 
-    def prose(self, text: str, style: Style | None = None) -> Iterator[Line]:
+    def prose(self, text: str, style: Style | None = None) -> Iterator[StyledLine]:
         for line in _wrap(self.printable(text), self.width):
             yield [Segment(line, style)]
 
-    def table(self, table: Table) -> Iterator[Line]:
+    def table(self, table: Table) -> Iterator[StyledLine]:
         rows = shown_rows(table)
         columns = [
             _Column(
@@ -159,7 +159,9 @@ def _narrow(columns: list[_Column], room: int) -> None:
         max(loose, key=lambda it: (not it.holds_words, it.width)).width -= 1
 
 
-def _row(columns: list[_Column], texts: list[str], style: Style | None = None) -> Iterator[Line]:
+def _row(
+    columns: list[_Column], texts: list[str], style: Style | None = None
+) -> Iterator[StyledLine]:
     wrapped = [_wrap(text, column.width) for column, text in zip(columns, texts, strict=True)]
     for depth in range(max(map(len, wrapped))):
         line, indent = [], 0

@@ -14,7 +14,7 @@ from tuner.core.errors import RunError, TunerError, did_you_mean
 from tuner.core.problem import Changes, Domain, Problem, Xor
 from tuner.study.code.reference import Reference
 from tuner.study.mistakes import Mistakes
-from tuner.study.model import Code
+from tuner.study.model import Loadable
 from tuner.study.problem_tables import ChangesTable, ClockTable, XorTable
 from tuner.study.shapes import MAX_PROBLEMS
 from tuner.study.signature import Signature, Slot
@@ -74,7 +74,7 @@ def require_binary(domain: Domain | None) -> None:
 class LazyEnvironments:
     """The user's `environments` with its arguments. It loads in the process that calls it."""
 
-    code: Code
+    code: Loadable
     arguments: Mapping[str, Any]
 
     def __call__(self, rng: np.random.Generator) -> Iterable[Mapping[str, Any]]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tuner.core.results import Params, Value
 from tuner.study.axes import Axis, Bounds, Floats, clip, same
-from tuner.study.expressions import Column
+from tuner.study.expressions import ChoiceColumn
 from tuner.study.keys import canonical
 
 if TYPE_CHECKING:
@@ -129,7 +129,7 @@ class Encoding:
                 values[name] = (
                     np.where(active, axis.numbers(column, ends), np.nan)
                     if axis.range
-                    else Column(axis.choices, np.where(active, axis.positions(column), -1))
+                    else ChoiceColumn(axis.choices, np.where(active, axis.positions(column), -1))
                 )
         breaches += [exclusion.evaluate(values) for exclusion in space.exclude]
         broken = np.empty((len(breaches), len(rows)), bool)

@@ -1,6 +1,6 @@
 """Conditions and bounds, ready to be evaluated for one setting or for many at once.
 
-An expression is a tree of `Term`s, which `syntax.py` builds from text. Terms are partial
+An expression is a tree of `Evaluator`s, which `syntax.py` builds from text. Terms are partial
 applications of this module's functions, so they can be sent to other processes. An inactive
 parameter is NaN, with which every comparison is false.
 """
@@ -20,16 +20,16 @@ from tuner.study.axes import Numbers, is_number, token
 from tuner.study.toml import inline
 
 
-class Column(NamedTuple):
+class ChoiceColumn(NamedTuple):
     """A choice's values in many settings."""
 
     choices: tuple[Value, ...]
     positions: NDArray[np.intp]  # -1 where it is inactive
 
 
-# Under each name: one value, a `Column`, or an array of a range's numbers.
+# Under each name: one value, a `ChoiceColumn`, or an array of a range's numbers.
 Values = Mapping[str, Any]
-Term = Callable[[Values], Numbers]
+Evaluator = Callable[[Values], Numbers]
 Operation = Callable[..., Numbers]
 
 
@@ -37,7 +37,7 @@ Operation = Callable[..., Numbers]
 class Expression:
     text: str  # as the user wrote it
     names: tuple[str, ...]  # the parameters that it asks about
-    evaluate: Term = field(repr=False, compare=False)
+    evaluate: Evaluator = field(repr=False, compare=False)
 
     def __bool__(self) -> bool:
         return bool(self.text)
@@ -58,7 +58,7 @@ def constant(value: Numbers, _values: Values) -> Numbers:
 def number(name: str, values: Values) -> Numbers:
     """True counts as 1, and text as NaN."""
     value = values.get(name)
-    if type(value) is Column:
+    if type(value) is ChoiceColumn:
         return np.array([*map(_as_number, value.choices), math.nan])[value.positions]
     return value if type(value) is np.ndarray else _as_number(value)
 
@@ -66,7 +66,7 @@ def number(name: str, values: Values) -> Numbers:
 def spelt_number(name: str, values: Values) -> Numbers:
     """Also of text such as "0.10"."""
     value = values.get(name)
-    if type(value) is Column:
+    if type(value) is ChoiceColumn:
         return number(name, {name: value._replace(choices=tuple(map(_read, value.choices)))})
     return number(name, {name: _read(value)})
 
@@ -83,39 +83,39 @@ def _as_number(value: object) -> float:
 
 def is_active(name: str, values: Values) -> Numbers:
     value = values.get(name)
-    if type(value) is Column:
+    if type(value) is ChoiceColumn:
         return value.positions >= 0
     return ~np.isnan(value) if type(value) is np.ndarray else value is not None
 
 
-def among(name: str, wanted: Iterable[Value]) -> Term:
+def among(name: str, wanted: Iterable[Value]) -> Evaluator:
     return partial(_among, name, frozenset(map(token, wanted)))
 
 
 def _among(name: str, tokens: frozenset[Hashable], values: Values) -> Numbers:
     value = values.get(name)
-    if type(value) is Column:
+    if type(value) is ChoiceColumn:
         return np.array([*(token(it) in tokens for it in value.choices), False])[value.positions]
     if type(value) is np.ndarray:
         return (value[:, None] == [it for it in tokens if is_number(it)]).any(axis=1)
     return token(value) in tokens
 
 
-def every(terms: Sequence[Term], values: Values) -> Numbers:
+def every(terms: Sequence[Evaluator], values: Values) -> Numbers:
     result = True
     for term in terms:
         result = result & term(values)
     return result
 
 
-def some(terms: Sequence[Term], values: Values) -> Numbers:
+def some(terms: Sequence[Evaluator], values: Values) -> Numbers:
     result = False
     for term in terms:
         result = result | term(values)
     return result
 
 
-def negation(term: Term, values: Values) -> Numbers:
+def negation(term: Evaluator, values: Values) -> Numbers:
     return term(values) ^ True
 
 
@@ -129,16 +129,16 @@ def power(a: Numbers, b: Numbers) -> Numbers:
     return np.where(np.isnan(a + b), math.nan, np.power(a, b))
 
 
-def comparison(relation: Operation, a: Term, b: Term, values: Values) -> Numbers:
+def comparison(relation: Operation, a: Evaluator, b: Evaluator, values: Values) -> Numbers:
     return relation(a(values), b(values))
 
 
-def application(function: Operation, terms: Sequence[Term], values: Values) -> Numbers:
+def application(function: Operation, terms: Sequence[Evaluator], values: Values) -> Numbers:
     with np.errstate(all="ignore"):
         return function(*(term(values) for term in terms))
 
 
-def chain(first: Term, rest: Sequence[tuple[Operation, Term]], values: Values) -> Numbers:
+def chain(first: Evaluator, rest: Sequence[tuple[Operation, Evaluator]], values: Values) -> Numbers:
     """Operations from left to right, so that a long sum is no deep tree."""
     result = first(values)
     with np.errstate(all="ignore"):

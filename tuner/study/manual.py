@@ -13,7 +13,7 @@ _KINDS = {bool: "true, false", int: "integer", float: "real", str: "text", Path:
 _LIMITS = {"gt": ">", "ge": ">=", "lt": "<", "le": "<="}
 
 
-class Entry(NamedTuple):
+class ParameterHelp(NamedTuple):
     name: str
     default: str
     allowed: str
@@ -24,11 +24,11 @@ def purpose_of(builtin: Builtin) -> str:
     return " ".join((inspect.getdoc(builtin.function) or "").split("\n\n")[0].split())
 
 
-def parameters_of(builtin: Builtin, first: str | None) -> list[Entry]:
+def parameters_of(builtin: Builtin, first: str | None) -> list[ParameterHelp]:
     text = inspect.getdoc(builtin.function) or ""
     meanings = dict(re.findall(r"(?m)^(\w+): (.+(?:\n +.+)*)", text))
     return [
-        Entry(
+        ParameterHelp(
             name,
             _default(slot),
             _allowed(slot.annotation),

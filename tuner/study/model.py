@@ -20,13 +20,13 @@ if TYPE_CHECKING:
 MAX_GRID_RUNS = 100_000_000
 
 Way = Literal["use", "call", "command"]
-Sampler = Literal["tuner", "tpe", "cmaes", "random"]
+SamplerName = Literal["tuner", "tpe", "cmaes", "random"]
 
 # Whatever else decides a result, each under a name fit for the sentence "... has changed".
 Components = Mapping[str, str]
 
 
-class Code(Protocol):
+class Loadable(Protocol):
     """A picklable handle on a function. It loads in any process, without the study's folder."""
 
     def load(self) -> Callable[..., Any]: ...
@@ -42,7 +42,7 @@ class Heuristic:
     space: Space
     components: Components = field(default_factory=dict)
     builtin: str | None = None
-    code: Code | None = None  # for `use` and `call`
+    code: Loadable | None = None  # for `use` and `call`
     command: Command | None = None
     timeout: float | None = None
     memory_limit: int | None = None  # bytes
@@ -78,7 +78,7 @@ class ProblemCase:
     params: Params = field(default_factory=dict)  # the table's keys; files as absolute paths
     files: tuple[Path, ...] = ()  # instance files and `depends_on`
     outline: Problem | None = None  # None if the problem is only data for a `call` or `command`
-    objective: Code | None = None  # the user's, which `problem` puts into the outline
+    objective: Loadable | None = None  # the user's, which `problem` puts into the outline
 
     @property
     def label(self) -> str:
@@ -167,7 +167,7 @@ class RefineSettings:
     runs: int | None = None
     evaluations: int | None = None
     seconds: float | None = None
-    sampler: Sampler = "tuner"
+    sampler: SamplerName = "tuner"
     cutoff: bool = True  # whether hopeless runs may be ended early
     confirm: int | None = None  # fresh runs of the recommendation
     # Problems to hold out: a share, or patterns for their labels, tables or files.

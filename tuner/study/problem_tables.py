@@ -8,10 +8,10 @@ from tuner.study.tables import (
     FUNCTION,
     GOAL,
     ExpandingTable,
-    Function,
+    FunctionReference,
     MaybeWhole,
-    Pair,
-    Table,
+    SpecTable,
+    TwoNumbers,
     Whole,
     count,
     key,
@@ -22,22 +22,26 @@ MAX_PERIODS = 1_000_000
 CLOCK = '"generations" or "evaluations"'
 
 
-class DomainTable(Table):
-    real: Pair | list[Pair] | None = key("[low, high], or a list with such a pair for each gene")
-    integer: Pair | list[Pair] | None = key("[low, high], or a list with such a pair for each gene")
+class DomainTable(SpecTable):
+    real: TwoNumbers | list[TwoNumbers] | None = key(
+        "[low, high], or a list with such a pair for each gene"
+    )
+    integer: TwoNumbers | list[TwoNumbers] | None = key(
+        "[low, high], or a list with such a pair for each gene"
+    )
     binary: bool = key(FLAG, False)
     permutation: bool = key(FLAG, False)
     size: MaybeWhole = count(MAX_SIZE)
 
 
-class ClockTable(Table):
+class ClockTable(SpecTable):
     period: Whole = count(10**12, ...)
     periods: MaybeWhole = count(MAX_PERIODS)
     changes: MaybeWhole = count(MAX_PERIODS - 1, least=0)
 
 
 class ChangesTable(ClockTable):
-    use: Function | None = key(FUNCTION)
+    use: FunctionReference | None = key(FUNCTION)
     clock: Clock = key(CLOCK, "evaluations")
 
 

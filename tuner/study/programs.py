@@ -18,7 +18,7 @@ from tuner.study.conventions import Convention
 from tuner.study.folder import Folder
 from tuner.study.keys import canonical, normal
 from tuner.study.mistakes import Mistakes, shown
-from tuner.study.tables import HeuristicTable, Table, key, read_table
+from tuner.study.tables import HeuristicTable, SpecTable, key, read_table
 
 _SCRIPTS = {".py", ".sh", ".bash", ".r", ".jl", ".js", ".rb", ".pl", ".lua", ".m", ".jar", ".dll"}
 _SCRIPTS |= {".ps1", ".bat", ".java", ".exe", ".mzn"}
@@ -56,7 +56,7 @@ def read_program(table: HeuristicTable, folder: Folder) -> Program:
     return Program(command, f"command {canonical(words)}", tuple(dict.fromkeys(files)))
 
 
-class ConventionTable(Table):
+class ConventionTable(SpecTable):
     name: Literal["irace", "smac"] = key('"irace" or "smac"', ...)
     folder: str = key("the folder in which the command runs", ".")
     bound_digits: int | None = key("a whole number from 0 to 15", ge=0, le=15)

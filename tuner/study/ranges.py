@@ -8,7 +8,7 @@ import numpy as np
 
 from tuner.core.errors import TunerError
 from tuner.study.axes import SLACK, Range
-from tuner.study.expressions import Column, Expression, constant
+from tuner.study.expressions import ChoiceColumn, Expression, constant
 from tuner.study.keys import normal
 from tuner.study.mistakes import shown
 from tuner.study.signature import Slot
@@ -74,7 +74,7 @@ def _reach(bound: Expression, possible: Mapping[str, Possible]) -> tuple[float, 
         raise TunerError(f"The bound {shown(bound.text)} names too many parameters. Use fewer.")
     positions = np.indices([len(each) for each in levels])
     columns = {
-        name: Column(choices, at.ravel())
+        name: ChoiceColumn(choices, at.ravel())
         for name, choices, at in zip(bound.names, levels, positions, strict=True)
     }
     found = np.atleast_1d(bound.evaluate(columns))

@@ -7,12 +7,12 @@ from pydantic import Field
 
 from tuner.core.results import MAX_TARGETS, Average, ReportSettings
 from tuner.study.mistakes import Mistakes
-from tuner.study.tables import FLAG, MaybeWhole, Names, Table, Whole, count, key, read_table
+from tuner.study.tables import FLAG, MaybeWhole, Names, SpecTable, Whole, count, key, read_table
 
 Distance = Annotated[float, Field(ge=0)]
 
 
-class TargetsTable(Table):
+class TargetsTable(SpecTable):
     range: list[Distance] = key(
         "two distances from the optimum, as in [1e-8, 1e2]", ..., min_length=2, max_length=2
     )
@@ -20,7 +20,7 @@ class TargetsTable(Table):
     log: bool = key(FLAG, False)
 
 
-class ReportTable(Table):
+class ReportTable(SpecTable):
     rank_by: Names = key(
         'the name of a measure, such as "F", or two, as in ["best", "seconds"]', [], max_length=2
     )

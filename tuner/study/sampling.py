@@ -27,7 +27,7 @@ WALK_STEPS = 30
 SHORTEST_STEP = 1e-5  # of a walk, as a share of an axis: the precision of a searched real
 
 
-class Sampler:
+class PointSampler:
     def __init__(self, space: Space) -> None:
         self._space, self._snap = space, space.encoding.snap
         self._width = len(space.encoding.axes)

@@ -21,7 +21,7 @@ from tuner.study.encoding import Encoding
 from tuner.study.expressions import ALWAYS, Expression, Values, is_active
 from tuner.study.keys import canonical, normal
 from tuner.study.mistakes import shown
-from tuner.study.sampling import Sampler
+from tuner.study.sampling import PointSampler
 
 __all__ = ["Parameter", "Range", "Space", "refuse_beyond_limit", "same"]
 
@@ -335,8 +335,8 @@ class Space:
         return self._sampler.draw(rng, count)
 
     @cached_property
-    def _sampler(self) -> Sampler:
-        return Sampler(self)
+    def _sampler(self) -> PointSampler:
+        return PointSampler(self)
 
 
 def refuse_beyond_limit(count: int, subject: str, unit: str) -> None:

@@ -18,7 +18,7 @@ from tuner.core.errors import TunerError, did_you_mean
 from tuner.core.results import Value
 from tuner.study import expressions as terms
 from tuner.study.axes import Range, same
-from tuner.study.expressions import Expression, Term
+from tuner.study.expressions import Evaluator, Expression
 from tuner.study.mistakes import shown
 
 MAX_LENGTH = 100_000
@@ -182,7 +182,7 @@ class Formula:
                 return _TRUTHS[word]
         return None
 
-    def _truth(self, node: ast.expr) -> Term:
+    def _truth(self, node: ast.expr) -> Evaluator:
         match node:
             case ast.BoolOp(kind, operands):
                 combine = terms.every if isinstance(kind, ast.And) else terms.some
@@ -198,7 +198,7 @@ class Formula:
         zero = partial(terms.constant, 0.0)
         return partial(terms.comparison, terms.differ, self._number(node), zero)
 
-    def _comparison(self, left: ast.expr, relation: ast.cmpop, right: ast.expr) -> Term:
+    def _comparison(self, left: ast.expr, relation: ast.cmpop, right: ast.expr) -> Evaluator:
         if isinstance(relation, ast.In | ast.NotIn):
             listed = right.elts if isinstance(right, ast.List | ast.Tuple | ast.Set) else []
             if not listed:
@@ -220,7 +220,7 @@ class Formula:
                 return terms.among(name, [it for it, gap in gaps.items() if holds(gap, 0)])
         return partial(terms.comparison, holds, self._number(left), self._number(right))
 
-    def _membership(self, left: ast.expr, listed: list[ast.expr], is_wanted: bool) -> Term:
+    def _membership(self, left: ast.expr, listed: list[ast.expr], is_wanted: bool) -> Evaluator:
         name = self._name(left)
         literals = [value for each in listed if (value := self._literal(each)) is not None]
         if name and len(literals) == len(listed):
@@ -233,7 +233,7 @@ class Formula:
         present = [self._presence(each) for each in (left, *listed) if self._literal(each) is None]
         return partial(terms.every, [*present, partial(terms.negation, found)])
 
-    def _equality(self, left: ast.expr, right: ast.expr) -> Term:
+    def _equality(self, left: ast.expr, right: ast.expr) -> Evaluator:
         a, b = self._name(left), self._name(right)
         if a and isinstance(word := self._literal(right), str):
             return terms.among(a, [word])
@@ -246,7 +246,7 @@ class Formula:
         both = [partial(terms.every, pair) for pair in words]
         return partial(terms.some, [partial(terms.comparison, operator.eq, *numbers), *both])
 
-    def _presence(self, node: ast.expr) -> Term:
+    def _presence(self, node: ast.expr) -> Evaluator:
         if name := self._name(node):
             return partial(terms.is_active, name)
         return partial(terms.comparison, operator.eq, self._number(node), self._number(node))
@@ -255,7 +255,7 @@ class Formula:
         if slip := self._possible[name].slip(name, wanted):
             raise self._error(nodes[0], slip, nodes[-1])
 
-    def _number(self, node: ast.expr) -> Term:
+    def _number(self, node: ast.expr) -> Evaluator:
         name, literal = self._name(node), self._literal(node)
         if isinstance(literal, str) or (name and not self._possible[name].has_numbers):
             raise self._error(
@@ -269,7 +269,7 @@ class Formula:
             return partial(terms.constant, float(literal))
         return self._computation(node)
 
-    def _computation(self, node: ast.expr) -> Term:
+    def _computation(self, node: ast.expr) -> Evaluator:
         match node:
             case ast.BinOp():
                 first, rest = _operations(node)
@@ -293,7 +293,7 @@ class Formula:
         allowed = "Use comparisons, `in`, `and`, `or`, `not` and arithmetic."
         raise self._error(node, f"cannot have this. {self._remedy(allowed)}")
 
-    def _call(self, node: ast.expr, function: str, arguments: list[ast.expr]) -> Term:
+    def _call(self, node: ast.expr, function: str, arguments: list[ast.expr]) -> Evaluator:
         if function not in _FUNCTIONS:
             known = ", ".join(_FUNCTIONS)
             raise self._error(node, f"has no function '{function}'. There are {known}.")

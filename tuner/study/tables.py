@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ByteSize, ConfigDict, Field, Va
 from tuner.core.errors import did_you_mean
 from tuner.core.problem import Goal
 from tuner.study.mistakes import Mistakes, shown
-from tuner.study.model import Sampler
+from tuner.study.model import SamplerName
 
 MAX_RUNS = 10_000_000
 MAX_POINTS = 100_000
@@ -41,11 +41,11 @@ WHOLE, LISTED = BeforeValidator(whole), BeforeValidator(_listed)
 Whole = Annotated[int, WHOLE]
 MaybeWhole = Annotated[int | None, WHOLE]
 Names = Annotated[list[str], LISTED]
-Function = str | Callable[..., Any]
-Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
+FunctionReference = str | Callable[..., Any]
+TwoNumbers = Annotated[list[float], Field(min_length=2, max_length=2)]
 Ends = Annotated[list[float | str], Field(min_length=2, max_length=2)]
 Anything = list[Any]
-Condition = str | dict[str, Any]
+RawCondition = str | dict[str, Any]
 Gap = Annotated[dict[Literal["gap"], Annotated[float, Field(ge=0)]], Field(min_length=1)]
 GOAL = '"minimize" or "maximize"'
 CONDITION = """an expression or a table, such as "size > 10" or { op = "swap" }"""
@@ -53,13 +53,13 @@ FLAG = "true or false"
 FUNCTION = '"file.py:function" or "package.module:function"'
 
 
-class Table(BaseModel):
+class SpecTable(BaseModel):
     model_config = ConfigDict(strict=True, allow_inf_nan=False, extra="forbid", defer_build=True)
     # Keys that people look for here, and where they belong.
     elsewhere: ClassVar[dict[str, str]] = {}
 
 
-class TopTable(Table):
+class TopTable(SpecTable):
     title: str | None = key("text")
     runs: Whole = count(MAX_RUNS, 30)
     seed: Whole = key("a whole number", 1)
@@ -76,7 +76,7 @@ class TopTable(Table):
     }
 
 
-class StopTable(Table):
+class StopTable(SpecTable):
     evaluations: MaybeWhole = count()
     seconds: float | None = duration()
     target: float | Literal["optimum"] | Gap | None = key(
@@ -85,7 +85,7 @@ class StopTable(Table):
     elsewhere = {"timeout": "a heuristic's table", "gap": "target = { gap = ... }"}
 
 
-class RefineTable(Table):
+class RefineTable(SpecTable):
     runs: MaybeWhole = count(MAX_RUNS)
     evaluations: MaybeWhole = count()
     seconds: float | None = duration()
@@ -94,7 +94,7 @@ class RefineTable(Table):
         "a list of tables with one value for each name, such as [{ ants = 60 }]", []
     )
     repeatable: bool = key(FLAG, False)
-    sampler: Sampler = key('"tuner", "tpe", "cmaes" or "random"', "tuner")
+    sampler: SamplerName = key('"tuner", "tpe", "cmaes" or "random"', "tuner")
     cutoff: bool = key(FLAG, True)
     confirm: MaybeWhole = count(MAX_RUNS, least=2)
     test: Annotated[float, Field(gt=0, lt=1)] | Names | None = key(
@@ -102,7 +102,7 @@ class RefineTable(Table):
     )
 
 
-class ParameterTable(Table):
+class ParameterTable(SpecTable):
     range: Ends | None = key('two numbers or expressions, as in [0, 1] or [1, "ants"]')
     points: MaybeWhole = count(MAX_POINTS)
     values: Annotated[Anything | None, LISTED] = key("a list of at least one", min_length=1)
@@ -112,21 +112,21 @@ class ParameterTable(Table):
     digits: MaybeWhole = count(15, least=0)
     ordered: bool | None = key(FLAG)
     default: bool | int | float | str | None = key("one number, text, true or false")
-    when: Condition = key(CONDITION, {})
+    when: RawCondition = key(CONDITION, {})
     glob: Names = key('a pattern, such as "instances/*.tsp"', [])
     list: Names = key('a file with a path on each line, such as "train.txt"', [])
     elsewhere = dict.fromkeys(["min", "max", "low", "high"], "range = [low, high]")
 
 
-class ExpandingTable(Table):
+class ExpandingTable(SpecTable):
     """Any key that is not the spec's own is a parameter."""
 
     model_config = ConfigDict(extra="allow")
-    use: Function | None = key(f"the name of a built-in, {FUNCTION}")
+    use: FunctionReference | None = key(f"the name of a built-in, {FUNCTION}")
     depends_on: Names = key("a list of files, folders or patterns", [])
     params: dict[str, Any] = key("a table of parameters", {})
     cases: Annotated[list[dict[str, Any]], LISTED] = key("a list of tables", [{}], min_length=1)
-    exclude: Annotated[list[Condition], LISTED] = key(f"a list, each entry {CONDITION}", [])
+    exclude: Annotated[list[RawCondition], LISTED] = key(f"a list, each entry {CONDITION}", [])
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -142,7 +142,7 @@ class ExpandingTable(Table):
 
 
 class HeuristicTable(ExpandingTable):
-    call: Function | None = key(FUNCTION)
+    call: FunctionReference | None = key(FUNCTION)
     command: str | list[str | float | list[str | float]] | None = key(
         'a list of words, such as ["./solver", "--seed={seed}"]'
     )
@@ -160,7 +160,7 @@ class HeuristicTable(ExpandingTable):
         return str(self.command)
 
 
-T = TypeVar("T", bound=Table)
+T = TypeVar("T", bound=SpecTable)
 
 
 def read_table(kind: type[T], data: object, place: str, mistakes: Mistakes) -> T:
@@ -180,7 +180,7 @@ def read_table(kind: type[T], data: object, place: str, mistakes: Mistakes) -> T
         return kind.model_construct()
 
 
-def _complaint(kind: type[Table], name: str, data: dict[str, Any]) -> str:
+def _complaint(kind: type[SpecTable], name: str, data: dict[str, Any]) -> str:
     if name in kind.elsewhere:
         return f"This belongs in {kind.elsewhere[name]}."
     if name not in kind.model_fields:

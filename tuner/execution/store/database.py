@@ -18,7 +18,7 @@ from tuner.execution.progress import say
 from tuner.execution.store import lock
 from tuner.execution.store.schema import APPLICATION_ID, FORMAT, FORMAT_1, READ_AS_2, UPGRADE_TO_2
 
-Row = tuple[Any, ...]
+SqlRow = tuple[Any, ...]
 Bindings = Sequence[Any]
 Answer = TypeVar("Answer")
 
@@ -64,7 +64,7 @@ class Database:
         self._blocked_since: float | None = None
         self._has_complained = False
 
-    def query(self, sql: str, bindings: Bindings = ()) -> list[Row]:
+    def query(self, sql: str, bindings: Bindings = ()) -> list[SqlRow]:
         return self._guarded(lambda: self._connection.execute(sql, bindings).fetchall())
 
     def value(self, sql: str, bindings: Bindings = ()) -> Any:
@@ -80,7 +80,7 @@ class Database:
         """Insert one row, and return its id. `RETURNING` would need SQLite 3.35."""
         return self._guarded(lambda: self._connection.execute(sql, row).lastrowid or 0)
 
-    def insert(self, into: str, rows: Sequence[Row]) -> None:
+    def insert(self, into: str, rows: Sequence[SqlRow]) -> None:
         """Many rows a statement: each step gives up the GIL, and must queue to get it back."""
         for start in range(0, len(rows), _ROWS_A_STATEMENT):
             some = rows[start : start + _ROWS_A_STATEMENT]

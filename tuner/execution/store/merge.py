@@ -12,7 +12,7 @@ from tuner.execution.records import unpack
 from tuner.execution.sameness import results_of, same_result
 from tuner.execution.store import database, views
 from tuner.execution.store.cells import StoredCell, stored_cells
-from tuner.execution.store.database import Database, Row
+from tuner.execution.store.database import Database, SqlRow
 from tuner.execution.store.inputs import save_versions, stored_versions
 from tuner.execution.store.store import setup_id
 
@@ -121,7 +121,7 @@ def _adopt(into: Database, cell: StoredCell) -> int:
     return into.new_row("INSERT INTO cells VALUES (NULL, ?, ?, ?, ?, ?)", row)
 
 
-def _rows(store: Database, table: str, cell_id: int) -> dict[Row, Row]:
+def _rows(store: Database, table: str, cell_id: int) -> dict[SqlRow, SqlRow]:
     """A cell's rows, by cutoff and repetition."""
     rows = store.query(f"SELECT * FROM {table} WHERE cell = ?", (cell_id,))
     return {row[1:3]: row[3:] for row in rows}
@@ -153,15 +153,15 @@ def _copy_runs(source: Database, cell: StoredCell, into: Database, cell_id: int)
     return Merged(len(new), len(theirs) - len(new))
 
 
-def _crashed(run: Row) -> bool:
+def _crashed(run: SqlRow) -> bool:
     return bool(run[1] == "crashed")
 
 
-def _outcome(run: Row) -> Outcome:
+def _outcome(run: SqlRow) -> Outcome:
     return unpack(run[1:])
 
 
-def _result(run: Row) -> dict[str, object]:
+def _result(run: SqlRow) -> dict[str, object]:
     return results_of(_outcome(run))
 
 

@@ -14,7 +14,7 @@ from tuner.core.problem import Changes, Xor
 from tuner.core.results import Configuration, ProblemInfo, ReportSettings, Results
 from tuner.execution.records import DETAIL_COLUMNS, OUTCOME_COLUMNS, unpack_details
 from tuner.execution.store import database, lock, views
-from tuner.execution.store.database import Database, Row
+from tuner.execution.store.database import Database, SqlRow
 from tuner.execution.store.inputs import edited_inputs
 from tuner.execution.store.run_table import RunTable
 
@@ -129,7 +129,7 @@ def _note_other_views(opened: Database, view: str) -> Iterator[str]:
             yield f"This store also holds a `{_command_of(other)}`: --search {other} shows it."
 
 
-def _read_runs(opened: Database, view: str, shown: Sequence[Row]) -> Iterator[list[Row]]:
+def _read_runs(opened: Database, view: str, shown: Sequence[SqlRow]) -> Iterator[list[SqlRow]]:
     start, size = 0, 0
     for index, (_, _, first, stop, _) in enumerate(shown):
         size += stop - first
@@ -150,7 +150,7 @@ def _settings(fields: dict[str, Any]) -> ReportSettings:
     return ReportSettings(**{**fields, **tuples})
 
 
-def _note_running(path: Path, stored: int, shown: Sequence[Row]) -> Iterator[str]:
+def _note_running(path: Path, stored: int, shown: Sequence[SqlRow]) -> Iterator[str]:
     planned = sum(stop - first for _, _, first, stop, _ in shown)
     if stored < planned and lock.is_being_written(path):
         yield (
@@ -173,7 +173,7 @@ def _note_changes(
 class _DetailReader:
     """Reads a cell's arrays on demand, for exactly the runs that were loaded."""
 
-    def __init__(self, path: Path, shown: Sequence[Row], runs: pd.DataFrame) -> None:
+    def __init__(self, path: Path, shown: Sequence[SqlRow], runs: pd.DataFrame) -> None:
         self._path = path
         self._cells = {(problem, configuration): cell for problem, configuration, *_, cell in shown}
         self._places = runs["problem"].to_numpy() << 32 | runs["configuration"].to_numpy()

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from tuner.core.outcome import Status
 from tuner.core.results import ProblemInfo
-from tuner.execution.store.database import Row
+from tuner.execution.store.database import SqlRow
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,7 +46,7 @@ class RunTable:
         self._examples: dict[str, str] = {}
         self._failures: Counter[str] = Counter()
 
-    def extend(self, rows: list[Row]) -> None:
+    def extend(self, rows: list[SqlRow]) -> None:
         chunk = np.array(rows, _ROW)
         columns: dict[str, NDArray[Any]] = {name: chunk[name] for name in (*_KEYS, *_NUMBERS)}
         columns["status"] = np.argmax([chunk["status"] == each for each in _STATUSES], axis=0)

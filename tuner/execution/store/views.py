@@ -9,19 +9,19 @@ from typing import Any
 
 from tuner.core.results import Configuration
 from tuner.execution.request import Request
-from tuner.execution.store.database import Database, Row
+from tuner.execution.store.database import Database, SqlRow
 from tuner.study.keys import canonical
 from tuner.study.model import ProblemCase, Study
 
 
 def describe(
     study: Study, cells: Sequence[tuple[Request, int]], planned_runs: int | None, jobs: int | None
-) -> tuple[str, list[Row]]:
+) -> tuple[str, list[SqlRow]]:
     """The study as JSON, and the rows of `shown` for requests paired with their cells' ids."""
     problems: dict[ProblemCase, int] = {}
     positions: dict[tuple[str, str], int] = {}
     configurations: list[Configuration] = []
-    rows: list[Row] = []
+    rows: list[SqlRow] = []
     for (cell, repetitions, _), cell_id in cells:
         problem = problems.setdefault(cell.problem, len(problems))
         name = cell.heuristic.label, canonical(cell.params)
@@ -58,7 +58,7 @@ def versions() -> dict[str, str]:
 
 
 def replace(
-    database: Database, name: str, study: str, shown: Iterable[Row], when: float | None = None
+    database: Database, name: str, study: str, shown: Iterable[SqlRow], when: float | None = None
 ) -> None:
     # Ctrl-C in here leaves no view, rather than half of one.
     database.write("DELETE FROM views WHERE name = ?", [(name,)])
@@ -82,7 +82,7 @@ def notes(database: Database, name: str) -> list[str]:
     return [*described(database, name).get("notes", []), *of_cells]
 
 
-def shown(database: Database, name: str) -> list[Row]:
+def shown(database: Database, name: str) -> list[SqlRow]:
     """Rows of (problem, configuration, first, stop, cell), in order."""
     return database.query(
         "SELECT problem, configuration, first, stop, cell FROM shown WHERE view = ? "

@@ -26,7 +26,7 @@ from tuner.core.text import read_text
 from tuner.core.words import counted
 from tuner.formats.assemble import STATUSES, first_rows, notes_on_gaps, reaches, runs_frame
 from tuner.formats.export import parameter_value
-from tuner.formats.ioh.schema import OURS, Best, Log, RunEntry, Scenario
+from tuner.formats.ioh.schema import OURS, Best, Log, RunEntry, ScenarioEntry
 from tuner.formats.ioh.traces import Logged, improvements, logged_runs
 from tuner.formats.vocabulary import NAMES
 
@@ -122,7 +122,7 @@ def _read_log(path: Path) -> Log:
     return log
 
 
-def _problem(log: Log, scenario: Scenario, target: float | None) -> ProblemInfo:
+def _problem(log: Log, scenario: ScenarioEntry, target: float | None) -> ProblemInfo:
     name = " ".join(filter(None, [f"f{log.function_id}", log.function_name]))
     goal: Goal = "maximize" if log.maximization else "minimize"
     problem = ProblemInfo(
@@ -160,7 +160,7 @@ def _attribute_value(text: str) -> Value | None:
 
 
 def _runs(
-    path: Path, scenario: Scenario, sign: float, notes: list[str]
+    path: Path, scenario: ScenarioEntry, sign: float, notes: list[str]
 ) -> Iterator[tuple[RunEntry, NDArray[np.void]]]:
     """Each run with its improvements."""
     data = path.parent / scenario.path.replace("\\", "/").replace("\0", "")

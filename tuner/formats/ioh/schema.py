@@ -8,27 +8,27 @@ from pydantic import BaseModel, Field
 # `info` is the heuristic, and the attributes are its parameters.
 OURS = "tuner"
 
-Count = Annotated[int, Field(ge=0, lt=2**63)]
+NonNegativeInt64 = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 class Best(BaseModel):
-    evals: Count
+    evals: NonNegativeInt64
     y: float
     x: list[Any] = []
 
 
 class RunEntry(BaseModel, extra="allow"):  # the extras are the run's attributes
     instance: Annotated[int, Field(ge=-(2**63), lt=2**63)] = 1
-    evals: Count
+    evals: NonNegativeInt64
     best: Best
 
 
-class Scenario(BaseModel):
-    dimension: Count
+class ScenarioEntry(BaseModel):
+    dimension: NonNegativeInt64
     path: str
     runs: list[RunEntry]
     optimum: float | None = None  # these two are only in our own logs
-    budget: Count | None = None
+    budget: NonNegativeInt64 | None = None
 
 
 class Algorithm(BaseModel):
@@ -47,7 +47,7 @@ class Log(BaseModel):
     experiment_attributes: list[dict[str, str | bool | int | float]] = []
     run_attributes: list[str] = []
     attributes: list[str] = ["evaluations", "raw_y"]
-    scenarios: list[Scenario]
+    scenarios: list[ScenarioEntry]
 
     @property
     def is_ours(self) -> bool:

@@ -61,7 +61,7 @@ def _write_logs(results: Results, root: Path) -> int:
         log = logs.setdefault(folder / f"IOHprofiler_{stem}.json", _log(function, info, subject))
         runs = [run for run, _ in logged]
         log.scenarios.append(
-            schema.Scenario(
+            schema.ScenarioEntry(
                 dimension=dimension,
                 path=data,
                 runs=runs,

@@ -4,7 +4,7 @@ import math
 from itertools import product
 from typing import Any
 
-from tuner.analysis.comparison import MOST_PAIRED_OVER_PROBLEMS, Comparison
+from tuner.analysis.comparison import MOST_PAIRED_OVER_PROBLEMS, RankTests
 from tuner.analysis.many_problems import magnitude
 from tuner.core.words import counted
 from tuner.report.document import Block, Entry, Paragraph, Section, Table
@@ -51,17 +51,17 @@ def as_json(findings: Findings) -> dict[str, Any] | None:
     }
 
 
-def _powerless(findings: Findings, found: Comparison) -> bool:
+def _powerless(findings: Findings, found: RankTests) -> bool:
     """Whether even a win on every problem would not pass Wilcoxon's test after adjustment."""
     least_p = len(found.pairs) * 0.5 ** (found.problems - 1)
     return found.problems > 1 and least_p > findings.settings.significance
 
 
-def _has_long_names(findings: Findings, found: Comparison) -> bool:
+def _has_long_names(findings: Findings, found: RankTests) -> bool:
     return any(len(findings.labels[it]) > LONGEST_NAME for it in found.configurations.tolist())
 
 
-def _sentences(findings: Findings, found: Comparison) -> list[str]:
+def _sentences(findings: Findings, found: RankTests) -> list[str]:
     level, k, sentences = findings.settings.significance, len(found.configurations), []
     if found.problems > 1:
         sentences.append(
@@ -94,7 +94,7 @@ def _sentences(findings: Findings, found: Comparison) -> list[str]:
     return sentences
 
 
-def _beside_the_verdict(findings: Findings, found: Comparison) -> list[str]:
+def _beside_the_verdict(findings: Findings, found: RankTests) -> list[str]:
     """Where these tests and the verdict seem to disagree, and why."""
     ranked, name = findings.ranked, findings.labels.in_prose
     winner, leader = int(ranked.order[0]), int(found.configurations[0])
@@ -131,7 +131,7 @@ def _beside_the_verdict(findings: Findings, found: Comparison) -> list[str]:
     return sentences
 
 
-def _leader_sentence(findings: Findings, found: Comparison) -> str:
+def _leader_sentence(findings: Findings, found: RankTests) -> str:
     name, leader = findings.labels.in_prose, int(found.configurations[0])
     own = [pair for pair in found.pairs if pair.first == leader]
     close = [name(pair.second) for pair in own if pair.p_value > findings.settings.significance]
@@ -153,7 +153,7 @@ def _p(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
-def _tests(found: Comparison) -> Table:
+def _tests(found: RankTests) -> Table:
     rows: list[list[Entry]] = [
         [name, fixed(value, 3), number(p)] for name, (value, p) in found.tests.items()
     ]
@@ -166,7 +166,7 @@ def _tests(found: Comparison) -> Table:
     return Table(["Test", "Statistic", "p"], rows, caption)
 
 
-def _ranks(findings: Findings, found: Comparison, difference: float) -> Table:
+def _ranks(findings: Findings, found: RankTests, difference: float) -> Table:
     ranks = zip(found.configurations.tolist(), found.mean_ranks.tolist(), strict=True)
     rows: list[list[Entry]] = [
         [
@@ -185,7 +185,7 @@ def _ranks(findings: Findings, found: Comparison, difference: float) -> Table:
     return Table(["Configuration", "Friedman rank", "Within CD"], rows, caption, top)
 
 
-def _pairs(findings: Findings, found: Comparison) -> Table:
+def _pairs(findings: Findings, found: RankTests) -> Table:
     many, numbered = found.problems > 1, _has_long_names(findings, found)
     places = enumerate(findings.ranked.order.tolist(), 1)
     name = {it: f"#{place}" if numbered else findings.labels[it] for place, it in places}

@@ -14,14 +14,14 @@ from tuner.study.code.reachable import fingerprints
 from tuner.study.code.sources import collect, is_installed, is_reserved, module_file, top_of
 from tuner.study.folder import Folder
 from tuner.study.keys import digest, file_digest
-from tuner.study.model import Code, Components
+from tuner.study.model import Components, Loadable
 
 
 @dataclass(frozen=True)
 class Reference:
     name: str  # the function's
     identity: str
-    code: Code
+    code: Loadable
     components: Components
 
 

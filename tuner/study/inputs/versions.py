@@ -19,7 +19,7 @@ from tuner.study.code.reachable import fingerprints
 from tuner.study.code.sources import read_module
 from tuner.study.inputs.files import path_of, stamp_of
 from tuner.study.keys import digest, file_digest
-from tuner.study.model import Code, Components, Heuristic, ProblemCase, Study
+from tuner.study.model import Components, Heuristic, Loadable, ProblemCase, Study
 
 UNSURE = "?"  # a stamp or content that equals no file's
 SETTLING_SECONDS = 2  # on some file systems, a second write so soon leaves the same stamp
@@ -109,7 +109,7 @@ def looked_at(path: Path, before: File) -> File:
     return File(stamp, content, before.code if is_same else UNSURE)
 
 
-def code_of(owner: Owner) -> Code | None:
+def code_of(owner: Owner) -> Loadable | None:
     return owner.code if isinstance(owner, Heuristic) else owner.objective
 
 

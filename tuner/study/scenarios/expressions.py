@@ -15,8 +15,8 @@ from typing import Any
 from tuner.core.errors import TunerError, did_you_mean
 from tuner.study.keys import normal
 from tuner.study.scenarios import r
-from tuner.study.scenarios.model import Parameter
-from tuner.study.scenarios.r import Call, Name, Tree
+from tuner.study.scenarios.model import ScenarioParameter
+from tuner.study.scenarios.r import Call, Name, Node
 
 MAX_COMBINATIONS = 10_000  # of the choices in one comparison
 
@@ -32,22 +32,24 @@ _MAKE_INTEGERS = {"floor", "ceiling", "trunc", "as.integer"}
 
 
 class Translator:
-    def __init__(self, parameters: Mapping[str, Parameter], names: Mapping[str, str]) -> None:
+    def __init__(
+        self, parameters: Mapping[str, ScenarioParameter], names: Mapping[str, str]
+    ) -> None:
         self._parameters = parameters
         self._names = names  # each parameter's name in the spec
         self.surprises: list[str] = []  # where R's meaning is hardly what the author had in mind
 
-    def condition(self, tree: Tree) -> str:
+    def condition(self, tree: Node) -> str:
         """The expression that holds wherever R's is TRUE."""
         return _text(self._is(self._checked(tree), True))
 
-    def bound(self, tree: Tree, integer: bool) -> str | float:
+    def bound(self, tree: Node, integer: bool) -> str | float:
         tree = self._checked(tree)
         if integer and not self._is_integer(tree):
             tree = Call("trunc", (tree,))
         return ast.unparse(self._number(tree)) if r.names_in(tree) else _constant_number(tree)
 
-    def _checked(self, tree: Tree) -> Tree:
+    def _checked(self, tree: Node) -> Node:
         for name in r.names_in(tree):
             if name not in self._parameters:
                 hint = did_you_mean(name, self._parameters)
@@ -55,7 +57,7 @@ class Translator:
                 raise TunerError(f"{name} is no parameter. {hint}")
         return tree
 
-    def _is(self, tree: Tree, wanted: bool) -> ast.expr:
+    def _is(self, tree: Node, wanted: bool) -> ast.expr:
         """Whether R's expression is `wanted`, and thus neither the opposite nor NA."""
         match tree:
             case Call("!", (inner,)):
@@ -76,7 +78,7 @@ class Translator:
                 return _not(self._active(name)) if wanted else self._active(name)
         return self._comparison(tree, wanted)
 
-    def _comparison(self, tree: Tree, wanted: bool) -> ast.expr:
+    def _comparison(self, tree: Node, wanted: bool) -> ast.expr:
         named = [self._parameters[name] for name in r.names_in(tree)]
         converted = sum(_is_conversion(each) for each in r.walk(tree))
         if all(each.texts for each in named) and (len(named) < 2 or converted < len(named)):
@@ -94,7 +96,7 @@ class Translator:
                 return ast.Compare(self._number(left), [test], [self._number(right)])
         return self._comparison(Call("!=", (tree, 0.0)), wanted)
 
-    def _by_choices(self, tree: Tree, wanted: bool, named: Sequence[Parameter]) -> ast.expr:
+    def _by_choices(self, tree: Node, wanted: bool, named: Sequence[ScenarioParameter]) -> ast.expr:
         if math.prod(len(each.texts) for each in named[1:]) > MAX_COMBINATIONS:
             raise TunerError(f"This compares over {MAX_COMBINATIONS:,} combinations, the limit.")
         if not named:
@@ -111,7 +113,11 @@ class Translator:
         return _any(alternatives)
 
     def _compare_with_numbers(
-        self, tree: Tree, known: Mapping[str, Any], last: Parameter, truths: Mapping[Any, Any]
+        self,
+        tree: Node,
+        known: Mapping[str, Any],
+        last: ScenarioParameter,
+        truths: Mapping[Any, Any],
     ) -> None:
         if known or any(isinstance(each, str) for each in r.walk(tree)):
             return
@@ -125,10 +131,10 @@ class Translator:
                 )
                 return
 
-    def _states(self, parameter: Parameter) -> list[str | None]:
+    def _states(self, parameter: ScenarioParameter) -> list[str | None]:
         return [*parameter.texts, *([None] if _may_be_inactive(parameter) else [])]
 
-    def _one_of(self, parameter: Parameter, states: Collection[str | None]) -> ast.expr:
+    def _one_of(self, parameter: ScenarioParameter, states: Collection[str | None]) -> ast.expr:
         if None in states:
             return _not(self._one_of(parameter, {*parameter.texts}.difference(states)))
         inside = [value for text, value in parameter.values.items() if text in states]
@@ -151,7 +157,7 @@ class Translator:
             return ast.Name(name)
         return ast.Subscript(ast.Name("p"), ast.Constant(name))
 
-    def _number(self, tree: Tree) -> ast.expr:
+    def _number(self, tree: Node) -> ast.expr:
         if not r.names_in(tree):
             return _literal(_constant_number(tree))
         match tree:
@@ -175,17 +181,17 @@ class Translator:
         assert isinstance(tree, Call)
         raise TunerError(f"tuner has no {tree.function}(). Use arithmetic and comparisons.")
 
-    def _either(self, test: Tree, yes: ast.expr, no: ast.expr) -> ast.expr:
+    def _either(self, test: Node, yes: ast.expr, no: ast.expr) -> ast.expr:
         if any(_may_be_inactive(self._parameters[name]) for name in r.names_in(test)):
             no = ast.IfExp(self._is(test, False), no, _NOT_A_NUMBER)
         return ast.IfExp(self._is(test, True), yes, no)
 
-    def _as_number(self, parameter: Parameter) -> ast.expr:
+    def _as_number(self, parameter: ScenarioParameter) -> ast.expr:
         if not any(isinstance(value, str) for value in parameter.values.values()):
             return self._name(parameter.name)
         return ast.Call(ast.Name("float"), [self._name(parameter.name)], [])
 
-    def _is_integer(self, tree: Tree) -> bool:
+    def _is_integer(self, tree: Node) -> bool:
         if isinstance(tree, Name):
             return self._parameters[tree.text].integer
         if not isinstance(tree, Call):
@@ -203,26 +209,26 @@ def _text(test: ast.expr) -> str:
     return (" and " if isinstance(test.op, ast.And) else " or ").join(parts)
 
 
-def _may_be_inactive(parameter: Parameter) -> bool:
+def _may_be_inactive(parameter: ScenarioParameter) -> bool:
     return bool(parameter.conditions) or any(map(r.names_in, parameter.bounds))
 
 
-def _compares_names(tree: Tree) -> bool:
+def _compares_names(tree: Node) -> bool:
     return isinstance(tree, Call) and all(isinstance(each, Name) for each in tree.arguments)
 
 
-def _is_conversion(tree: Tree) -> bool:
+def _is_conversion(tree: Node) -> bool:
     return isinstance(tree, Call) and tree.function in ("as.numeric", "as.integer")
 
 
-def _truth(tree: Tree, known: Mapping[str, Any]) -> bool | None:
+def _truth(tree: Node, known: Mapping[str, Any]) -> bool | None:
     value = r.value_of(tree, known)
     if isinstance(value, str | list):
         raise TunerError('This is neither true nor false. Compare it, as in x == "on".')
     return None if value is None else bool(value)
 
 
-def _constant_number(tree: Tree) -> float:
+def _constant_number(tree: Node) -> float:
     value = r.value_of(tree, {})
     if not isinstance(value, str | float | bool) or (number := r.as_number(value)) is None:
         raise TunerError(f"{r.as_text(value)} stands where a finite number has to.")

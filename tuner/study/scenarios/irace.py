@@ -130,7 +130,7 @@ def _assign(name: str, parser: r.Parser, given: dict[str, Any]) -> None:
         del given[name]
 
 
-def _value(trees: tuple[r.Tree, ...], given: dict[str, Any], name: str, like: object) -> Any:
+def _value(trees: tuple[r.Node, ...], given: dict[str, Any], name: str, like: object) -> Any:
     """A setting's value, of the type of its default."""
     try:
         values = r.value_of(r.Call("c", trees), {"T": True, "F": False, **given})

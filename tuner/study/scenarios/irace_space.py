@@ -8,7 +8,14 @@ from pathlib import Path
 from tuner.core.errors import TunerError, did_you_mean
 from tuner.core.text import quoted
 from tuner.study.scenarios import r
-from tuner.study.scenarios.model import Parameter, Rule, Scenario, at, lines_in, text_of
+from tuner.study.scenarios.model import (
+    Scenario,
+    ScenarioParameter,
+    ScenarioRule,
+    at,
+    lines_in,
+    text_of,
+)
 
 DEFAULT_DIGITS = 4
 ALL_DIGITS = 15  # irace's most, which is as good as no rounding
@@ -26,7 +33,7 @@ def read_parameters(path: Path, scenario: Scenario, digits: int = DEFAULT_DIGITS
             if line in ("[forbidden]", "[global]"):
                 section = line
             elif section == "[forbidden]":
-                scenario.forbidden.append(Rule(r.parse(line), path.name, number))
+                scenario.forbidden.append(ScenarioRule(r.parse(line), path.name, number))
             elif section == "[global]":
                 digits = _digits(line)
             else:
@@ -46,7 +53,7 @@ def read_forbidden(path: Path, scenario: Scenario) -> None:
     while parser.token:
         with at(path.name, line := parser.line):
             if parser.token != "\n":
-                scenario.forbidden.append(Rule(parser.expression(), path.name, line))
+                scenario.forbidden.append(ScenarioRule(parser.expression(), path.name, line))
             parser.expect("\n", "")
 
 
@@ -110,7 +117,7 @@ def _known(name: str, scenario: Scenario) -> str:
     return name
 
 
-def _parameter(line: str, comment: str, file: str, number: int) -> Parameter:
+def _parameter(line: str, comment: str, file: str, number: int) -> ScenarioParameter:
     head = PARAMETER.fullmatch(line)
     if not head or not (tail := _DOMAIN.fullmatch(head[5])):
         raise TunerError(
@@ -119,9 +126,9 @@ def _parameter(line: str, comment: str, file: str, number: int) -> Parameter:
         )
     name, switch, kind, log, _ = head.groups()
     domain, condition = tail.groups()
-    parameter = Parameter(name, switch, file, number, comment=comment)
+    parameter = ScenarioParameter(name, switch, file, number, comment=comment)
     if condition is not None:
-        parameter.conditions.append(Rule(r.parse(condition), file, number))
+        parameter.conditions.append(ScenarioRule(r.parse(condition), file, number))
     if kind in "co":
         parameter.ordered = kind == "o"
         parameter.texts = tuple(in_quotes or bare for in_quotes, bare in _CHOICE.findall(domain))
@@ -145,7 +152,7 @@ def _digits(line: str) -> int:
     return int(found[1])
 
 
-def _decimals(bound: r.Tree) -> int:
+def _decimals(bound: r.Node) -> int:
     numbers = [each for each in r.walk(bound) if isinstance(each, float) and r.as_number(each)]
     exponents = [Decimal(f"{each:.15g}").normalize().as_tuple().exponent for each in numbers]
     return 0 if r.names_in(bound) else -min(map(int, exponents), default=0)

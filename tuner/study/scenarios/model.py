@@ -12,35 +12,35 @@ from tuner.core.text import error_at, read_text
 from tuner.study.conventions import plain_decimal
 from tuner.study.keys import normal
 from tuner.study.scenarios import MAX_BYTES
-from tuner.study.scenarios.r import Tree, as_number
+from tuner.study.scenarios.r import Node, as_number
 
 # In `Scenario.arguments`, the places of the instance and of the parameters.
 INSTANCE, SWITCHES = "{instance}", "{switches}"
 
 
 @dataclass(frozen=True)
-class Rule:
+class ScenarioRule:
     """A condition or a forbidden combination, with its place for messages."""
 
-    tree: Tree
+    tree: Node
     file: str
     line: int
 
 
 @dataclass
-class Parameter:
+class ScenarioParameter:
     name: str
     switch: str  # what stands before its value on the command line
     file: str
     line: int
     texts: tuple[str, ...] = ()  # its choices as written, unless it has `bounds`
     ordered: bool = False
-    bounds: tuple[Tree, ...] = ()
+    bounds: tuple[Node, ...] = ()
     integer: bool = False
     log: bool = False
     digits: int | None = None
     default: str | None = None
-    conditions: list[Rule] = field(default_factory=list)  # all have to hold
+    conditions: list[ScenarioRule] = field(default_factory=list)  # all have to hold
     comment: str = ""
 
     @cached_property
@@ -92,8 +92,8 @@ class Scenario:
     """Paths are absolute. A file of parameters alone leaves most of this empty."""
 
     source: Path
-    parameters: dict[str, Parameter] = field(default_factory=dict)
-    forbidden: list[Rule] = field(default_factory=list)
+    parameters: dict[str, ScenarioParameter] = field(default_factory=dict)
+    forbidden: list[ScenarioRule] = field(default_factory=list)
     start: list[dict[str, str | float]] = field(default_factory=list)
     train: InstanceSet | None = None
     test: InstanceSet | None = None
@@ -115,7 +115,7 @@ class Scenario:
     def instances(self) -> list[Instance]:
         return [each for part in (self.train, self.test) if part for each in part.instances]
 
-    def add(self, parameter: Parameter) -> None:
+    def add(self, parameter: ScenarioParameter) -> None:
         if earlier := self.parameters.get(parameter.name):
             raise TunerError(f"{parameter.name} is already on line {earlier.line}. Keep one.")
         if len(parameter.values) < len(parameter.texts):

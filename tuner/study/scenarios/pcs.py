@@ -11,8 +11,8 @@ from pathlib import Path
 from tuner.core.errors import TunerError, did_you_mean
 from tuner.core.text import quoted
 from tuner.study.scenarios import r
-from tuner.study.scenarios.model import Parameter, Rule, Scenario, at, lines_in
-from tuner.study.scenarios.r import Call, Name, Tree
+from tuner.study.scenarios.model import Scenario, ScenarioParameter, ScenarioRule, at, lines_in
+from tuner.study.scenarios.r import Call, Name, Node
 
 PARAMETER = re.compile(
     r"""(?P<name>[^\s{\[|=]++) \s*+ (?P<kind>categorical|ordinal|real|integer)? \s*+
@@ -23,7 +23,7 @@ PARAMETER = re.compile(
 _CLAUSE = re.compile(r"([^\s=!<>]++)\s*+(?:in\s*+\{([^}]*)\}|([=!<>]=|[=<>])\s*+(\S.*))")
 _HEADINGS = ("conditionals:", "forbidden:")
 
-Parameters = Mapping[str, Parameter]
+Parameters = Mapping[str, ScenarioParameter]
 
 
 def read_pcs(path: Path, scenario: Scenario) -> None:
@@ -39,21 +39,23 @@ def read_pcs(path: Path, scenario: Scenario) -> None:
     for number, line in rules:
         with at(path.name, number):
             if line.startswith("{"):
-                scenario.forbidden.append(Rule(_forbidden(line, parameters), path.name, number))
+                scenario.forbidden.append(
+                    ScenarioRule(_forbidden(line, parameters), path.name, number)
+                )
             else:
                 child, _, condition = line.partition("|")
-                rule = Rule(_condition(condition, parameters), path.name, number)
+                rule = ScenarioRule(_condition(condition, parameters), path.name, number)
                 _named(child.strip(), parameters).conditions.append(rule)
 
 
-def _parameter(line: str, comment: str, file: str, number: int) -> Parameter:
+def _parameter(line: str, comment: str, file: str, number: int) -> ScenarioParameter:
     if not (found := PARAMETER.fullmatch(line)):
         raise TunerError(
             f"{quoted(line)} is no parameter, condition or forbidden clause. A parameter is "
             "written as alpha real [0, 5] [1] or rule categorical {a, b} [a]."
         )
     name, kind, flags = found["name"], found["kind"], found["flags"]
-    parameter = Parameter(name, f"-{name} ", file, number, comment=comment)
+    parameter = ScenarioParameter(name, f"-{name} ", file, number, comment=comment)
     if found["choices"] is None:
         parameter.bounds = tuple(float(parameter.number(found[end])) for end in ("low", "high"))
         parameter.integer, parameter.log = kind == "integer" or "i" in flags, "l" in flags
@@ -67,13 +69,13 @@ def _listed(text: str) -> tuple[str, ...]:
     return tuple(each.strip() for each in text.split(","))
 
 
-def _named(name: str, parameters: Parameters) -> Parameter:
+def _named(name: str, parameters: Parameters) -> ScenarioParameter:
     if name not in parameters:
         raise TunerError(f"{name} is no parameter. {did_you_mean(name, parameters)}")
     return parameters[name]
 
 
-def _condition(text: str, parameters: Parameters) -> Tree:
+def _condition(text: str, parameters: Parameters) -> Node:
     """Clauses joined by && and ||, of which && binds more tightly. There are no parentheses."""
     alternatives = [
         Call("&", tuple(_clause(clause, parameters) for clause in alternative.split("&&")))
@@ -82,7 +84,7 @@ def _condition(text: str, parameters: Parameters) -> Tree:
     return Call("|", tuple(alternatives))
 
 
-def _clause(text: str, parameters: Parameters) -> Tree:
+def _clause(text: str, parameters: Parameters) -> Node:
     if not (found := _CLAUSE.fullmatch(text.strip())):
         raise TunerError(f"{quoted(text.strip())} is no clause, such as x in {{a, b}} or x == a.")
     name, listed, sign, value = found.groups()
@@ -93,7 +95,7 @@ def _clause(text: str, parameters: Parameters) -> Tree:
     return Call("%in%", (Name(name), Call("c", tuple(map(read, _listed(listed))))))
 
 
-def _compared(parameter: Parameter, sign: str, value: str) -> Tree:
+def _compared(parameter: ScenarioParameter, sign: str, value: str) -> Node:
     """Choices are ordered by their place in the list."""
     if not parameter.texts:
         return Call(sign, (Name(parameter.name), float(parameter.number(value))))
@@ -102,7 +104,7 @@ def _compared(parameter: Parameter, sign: str, value: str) -> Tree:
     return Call("%in%", (Name(parameter.name), Call("c", passing)))
 
 
-def _forbidden(line: str, parameters: Parameters) -> Tree:
+def _forbidden(line: str, parameters: Parameters) -> Node:
     """Either {a = 1, b = 2}, or an expression, whose syntax is near enough to R's."""
     if not line.endswith("}"):
         raise TunerError("A forbidden clause ends with }, on the same line.")
@@ -123,7 +125,7 @@ def _is_word(text: str) -> bool:
     return r.as_number(text) is None and any(map(str.isalpha, text))
 
 
-def _by_value(tree: Tree, parameters: Parameters) -> Tree:
+def _by_value(tree: Node, parameters: Parameters) -> Node:
     """In an expression a bare word may be a choice, and choices that are numbers count as such."""
     match tree:
         case Call(sign, (Name(name), Name(word))) if sign in r.COMPARISONS:

@@ -25,10 +25,10 @@ class Call:
     """An operator is a function too, as in R."""
 
     function: str
-    arguments: tuple["Tree", ...]
+    arguments: tuple["Node", ...]
 
 
-Tree = Name | Call | str | float | bool | None  # None is NA
+Node = Name | Call | str | float | bool | None  # None is NA
 
 COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {"==": operator.eq, "!=": operator.ne}
 COMPARISONS |= {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -45,7 +45,7 @@ _BINDING |= {"%in%": 7, "%%": 7, "%/%": 7, ":": 8, "^": 10}
 _PREFIX_BINDING = {"!": 3, "-": 9, "+": 9}
 _SYNONYMS = {"||": "|", "&&": "&", "**": "^", "<-": "=", ";": "\n"}
 _SYNONYMS |= {"as.double": "as.numeric", "pmin": "min", "pmax": "max"}
-_CONSTANTS: dict[str, Tree] = {"TRUE": True, "FALSE": False, "NA": None, "NULL": Call("c", ())}
+_CONSTANTS: dict[str, Node] = {"TRUE": True, "FALSE": False, "NA": None, "NULL": Call("c", ())}
 _TOKEN = re.compile(
     r"""(?:[^\S\n]|\#.*)*+
     (?: (?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)L?(?![\w.])
@@ -83,7 +83,7 @@ class Parser:
             raise self._unexpected()
         self.take()
 
-    def expression(self, binding: int = 0) -> Tree:
+    def expression(self, binding: int = 0) -> Node:
         """All that binds more tightly than `binding`."""
         self._depth += 1
         if self._depth > MAX_DEPTH:
@@ -100,7 +100,7 @@ class Parser:
         self._depth = depth - 1
         return left
 
-    def arguments(self) -> tuple[Tree, ...]:
+    def arguments(self) -> tuple[Node, ...]:
         self.expect("(")
         found = []
         while self.token != ")":
@@ -110,7 +110,7 @@ class Parser:
         self.take()
         return tuple(found)
 
-    def _operand(self) -> Tree:
+    def _operand(self) -> Node:
         while self.token == "\n":
             self.take()
         if self.kind == "number":
@@ -138,24 +138,24 @@ class Parser:
         return TunerError(f"{quoted(self.token)} cannot stand here.{hint.get(self.token, '')}")
 
 
-def parse(text: str) -> Tree:
+def parse(text: str) -> Node:
     parser = Parser(text.strip().removesuffix(";"))
     tree = parser.expression()
     parser.expect("")
     return tree
 
 
-def walk(tree: Tree) -> Iterator[Tree]:
+def walk(tree: Node) -> Iterator[Node]:
     yield tree
     for argument in tree.arguments if isinstance(tree, Call) else ():
         yield from walk(argument)
 
 
-def names_in(tree: Tree) -> list[str]:
+def names_in(tree: Node) -> list[str]:
     return [*dict.fromkeys(each.text for each in walk(tree) if isinstance(each, Name))]
 
 
-def value_of(tree: Tree, known: Mapping[str, Any]) -> Any:
+def value_of(tree: Node, known: Mapping[str, Any]) -> Any:
     """What R makes of literals, vectors, arithmetic and comparisons. A vector is a list."""
     if isinstance(tree, Name):
         if tree.text not in known:

@@ -20,9 +20,9 @@ from tuner.study.scenarios.model import (
     INSTANCE,
     SWITCHES,
     InstanceSet,
-    Parameter,
-    Rule,
     Scenario,
+    ScenarioParameter,
+    ScenarioRule,
     at,
 )
 from tuner.study.tables import HeuristicTable
@@ -139,7 +139,7 @@ class SpecWriter:
     def _instance_key(self) -> str:
         return "file" if self._are_files else "instance_text"
 
-    def _switch(self, parameter: Parameter) -> str | list[str]:
+    def _switch(self, parameter: ScenarioParameter) -> str | list[str]:
         """The words that stand or fall with the parameter."""
         self._note_shell_code(parameter)
         name = self._names[parameter.name]
@@ -151,7 +151,7 @@ class SpecWriter:
         words = [switch + placeholder] if is_quoted else (switch + placeholder).split()
         return words if words[1:] or words == [placeholder] else words[0]
 
-    def _note_shell_code(self, parameter: Parameter) -> None:
+    def _note_shell_code(self, parameter: ScenarioParameter) -> None:
         texts = [parameter.switch + text for text in parameter.texts or [""]]
         if self._scenario.convention == "irace" and any(
             any(signs) for text in texts for signs in _SHELL_CODE.findall(text)
@@ -161,7 +161,7 @@ class SpecWriter:
                 f"{parameter.name}'s switch or values reach the runner as text."
             )
 
-    def _parameter(self, parameter: Parameter) -> list[str]:
+    def _parameter(self, parameter: ScenarioParameter) -> list[str]:
         conditions = [text for rule in parameter.conditions if (text := self._rule(rule)) != "True"]
         if conditions[1:]:
             conditions = [f"({text})" if " or " in text else text for text in conditions]
@@ -177,12 +177,12 @@ class SpecWriter:
             return [beside]
         return [*comment, line]
 
-    def _choices(self, parameter: Parameter) -> dict[str, Any]:
+    def _choices(self, parameter: ScenarioParameter) -> dict[str, Any]:
         values = list(parameter.values.values())
         is_usual = parameter.ordered != isinstance(values[0], str) or not values[1:]
         return _given(values=values, ordered=None if is_usual else parameter.ordered)
 
-    def _range(self, parameter: Parameter) -> dict[str, Any]:
+    def _range(self, parameter: ScenarioParameter) -> dict[str, Any]:
         low, high = (self._translator.bound(each, parameter.integer) for each in parameter.bounds)
         if low == high and not isinstance(low, str):
             return {"values": [low]}
@@ -196,7 +196,7 @@ class SpecWriter:
             digits = None  # a number has 15 digits in all, so there is little left to round
         return _given(range=[low, high], **flags, digits=digits)
 
-    def _rule(self, rule: Rule) -> str:
+    def _rule(self, rule: ScenarioRule) -> str:
         with at(rule.file, rule.line):
             text = self._translator.condition(rule.tree)
         surprises = self._translator.surprises + ["This never holds."] * (text == "False")

@@ -19,7 +19,7 @@ from tuner.report.wording import column, fixed, number, value_text, whole
 if TYPE_CHECKING:
     from tuner.search.result import Comparison, Entry, On, Pair, Refinement
 
-Columns = dict[str, Sequence[document.Entry]]
+TableColumns = dict[str, Sequence[document.Entry]]
 
 _TOP = 20  # parameters
 _WORST = 5  # problems
@@ -60,7 +60,7 @@ def _scores(result: Refinement, on: On) -> Table:
     errors = [_RANK_PRECISION] if first.score_is == "rank" else errors
     measure = naming.measure_of(result, first)
     heading = WHERE[on].capitalize() if result.held_out else "Setting"
-    columns: Columns = {
+    columns: TableColumns = {
         heading: [role_name(result, it.role) for it in entries],
         "Rank" if first.score_is == "rank" else measure: column(
             floats(it.score for it in entries), errors
@@ -86,8 +86,8 @@ def _scores(result: Refinement, on: On) -> Table:
     return table(columns, caption, None)
 
 
-def _sides(result: Refinement, rows: Sequence[tuple[Comparison, Entry]]) -> Columns:
-    columns: Columns = {"Against": [role_name(result, rival.role) for _, rival in rows]}
+def _sides(result: Refinement, rows: Sequence[tuple[Comparison, Entry]]) -> TableColumns:
+    columns: TableColumns = {"Against": [role_name(result, rival.role) for _, rival in rows]}
     return columns | ({"On": [WHERE[it.on] for it, _ in rows]} if result.held_out else {})
 
 
@@ -124,7 +124,7 @@ def _ablation(result: Refinement) -> list[Block]:
         shares += [None] * (len(group) - 1) + [sum(floats(it.share for it in group))]
     errors = floats([None, *(it.se for it in steps)])
     scores = floats([result.ablation_start, *(it.score for it in steps)])
-    columns: Columns = {
+    columns: TableColumns = {
         "Change": ["(defaults)", *(it.parameter for it in steps)],
         "From": ["", *(_text(it.before) for it in steps)],
         "To": ["", *(_text(it.after) for it in steps)],
@@ -194,7 +194,7 @@ def _losses(result: Refinement, rows: Sequence[tuple[Comparison, Entry]]) -> lis
     order = sorted(range(len(lost)), key=lambda at: -sizes[at])
     pairs = [lost[at][1] for at in order]
     scores = column(floats([*(it.tuned for it in pairs), *(it.rival for it in pairs)]))
-    columns: Columns = {
+    columns: TableColumns = {
         "Problem": [it.problem for it in pairs],
         **_sides(result, [lost[at][0] for at in order]),
         "Tuned": scores[: len(pairs)],
@@ -237,7 +237,7 @@ def _alternatives(result: Refinement) -> list[Block]:
         else " ".join([it.heuristic, *naming.words(it.params)])
         for it in others
     ]
-    columns: Columns = {
+    columns: TableColumns = {
         "Differences from the recommendation": texts,
     }
     caption = "Settings that the search's model cannot tell from the recommendation"
@@ -249,7 +249,7 @@ def _alternatives(result: Refinement) -> list[Block]:
 
 def _search(result: Refinement) -> list[Block]:
     rows = result.parameters
-    columns: Columns = {
+    columns: TableColumns = {
         "Parameter": [naming.parameter_name(it.parameter) for it in rows],
         "Value": [value_text(it.value) for it in rows],
         "Importance": [Bar(it.share) for it in rows],
