@@ -6,11 +6,12 @@ from time import perf_counter
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from tuner.core.errors import RunError
 from tuner.core.outcome import Outcome
 from tuner.core.problem import Problem
+from tuner.execution.adapters.noise import BestSeen
 from tuner.execution.adapters.reported import context, context_of_run, outcome_of
 from tuner.execution.jobs import Job, Kit
 from tuner.study.model import ProblemCase
@@ -24,6 +25,7 @@ class GivenProblem(str):
 
     _case: ProblemCase
     _repetition = 0, 0  # with the seed that rivals share in it
+    _best: BestSeen | None = None  # of this run, on a static objective
 
     @classmethod
     def of(cls, case: ProblemCase) -> Self:
@@ -42,6 +44,14 @@ class GivenProblem(str):
         point = np.asarray(x, np.float64 if problem.domain.kind == "real" else np.int64)
         if point.shape != (problem.domain.size,):
             raise RunError(f"'{self}' takes {problem.domain.size} values, not shape {point.shape}.")
+        value = self._value_of(point)
+        if self._best:
+            self._best.note(point, value)
+        return value
+
+    def _value_of(self, point: NDArray[Any]) -> float:
+        problem = self._problem
+        assert problem
         data = () if problem.data is None else (problem.data,)
         arguments = problem.arguments_for(*self._repetition) if problem.wants else problem.arguments
         return float(problem.objective(point, *data, **arguments))
@@ -59,13 +69,16 @@ def prepare(solve: Callable[..., Any], kit: Kit, job: Job) -> Callable[[int, int
     if "problem" in wanted:
         wanted["problem"] = given_problem
     arguments = {**job.arguments, **wanted}
+    may_be_noisy = "problem" in wanted and problem.objective and not problem.info.changes
 
     def run(seed: int, change_seed: int, repetition: int) -> Outcome:
         offered = context_of_run(kit, job, repetition, seed, change_seed)
         given_problem._repetition = repetition, change_seed
         given = arguments | {name: offered[name] for name in wants & offered.keys()}
+        best = given_problem._best = BestSeen(problem) if may_be_noisy else None
         start = perf_counter()
         report = solve(**given)
-        return outcome_of(report, perf_counter() - start, problem)
+        outcome = outcome_of(report, perf_counter() - start, problem)
+        return best.rescored(outcome, given_problem._value_of) if best else outcome
 
     return run

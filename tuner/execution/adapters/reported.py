@@ -49,7 +49,7 @@ def outcome_of(report: Any, seconds: float, problem: ProblemCase) -> Outcome:
     """`report` is the best value, or a mapping of named numbers and series."""
     if isinstance(report, float) or not isinstance(report, Mapping):
         best = _number("The result", report)
-        return Outcome("ok", _meets_target(best, problem), None, best, seconds)
+        return Outcome("ok", meets_target(best, problem), None, best, seconds)
     given = {str(name): value for name, value in report.items() if value is not None}
     known = {
         name: _number(f"`{name}`", given.pop(name))
@@ -74,7 +74,7 @@ def outcome_of(report: Any, seconds: float, problem: ProblemCase) -> Outcome:
     if not known and not extras and outcome.best is None:
         raise RunError(f"The result holds no number, such as `best`: {report!r:.200}")
     if outcome.success is None:
-        return outcome._replace(success=_meets_target(outcome.best, problem))
+        return outcome._replace(success=meets_target(outcome.best, problem))
     return outcome
 
 
@@ -103,7 +103,7 @@ def _extras(given: Mapping[str, Any]) -> dict[str, float]:
     return extras
 
 
-def _meets_target(best: float | None, problem: ProblemCase) -> bool | None:
+def meets_target(best: float | None, problem: ProblemCase) -> bool | None:
     if (target := problem.stop.target) is None:
         return None
     if best is None:

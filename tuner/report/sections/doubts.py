@@ -67,9 +67,9 @@ def _noise(findings: Findings) -> str:
 
 def _is_lucky(findings: Findings) -> NDArray[np.bool_]:
     """Runs on a noisy objective from before fresh evaluations, which came with the CPU time."""
-    numbers = findings.sample.numbers
-    is_old: NDArray[np.bool_] = np.isnan(numbers.get("cpu_seconds", np.array(np.nan)))
-    return is_old & np.isfinite(numbers[NOISE])
+    sample = findings.sample
+    is_old = sample.ok & np.isnan(sample.numbers.get("cpu_seconds", np.array(np.nan)))
+    return is_old & np.isin(sample.problem, sample.problem[np.isfinite(sample.numbers[NOISE])])
 
 
 def _beaten_optimum(findings: Findings) -> str:
