@@ -13,7 +13,7 @@ from tuner.analysis.ranking import Ranking
 from tuner.analysis.skew import error_of_log_mean
 from tuner.core.errors import TunerError
 from tuner.core.outcome import Outcome
-from tuner.core.problem import NOISE, OUTSIDE
+from tuner.core.problem import NOISE, OUTSIDE, Xor
 from tuner.core.results import ProblemInfo
 from tuner.report.findings import Findings
 from tuner.report.sections.verdict import sentences
@@ -363,3 +363,19 @@ def test_settings_that_fail_unequally_are_not_said_to_have_no_effect(make):
     cells = {("h", ("a", 1)): flaky, ("h", ("a", 2)): make.values([99.5] * 29 + [100])}
     text = verdict(make.findings(cells))
     assert "failing clearly more often" in text and "No parameter shows" not in text
+
+
+@pytest.mark.parametrize("name", ["time", "runtime", "Wall_Time", "elapsed"])
+def test_the_slowest_does_not_win_under_a_goal_of_maximising(make, name):
+    cells = {it: [Outcome("ok", extras={name: spent})] * 2 for it, spent in (("a", 2), ("b", 1))}
+    assert order(make.findings(cells, [ProblemInfo("p", "maximize")], rank_by=name)) == ["b", "a"]
+
+
+def test_on_a_clock_of_generations_an_idle_heuristic_does_not_win(make):
+    idle = [make.dynamic([5, 5, 1, 1], 2, [1, 0])] * 5
+    searching = [make.dynamic([4, 9, 4, 9], 2, [20, 20])] * 5
+    changes = Xor(period=2, periods=2, severity=0.5, clock="generations")
+    problem = ProblemInfo("p", "maximize", target=5, changes=changes)
+    cells = {"idle": idle, "searching": searching}
+    assert order(make.findings(cells, [problem], rank_by="F"))[0] == "idle"
+    assert order(make.findings(cells, [problem]))[0] == "searching"

@@ -1,5 +1,6 @@
 """The registry of measures. A new one takes a function and a line in `MEASURES`."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -239,6 +240,8 @@ MEASURES = {
 }
 DYNAMIC_MEASURES = tuple(_OF_HISTORY)
 _DEFAULTS = ("offline", "best", "REL")  # where there is no F
+# Reported numbers of which nobody wants more, whatever the goal.
+_LESS_IS_BETTER = re.compile(r"gap|((run|wall|cpu|solve|elapsed)_?)?(time|seconds)|elapsed", re.I)
 
 
 def reported_numbers(sample: Sample) -> list[str]:
@@ -263,7 +266,7 @@ def measures_of(sample: Sample) -> dict[str, Measure]:
         elif column == settings.cost:
             measures[name] = _of_cost(name, f"mean {column}", column)
         else:
-            lower = stated or name == "gap"
+            lower = stated or _LESS_IS_BETTER.fullmatch(name)
             measures[name] = _of_runs(
                 name, f"mean {column}", "lower" if lower else "goal", _column(column)
             )
@@ -319,7 +322,9 @@ def _chosen(sample: Sample, value_name: str | None) -> Measure:
     measures, name = measures_of(sample), sample.settings.rank_by
     if not sample.ok.any():  # nothing shows what the runs would have reported
         return measures.get(name or "", measures["F" if has_target(sample).any() else "best"])
-    if name is None and can_compute(sample, "F"):
+    # On a clock of generations, F would favour whoever merely re-evaluates an old point.
+    by_generations = any(it.changes and it.changes.clock == "generations" for it in sample.problems)
+    if name is None and not by_generations and can_compute(sample, "F"):
         return measures["F"]
     if name is None and not _lacks_target(sample) and _negative_cost(sample):
         name = "F"  # to say what is wrong with it
