@@ -6,7 +6,7 @@ import pytest
 
 import tuner
 from tuner.study.spec import load_study
-from tuner.study.templates import WAYS, copy_out, shipped
+from tuner.study.templates import STUDIES, WAYS, copy_out, shipped
 
 
 @pytest.fixture
@@ -48,6 +48,17 @@ def test_differential_evolution_keeps_to_its_budget(run):
     runs = run("differential_evolution", {"2_000": "300", "points = 3": "points = 1"}).runs
     assert runs["evaluations"].between(200, 300).all()
     assert runs["best"].between(0, 2000).all()
+
+
+def test_the_readmes_study_is_shown_as_shipped_and_beats_its_defaults(tmp_path):
+    spec = tmp_path / "spec.toml"
+    copy_out("annealing", spec)
+    text = spec.read_text()
+    assert text[text.index("[problems") :] in (STUDIES.parent / "README.md").read_text("utf-8")
+    spec.write_text(text.replace("runs = 500", "runs = 150"))
+    comparisons = tuner.refine(spec, jobs=1).as_json()["refine"]["comparisons"]
+    verdicts = {each["on"]: each["verdict"] for each in comparisons}
+    assert verdicts == {"training": "better", "held_out": "better"}
 
 
 def test_a_compiled_heuristic_of_ones_own_rivals_fsa(run):
