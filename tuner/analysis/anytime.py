@@ -50,7 +50,7 @@ class Hits(NamedTuple):
 
 
 def targets_of(sample: Sample) -> tuple[float, ...]:
-    """Easiest first. Empty unless the study asks for them, since traces take time to read."""
+    """The targets, easiest first. There are none unless asked for: traces take time to read."""
     settings = sample.settings
     if settings.targets:
         return tuple(sorted(set(settings.targets), reverse=True))
@@ -106,7 +106,7 @@ def _lacks(sample: Sample) -> Iterator[str]:
 
 @once
 def hits_of(sample: Sample) -> list[Hits]:
-    """For each cell. A run that failed met nothing, and cost the whole budget."""
+    """When each cell's runs met each target. A failed run met none, and cost the whole budget."""
     budgets, thresholds, cells = _budgets(sample), _thresholds(sample), []
     spent = np.fmin(np.where(sample.ok, sample.numbers["evaluations"], np.nan), budgets)
     for cell, traces in enumerate(_traces(sample)):

@@ -38,7 +38,9 @@ class Standings:
 def against_control(
     sample: Sample, measure: Measure, configurations: Sequence[int], picked_from: int = 0
 ) -> Standings:
-    """If the results chose the control or its rivals, `picked_from` says from how many.
+    """Test each configuration against the first one, on every problem.
+
+    If the results chose the control or its rivals, `picked_from` says from how many.
 
     Any pair of those might then have been shown, so all of them count in Holm's adjustment.
     """

@@ -19,7 +19,7 @@ _RIVALS = 50  # only the leaders try to beat the rest, which can keep one but ne
 
 
 def paired_runs(sample: Sample, cells: Ints) -> Ints | None:
-    """From problems x rivals of cells, rivals x pairs of runs; None unless all of them pair up."""
+    """The runs of `cells` (problems x rivals) as rivals x pairs; None unless all pair up."""
     if not sample.paired or sample.repetition is None or not cells.size or (cells < 0).any():
         return None
     counts = sample.runs[cells]
@@ -72,7 +72,7 @@ class PairedScores:
 
     @classmethod
     def of(cls, sample: Sample, cells: Ints, losses: Floats, scores: Estimate) -> Self | None:
-        """None unless the runs pair up. `cells` is problems x rivals.
+        """The scores of `cells` (problems x rivals); None unless their runs pair up.
 
         A cell's score is the mean of its runs' losses, perhaps on another scale, as a logarithm is.
         """
@@ -108,6 +108,6 @@ class PairedScores:
         return kept
 
     def are_enough(self, pairs: Ints | int, significance: float) -> Bools:
-        """Losing a few times in a row shows no scatter, yet may well be chance."""
+        """Whether there are so many pairs that losing every one can hardly be chance."""
         rare = 0.25**pairs <= significance / len(self.score)
         return np.asarray(can_show(pairs, significance) & rare)

@@ -28,7 +28,7 @@ from tuner.analysis.skew import capped_means
 def measure_of_study(
     sample: Sample, planned_runs: int | None, value_name: str | None = None
 ) -> tuple[Sample, Measure]:
-    """F needs two successes on each problem, so a study of single runs goes by PAR instead."""
+    """The measure to rank by. F needs two successes a problem, so single runs go by PAR."""
     measure = ranking_measure(sample, value_name)
     is_default = not sample.settings.rank_by and measure.name == "F"
     single = is_default and planned_runs == 1 and (time_to_target.attempts(sample) == 1).all()

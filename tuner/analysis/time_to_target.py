@@ -94,13 +94,13 @@ def ERT(sample: Sample) -> Estimate:
 
 @once
 def successes(sample: Sample) -> Floats:
-    """m, for each cell."""
+    """The number of successful attempts in each cell: m in the formula for F."""
     return sample.total(attempts_of(sample).attempts_solved)
 
 
 @once
 def attempts(sample: Sample) -> Floats:
-    """q, for each cell."""
+    """The number of attempts in each cell: q in the formula for F."""
     return sample.total(attempts_of(sample).attempts)
 
 

@@ -14,7 +14,7 @@ from sqlalchemy.exc import OperationalError
 
 @contextmanager
 def sqlite_storage(path: Path) -> Iterator[Any]:
-    """The path stays out of the URL, where "?" and "%" have a meaning.
+    """Optuna's storage in a file. The path stays out of the URL, where "?" and "%" are special.
 
     The block's end closes the file. A study that is used later opens it again.
     """

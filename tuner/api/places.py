@@ -19,7 +19,7 @@ def is_spec(path: Path) -> bool:
 
 
 def is_store(path: Path) -> bool:
-    """By its name, or else by its first bytes, since --store takes any name."""
+    """Whether the file is a store: by its suffix, or else by its first bytes."""
     if path.suffix.lower() in (".db", ".sqlite", ".sqlite3"):
         return True
     if not path.is_file() or not os.access(path, os.R_OK):

@@ -85,7 +85,7 @@ def _with_seed(cells: Sequence[Cell], runs: int, seed: int) -> tuple[list[Cell],
 
 
 def replay(study: Study, choice: Choice) -> Outcome:
-    """Users' exceptions pass through, for a debugger to catch."""
+    """Make the run in this thread. Users' exceptions pass through, for a debugger to catch."""
     try:
         return rehearsal.run_here(study, choice.cell, choice.repetition)
     except RunError as error:

@@ -24,7 +24,7 @@ class Interrupted(BaseException):
 
 
 class Engine:
-    """Reusable for any number of runs, by one thread at a time."""
+    """Runs heuristics on one problem, any number of times, in one thread at a time."""
 
     def __init__(self, problem: Problem, stop: Stop) -> None:
         from tuner.core.native import compile_for

@@ -46,7 +46,7 @@ def plain(text: str, mark: DecimalMark) -> str:
 
 
 def to_float(text: str, mark: DecimalMark = ".") -> float | None:
-    """None if it is no number."""
+    """The number that the text spells, or None."""
     try:
         return None if "_" in text else float(plain(text, mark))
     except ValueError:

@@ -46,7 +46,7 @@ def key_of(name: str) -> str:
 
 @dataclass(frozen=True)
 class Table:
-    """Columns are given by position."""
+    """A table's header and cells. Columns are given by position."""
 
     path: Path
     header: list[str]  # "" for a column without a name

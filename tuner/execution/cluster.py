@@ -38,7 +38,7 @@ TASKS_A_SECOND = 150  # well within what a Dask scheduler manages
 
 
 def batch_seconds(workers: int) -> float:
-    """On a large cluster batches grow longer, or the scheduler would keep workers waiting."""
+    """How long a batch should take: longer on a large cluster, or the scheduler would lag."""
     return max(0.3, workers / TASKS_A_SECOND)
 
 

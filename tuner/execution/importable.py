@@ -11,7 +11,7 @@ from tuner.study.model import Loadable
 
 
 def make_importable(heuristic: Loadable | None, objective: Loadable | None) -> None:
-    """`multiprocessing` sends a function by its name, so the name must lead to the function."""
+    """Let `multiprocessing` find the user's functions, which it sends by their names."""
     codes = heuristic, objective
     if local := next((it for it in codes if isinstance(it, ModuleCode) and it.sources), None):
         local.keep_visible()

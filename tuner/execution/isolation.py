@@ -112,7 +112,7 @@ class Child:
         return self.receive()
 
     def dismiss(self) -> None:
-        """Let it exit by itself, so that it flushes the files that users keep open."""
+        """Let the child exit by itself, so that it flushes the files that users keep open."""
         with suppress(OSError):
             self._outbox.close()
             if child.CAN_FORK:

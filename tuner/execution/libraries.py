@@ -13,7 +13,7 @@ from tuner.study.model import Study
 
 
 def libraries_of(study: Study) -> tuple[str, ...]:
-    """Those that the functions' modules name. Any that this misses is imported by each worker."""
+    """The libraries that users' modules import. Each worker imports any that this misses."""
     codes = [each.code for each in study.heuristics if not each.builtin]
     codes += [each.objective for each in study.problems]
     names = ["tuner.core.native"] if any(each.is_driven for each in study.heuristics) else []

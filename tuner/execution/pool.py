@@ -33,10 +33,10 @@ class Pool(Protocol):
 
 
 class Threads:
-    """Compiled runs release the GIL, and all others happen in child processes.
+    """A thread for each worker. Compiled runs release the GIL; others go to child processes.
 
-    This uses joblib's back end directly: `Parallel` polls for results every 10 ms, which is
-    longer than a whole request of `refine` takes.
+    This uses joblib's back end directly: `Parallel` polls for results every 10 ms, which is longer
+    than a whole request of `refine` takes.
     """
 
     batch_seconds = 0.1

@@ -87,7 +87,7 @@ class Supervisor:
         threading.Thread(target=self._tick, daemon=True).start()
 
     def new_tree(self) -> ProcessTree:
-        """For a process that is about to start, and must then be given to `start` or `adopt`."""
+        """A tree for a process that is about to start. Pass it to `start` or `adopt`."""
         self.refuse_if_stopped()
         with self._asking:
             self._watchdog = self._watchdog or self._start_watchdog()
@@ -135,7 +135,7 @@ class Supervisor:
             watchdog.kill_group(tree.pid)
 
     def kill_of(self, tree: ProcessTree) -> Kill | None:
-        """None unless the watchdog has killed the tree at a limit."""
+        """Why and when the watchdog killed the tree; None if it has not."""
         turn, status, *when, _ = self._ask(tree)
         return Kill(turn, status, *when) if turn else None
 
@@ -156,7 +156,7 @@ class Supervisor:
         return hold >= HOLD_SECONDS and self._ask(tree)[-1] >= since
 
     def refuse_if_stopped(self, exit_status: int | None = None) -> None:
-        """Raise `Stopped` if it is time to, lest a process that ended for that be blamed."""
+        """Raise `Stopped` if tuner is stopping, so that a run it ends is not taken for a crash."""
         is_killed = exit_status in _FROM_OUTSIDE
         if self.stopped.is_set() or (is_killed and self.stopped.wait(SIGNAL_GRACE_SECONDS)):
             raise Stopped
@@ -214,7 +214,7 @@ class Supervisor:
 
 
 def catches_sigterm(pid: int) -> bool:
-    """Linux says so even of a process that has ended, until it is waited for."""
+    """Whether a process handles SIGTERM. Linux tells this until the process is waited for."""
     with suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb", 0) as file:  # noqa: PTH123
         caught = int(file.read().rpartition(b")")[2].split()[31])
         return bool(caught >> (signal.SIGTERM - 1) & 1)

@@ -22,7 +22,7 @@ from tuner.study.keys import digest
 
 @cache
 def edition() -> str:
-    """What must be the same on every machine. Two checkouts can share a version number."""
+    """The versions of tuner, its sources and Python, which all machines must share."""
     sources = [
         path.read_text(encoding="utf-8")
         for package in ("tuner", "tuner_heuristics", "tuner_problems")
@@ -66,7 +66,10 @@ class StudyPlugin(WorkerPlugin):
 
 
 def execute(plugin_name: str, runs: bytes, limit: float) -> bytes:
-    """Runs and records are pickled here, since Dask would search through every tuple of them."""
+    """Make a batch of runs on this worker.
+
+    Runs and records are pickled here, since Dask would search through every tuple of them.
+    """
     worker = get_worker()
     records: list[Record] = []
     seconds = 0.0

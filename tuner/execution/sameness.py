@@ -24,7 +24,10 @@ def differences(first: Outcome, second: Outcome) -> set[str]:
 
 
 def same_result(first: Outcome, second: Outcome) -> bool:
-    """Further numbers count only if there is nothing else, since any may be a timing."""
+    """Whether two outcomes agree.
+
+    Further numbers count only if there is nothing else, since any may be a timing.
+    """
     differing = differences(first, second)
     has_core = first.evaluations is not None or first.best is not None
     return not (differing & {*_CORE} if has_core else differing)

@@ -32,7 +32,7 @@ class Shipment:
 
     @classmethod
     def pack(cls, kit: Kit, inputs: Iterable[Path] = ()) -> Self:
-        """The `inputs` go along if there is room: the spec does not name them."""
+        """Gather the files that the spec names, and the learnt `inputs` too if there is room."""
         # A built-in problem carries its data, so only users' code opens files.
         paths = {
             path

@@ -17,7 +17,7 @@ TIME_SHARE = 0.02  # of a long study, that one repeated run may take
 
 @contextmanager
 def checked_for_state(study: Study, runner: Runner, requests: Sequence[Request]) -> Iterator[None]:
-    """After the block, a worker that has made other runs repeats one of the first."""
+    """After the block, repeat an early run in a used worker, and warn if its result differs."""
     firsts: dict[tuple[str, str], tuple[Cell, int]] = {}
     for request in requests:
         cell = request.cell

@@ -30,7 +30,10 @@ ABSENT = ("", "na", "n/a", "nan")
 
 
 def protect(text: str, *, typed: bool, formulas: bool) -> str:
-    """`typed`: its column may also hold numbers. `formulas`: the format cannot mark text itself."""
+    """Put an apostrophe before text that would not be read back as the same text.
+
+    `typed`: its column may also hold numbers. `formulas`: the format cannot mark text itself.
+    """
     if (
         text != text.strip()
         or text.startswith("'")
@@ -47,7 +50,7 @@ def restore(cell: str) -> str:
 
 
 def parameter_value(cell: str) -> Value | None:
-    """None for a parameter that does not apply. A list such as 64,32 is text."""
+    """The value in a cell; None if the parameter does not apply. A list such as 64,32 is text."""
     if cell.lower() in ABSENT:
         return None
     if cell.lower() in _BOOLEANS:
@@ -59,7 +62,7 @@ def parameter_value(cell: str) -> Value | None:
 
 
 def write_table(frame: pd.DataFrame, path: Path, force: bool = False) -> None:
-    """The suffix picks the format."""
+    """Write the frame in the format that the suffix names."""
     suffix = path.suffix.lower()
     if suffix not in (*SEPARATORS, ".xlsx"):
         raise TunerError(f"Cannot write a table as '{path.name}'. End it in .csv, .tsv or .xlsx.")

@@ -48,7 +48,7 @@ class Roles:
         return self.columns[role]
 
     def assign(self, role: str, columns: Iterable[int]) -> None:
-        """Columns that have a role keep it."""
+        """Give the role to those of the columns that have none yet."""
         unknown = set(self.unknown())
         self.columns[role] += [column for column in columns if column in unknown]
 

@@ -28,7 +28,7 @@ _MAX_ITERATIONS = 100  # more are the steps of a run, not its repetitions
 
 
 def settle_runs(roles: Roles) -> None:
-    """A column a run: `Run 1,Run 2`, or `folds,0,1`. Their mean and the like add nothing."""
+    """Recognise a column for each run, as in `Run 1,Run 2` or `folds,0,1`; ignore their mean."""
     header = roles.table.header
     numbered = [column for column in roles.unknown() if header[column].isdecimal()]
     corner = roles.key(0).removesuffix("s") in words.RUN and not roles.is_numeric(0)

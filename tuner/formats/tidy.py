@@ -29,7 +29,7 @@ def _skip(table: Table, rows: list[int]) -> Table:
 
 
 def without_frame(table: Table) -> Table:
-    """Without a row of units, closing rows such as `Average`, and remarks set off below."""
+    """The table without a row of units, closing rows such as `Average`, and remarks below."""
     labels, kept = table.columns[0], len(table)
     # An algorithm may well be called Mean or Max.
     summaries = TOTALS if key_of(table.header[0]) in words.NAMES["algorithm"] else words.SUMMARIES

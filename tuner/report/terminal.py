@@ -25,7 +25,7 @@ StyledLine = list[Segment]
 
 
 def print_document(document: Document, console: Console) -> None:
-    """Users' text is never read as markup, and cannot send control codes to the terminal."""
+    """Print a report. Users' text is never read as markup, and cannot send control codes."""
     page = _Page(min(console.width, WIDTH), console.encoding)
     segments = [part for line in page.document(document) for part in (*line, Segment.line())]
     console.print(Segments(segments), crop=False, end="")
@@ -97,7 +97,7 @@ class _Page:
             yield from self.prose(caption, _DIM)
 
     def entry(self, entry: Entry) -> str:
-        """A star stands for bold, since it survives a pipe and a paste."""
+        """A table entry as text. A star stands for bold, since it survives a pipe and a paste."""
         return "*" * _is_bold(entry) + self.printable(entry_text(entry, self.ascii_only))
 
     def printable(self, text: str) -> str:

@@ -62,7 +62,7 @@ def same(a: object, b: object) -> bool:
 
 
 def token(value: object) -> Hashable:
-    """For sets and dicts: equal exactly where values are the `same`."""
+    """A key for sets and dicts, which is equal exactly where values are the `same`."""
     kind = type(value)
     return (value,) if kind is bool else value if kind in (str, int, tuple) else normal(value)
 
@@ -102,7 +102,7 @@ class Range:
         return int(self._steps_to(self.high)) + 1
 
     def values(self) -> tuple[float, ...]:
-        """All of them, if they are finitely many."""
+        """Every value of a range that has finitely many."""
         return tuple(self.typed(self._after(steps)) for steps in range(int(self.size)))
 
     def typed(self, value: float) -> float:
@@ -260,7 +260,7 @@ class Axis:
         return _maths(coordinates).where(is_default, self.default, values)
 
     def positions(self, coordinates: Floats) -> NDArray[np.intp]:
-        """Those of the chosen among the `choices`."""
+        """The index into `choices` that each coordinate stands for."""
         count = len(self.choices)
         return np.minimum((coordinates * count).astype(np.intp), count - 1)
 

@@ -103,7 +103,7 @@ class ChangingObjective:
 
     @property
     def supplied(self) -> set[str]:
-        """What the table need not set. `pose` checks that the environments yield the rest."""
+        """The arguments that the table need not set: tuner or the environments supply them."""
         return {*self.objective.slots, "size"}
 
     def pose(self, problem: Problem, given: Mapping[str, Any], changes: Changes) -> Problem:

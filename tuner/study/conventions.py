@@ -41,7 +41,7 @@ class Convention:
         return plain_decimal(value) if isinstance(value, float) else str(value)
 
     def words(self, words: list[str]) -> list[str]:
-        """irace hands its line to a shell, so a value may be several words or none."""
+        """The arguments as the runner gets them. irace lets a shell split its values into words."""
         if self.name != "irace":
             return words
         try:
@@ -62,12 +62,12 @@ class Convention:
 
 
 def plain_decimal(number: float) -> str:
-    """Without an exponent, which many solvers and shell scripts cannot read."""
+    """The number without an exponent, which many solvers and shell scripts cannot read."""
     return f"{Decimal(repr(normal(number))):f}"
 
 
 def configuration_id(params: Mapping[str, object]) -> int:
-    """Positive and of 31 bits, and the same in every process."""
+    """An id for the runner: positive, of 31 bits, and the same in every process."""
     return int(digest(canonical(params)), 16) % (2**31 - 1) + 1
 
 

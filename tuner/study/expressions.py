@@ -56,7 +56,7 @@ def constant(value: Numbers, _values: Values) -> Numbers:
 
 
 def number(name: str, values: Values) -> Numbers:
-    """True counts as 1, and text as NaN."""
+    """A parameter's value as a number: true counts as 1, and text as NaN."""
     value = values.get(name)
     if type(value) is ChoiceColumn:
         return np.array([*map(_as_number, value.choices), math.nan])[value.positions]
@@ -64,7 +64,7 @@ def number(name: str, values: Values) -> Numbers:
 
 
 def spelt_number(name: str, values: Values) -> Numbers:
-    """Also of text such as "0.10"."""
+    """Like `number`, but text such as "0.10" is read as the number that it spells."""
     value = values.get(name)
     if type(value) is ChoiceColumn:
         return number(name, {name: value._replace(choices=tuple(map(_read, value.choices)))})
@@ -120,12 +120,12 @@ def negation(term: Evaluator, values: Values) -> Numbers:
 
 
 def differ(a: Numbers, b: Numbers) -> Numbers:
-    """Unlike `!=`, false for NaN."""
+    """`a != b`, but false for NaN."""
     return (a < b) | (a > b)
 
 
 def power(a: Numbers, b: Numbers) -> Numbers:
-    """Unlike numpy's, NaN for NaN ** 0."""
+    """`a ** b`, but NaN for NaN ** 0."""
     return np.where(np.isnan(a + b), math.nan, np.power(a, b))
 
 

@@ -23,7 +23,7 @@ def files_among(components: Components) -> dict[str, str]:
 
 
 class Folder:
-    """It serves one reading of a spec, during which each file is hashed once."""
+    """The spec's folder during one reading of the spec, in which each file is hashed once."""
 
     def __init__(self, path: Path) -> None:
         self.path = Path(os.path.normpath(path.absolute()))

@@ -16,7 +16,7 @@ _TEXT_KEYS = ("instance_text", "instance_info")  # another tuner's runner gets t
 
 
 def is_file_value(name: str, value: object, table: ProblemTable, folder: Folder) -> bool:
-    """Under `file`, or from a `glob` or `list`; other text if it is the path of a file."""
+    """Whether a value names a file: under `file`, from a `glob` or `list`, or if one exists."""
     if not isinstance(value, str) or name in _TEXT_KEYS:
         return False
     entry = table.parameters.get(name)
@@ -90,7 +90,7 @@ def _is_tour(optimum: object) -> bool:
 
 
 def check_one_optimum_each(table: ProblemTable, points: list[Params], is_builtin: bool) -> None:
-    """Users' own instances may well share an optimum, such as 0. Tours and knapsacks do not."""
+    """Refuse one optimum for several tours or knapsacks. Users' own instances may share one."""
     instances = {(point.get("file"), point.get("block")) for point in points}
     single = isinstance(table.optimum, float) or isinstance(table.parameters.get("tour"), str)
     if len(instances) > 1 and (_is_tour(table.optimum) or (single and is_builtin)):

@@ -11,7 +11,7 @@ from tuner.study.toml import inline
 def labels_for(
     table: str, points: Sequence[Mapping[str, object]], files: Collection[str]
 ) -> list[str]:
-    """Each says what sets its point apart: "berlin52", or "knapsack items=100"."""
+    """A label for each point, from what sets it apart: "berlin52", or "knapsack items=100"."""
     names = dict.fromkeys(name for point in points for name in point)
     varying = [name for name in names if len({canonical(each.get(name)) for each in points}) > 1]
     short = _short_names({str(point[name]) for point in points for name in files if name in point})

@@ -56,7 +56,7 @@ class SpaceReader:
     folder: Folder | None = None  # where to look for instance files, if they are allowed
 
     def read(self) -> Space:
-        """Whatever is faulty is recorded and left out."""
+        """The table's space. Faulty parameters are recorded in `mistakes` and left out."""
         self._check_own_keys()
         self._cases = tuple(map(self._case, self.table.cases))
         in_cases = [name for case in self.table.cases for name in case]

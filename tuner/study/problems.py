@@ -84,7 +84,7 @@ class ProblemReader:
         self.depends_on: list[Path] = []
 
     def read(self) -> list[ProblemCase]:
-        """Whatever is faulty is recorded and left out."""
+        """The table's problems. Faults are recorded in `mistakes`, and then there are none."""
         with self.mistakes.at(self.place):
             self._find_objective()
             self._find_environments()

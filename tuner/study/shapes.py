@@ -16,7 +16,7 @@ GIVE_OPTIMUM = "Give `optimum` in the problem's table (a number or a file of bes
 
 
 def read_domains(data: Mapping[str, Any], place: str, mistakes: Mistakes) -> list[Domain]:
-    """One for each size that is listed."""
+    """A domain for each size that is listed."""
     sizes = data.get("size")
     variants: list[Any] = (
         [{**data, "size": each} for each in sizes] if isinstance(sizes, list) else []

@@ -66,7 +66,7 @@ class Signature:
 
     @property
     def defaults(self) -> dict[str, Any]:
-        """Those that are plain data. The function fills in any others itself."""
+        """The defaults that are plain data. The function fills in any others itself."""
         return {name: slot.default for name, slot in self.slots.items() if _is_plain(slot.default)}
 
     def slot(self, name: str) -> Slot:

@@ -38,7 +38,7 @@ class Rule(NamedTuple):
 
 @dataclass(frozen=True)
 class Parameter:
-    """`grid` takes the `values`. `refine` searches the `range`, or without one the `values`."""
+    """One parameter. `grid` takes its `values`; `refine` its `range`, or else the `values`."""
 
     name: str
     values: tuple[Value, ...] = ()  # empty for a range without `points`; one value if it is fixed
@@ -77,7 +77,7 @@ class Parameter:
         return f"[{', '.join(ends)}]{steps}"
 
     def is_active(self, values: Values) -> Numbers:
-        """Its condition holds, and whatever its bounds name is active."""
+        """Whether its condition holds, and all that its bounds name is active."""
         holds = self.when.evaluate(values)
         for name in self._in_bounds:
             holds = holds & is_active(name, values)

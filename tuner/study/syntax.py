@@ -79,7 +79,7 @@ class Possible(NamedTuple):
         return self.range is not None or len(self.words) < len(self.values)
 
     def slip(self, name: str, wanted: Sequence[Value]) -> str | None:
-        """Asking for what never occurs is a slip, which would pass in silence."""
+        """A complaint if a condition asks for a value that the parameter never has."""
         absent = [
             value
             for value in wanted

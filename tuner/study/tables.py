@@ -16,7 +16,7 @@ MAX_POINTS = 100_000
 
 
 def whole(value: object) -> object:
-    """TOML reads 1e6 as a real."""
+    """A whole real as an integer, since TOML reads 1e6 as a real."""
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 

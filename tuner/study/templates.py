@@ -21,7 +21,7 @@ def shipped() -> dict[str, Path]:
 
 
 def summary_of(spec: Path) -> str:
-    """Its opening comment, up to the end of the first sentence."""
+    """The first sentence of a spec's opening comment."""
     lines = spec.read_text(encoding="utf-8").splitlines()
     comment = " ".join(line.removeprefix("# ") for line in lines[:3] if line.startswith("#"))
     return comment.partition(". ")[0].rstrip(".")

@@ -30,7 +30,7 @@ def ticks_of(changes: Xor | Changes) -> int:
 
 
 class DynamicRun(Run):
-    """Here `best` is the best since the last change.
+    """A run on a problem that changes. Its `best` is the best since the last change.
 
     A complete run adds an environment, which is what changes, and a domain's moves.
     """

@@ -33,7 +33,7 @@ def stored_cells(opened: Database, where: str = "1") -> list[StoredCell]:
 
 
 def in_study(cells: Iterable[StoredCell], study: Study) -> Iterator[tuple[StoredCell, Cell]]:
-    """Those that the study has, in this version or another, each with the study's own."""
+    """The stored cells that the study has in any version, each paired with the study's cell."""
     problems = {problem.label: problem for problem in study.problems}
     heuristics = {heuristic.label: heuristic for heuristic in study.heuristics}
     for old in cells:

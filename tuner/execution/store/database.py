@@ -81,14 +81,14 @@ class Database:
         return self._guarded(lambda: self._connection.execute(sql, row).lastrowid or 0)
 
     def insert(self, into: str, rows: Sequence[SqlRow]) -> None:
-        """Many rows a statement: each step gives up the GIL, and must queue to get it back."""
+        """Insert many rows with each statement, since every statement has to regain the GIL."""
         for start in range(0, len(rows), _ROWS_A_STATEMENT):
             some = rows[start : start + _ROWS_A_STATEMENT]
             marks = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
             self.write(f"{into} VALUES {marks}", [list(chain.from_iterable(some))])
 
     def commit(self, wait: bool = True) -> None:
-        """While another program reads, it waits, or else leaves all to the next commit."""
+        """Commit. If a reader is in the way, `wait` for it or leave all to the next commit."""
         while not self._guarded(lambda: self._try("COMMIT")) and wait:
             pass
 

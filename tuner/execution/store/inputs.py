@@ -42,7 +42,7 @@ def save_versions(opened: Database, versions: Iterable[Version], used: float | N
 
 @contextmanager
 def if_any(path: Path) -> Iterator[Database | None]:
-    """The store, for a quick look before the study opens it in earnest."""
+    """Open the store for reading, without verifying it. None if there is no store yet."""
     if path.is_file() and path.stat().st_size:
         with database.reading(path, verify=False) as opened:
             yield opened
@@ -82,7 +82,7 @@ def shortest_runs(path: Path, study: Study) -> list[tuple[Cell, int, Outcome]]:
 
 
 def edited_inputs(opened: Database, folder: Path) -> list[str]:
-    """Those of the study's last run that have been edited since."""
+    """The input files that have been edited since the study last ran."""
     versions = stored_versions(opened)
     latest = max((version.used for version in versions), default=0)
     files = {k: v for it in versions if it.used == latest for k, v in it.files.items()}

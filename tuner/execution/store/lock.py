@@ -15,7 +15,7 @@ _held_here: dict[Path, threading.Lock] = {}
 
 
 def uri_of(path: PurePath, mode: str) -> str:
-    """SQLite refuses a host in a URI, so that of a network path becomes part of the path."""
+    """The file's URI for SQLite, which wants a network path's host as part of the path."""
     rest = path.as_uri().removeprefix("file://")
     return f"file://{'' if rest.startswith('/') else '//'}{rest}?mode={mode}"
 

@@ -21,7 +21,7 @@ MOST_VECTOR_DOTS = 1000  # more become an image, which keeps files small and vie
 def scatter_by_heuristic(
     axes: Axes, findings: Findings, x: Floats, y: Floats
 ) -> list[tuple[Artist, str]]:
-    """Returns the legend's entries. Dots shrink and fade with their number, to show density."""
+    """Draw the dots, smaller and paler if they are many, and return the legend's entries."""
     shown = np.isfinite(x) & np.isfinite(y)
     size = float(np.clip(22 / shown.sum() ** 0.3, 1.5, 6))
     opacity = float(np.clip(4.5 / shown.sum() ** 0.3, 0.3, 0.9))

@@ -71,7 +71,7 @@ def _first_history(leaders: Leaders, problem: int) -> History | None:
 
 
 def of_reported_curves(findings: Findings) -> Iterator[Plot]:
-    """On problems that do not change, where a report has no section of dynamic measures."""
+    """Plots of curves on static problems, where a report has no section of dynamic measures."""
     sample = findings.sample
     if "bog" not in sample.numbers:  # a run that reports a curve gives its mean by this name
         return

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 
 def best_of_each_heuristic(findings: Findings) -> dict[str, int]:
-    """For the leading heuristics, in order. That order gives each its colour in every plot."""
+    """The leading heuristics' best configurations, in the order that gives them their colours."""
     return dict(list(rivals.leaders(findings).items())[:MOST_SERIES])
 
 

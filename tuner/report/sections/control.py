@@ -73,7 +73,7 @@ def as_json(findings: Findings) -> Json | None:
 
 
 def standings(findings: Findings) -> Standings | None:
-    """For a study of several problems, or one that names a control."""
+    """The comparison with a control, if the study has several problems or names a control."""
     sample, tried = findings.sample, findings.ranked.tried.tolist()
     control = named_control(findings)
     if len(tried) < 2 or not sample.ok.any() or (len(sample.started) < 2 and control is None):

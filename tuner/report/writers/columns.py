@@ -49,7 +49,7 @@ def _entry(value: Value) -> Entry:
 
 
 def with_distinct_headings(table: Table, parameters: range) -> Table:
-    """Away from the page's own heading over the parameters, the parameter F is not the measure."""
+    """The table with distinct headings, so that a parameter F is not taken for the measure."""
     columns = [
         f"{name} (parameter)" if at in parameters and table.columns.count(name) > 1 else name
         for at, name in enumerate(table.columns)

@@ -39,7 +39,7 @@ _STATISTICS = {
 
 
 def terms_of(findings: Findings) -> dict[str, str]:
-    """Without the measures that these runs lack, since F may as well be a user's parameter."""
+    """Terms and their meanings, less measures that these runs lack: F may be a parameter."""
     measures = {
         name: _MEASURES.get(name, measure.meaning)
         for name, measure in MEASURES.items()
@@ -49,7 +49,7 @@ def terms_of(findings: Findings) -> dict[str, str]:
 
 
 def take_terms(unexplained: dict[str, str], block: Block) -> dict[str, str]:
-    """Remove and return those that the block uses."""
+    """Remove from `unexplained`, and return, the terms that the block uses."""
     text = "\n".join(_texts(block))
     used = [it for it in unexplained if re.search(rf"(?<![\w=]){re.escape(it)}(?![\w=])", text)]
     return {term: unexplained.pop(term) for term in used}

@@ -17,7 +17,7 @@ from tuner.report.writers.layout import numeric_columns, sparkline_points
 
 
 def as_html(document: Document, terms: Mapping[str, str]) -> str:
-    """Each of the `terms` is explained below the first block that uses it."""
+    """The page, with each of the `terms` explained below the first block that uses it."""
     environment = Environment(
         loader=PackageLoader("tuner.report.writers", "page"),
         autoescape=True,

@@ -37,7 +37,7 @@ SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}
 
 
 def as_latex(document: Document, figures: str | None = None) -> str:
-    """`figures` is the path from the file to its figures; without it they are left out."""
+    """The article. `figures` is the path to its figures; without it they are left out."""
     parts = [rf"\begin{{document}}{{\LARGE\bfseries {escape(document.title)}\par}}"]
     for section in document.sections:
         texts = (_block(block, section.title, figures) for block in section.blocks)

@@ -15,7 +15,7 @@ LIST_OR_RULE = re.compile(r"^(\d*)([-+.)])(?=[\s-]|$)")
 
 
 def as_markdown(document: Document, figures: str | None = None) -> str:
-    """`figures` is the path from the file to its figures; without it they are left out."""
+    """The text. `figures` is the path to its figures; without it they are left out."""
     parts = [f"# {_escape(document.title)}"]
     for section in document.sections:
         if blocks := [text for block in section.blocks if (text := _block(block, figures))]:

@@ -182,7 +182,7 @@ class _Importer:
         sys.path.extend(self._added)
 
     def hide(self, for_good: bool = False) -> None:
-        """Unless it is for good, the modules keep any names that are free."""
+        """Stop importing from these sources. Unless `for_good`, modules keep any free names."""
         sys.path[:] = [folder for folder in sys.path if folder not in self._added]
         sys.meta_path.remove(self)
         self.loaded = self._take_out()

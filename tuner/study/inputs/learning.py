@@ -22,7 +22,7 @@ _UNREAD = File(UNSURE, UNSURE)
 
 
 class Inputs:
-    """It adds files to the versions in `study.inputs`."""
+    """Learns which files a study's runs use, and adds them to the versions in `study.inputs`."""
 
     def __init__(self, study: Study) -> None:
         self.versions: list[Version] = list(dict.fromkeys(study.inputs.values()))

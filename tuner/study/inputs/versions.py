@@ -82,7 +82,7 @@ class Version:
         return {}
 
     def as_it_is(self, folder: Path, number: int) -> Self:
-        """This version with new stamps or, if its files have been edited, its successor."""
+        """This version with fresh stamps or, if its files have been edited, its successor."""
         now = self.present(folder)
         for name, file in now.items():
             # A store that has come from another machine is not outdated by what stayed there.

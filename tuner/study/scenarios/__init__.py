@@ -20,7 +20,7 @@ _SIGNS = {
 
 
 def kind_of(path: Path, text: str) -> str:
-    """By content, since such files are mostly called *.txt."""
+    """Which of `_SIGNS` the file is. Its content decides, since most are called *.txt."""
     if path.suffix.lower() == ".toml":
         return "spec"
     text = text.replace("\xa0", " ")

@@ -13,7 +13,7 @@ def resolved(name: str, home: Path) -> Path:
 
 
 def files_under(folder: Path) -> list[str]:
-    """At any depth and without hidden ones, as irace lists them."""
+    """The files in a folder, at any depth and without hidden ones, as irace lists them."""
     found: list[str] = []
     for parent, folders, files in os.walk(folder, followlinks=True):
         folders[:] = [name for name in folders if not name.startswith(".")]
@@ -25,6 +25,6 @@ def files_under(folder: Path) -> list[str]:
 
 
 def instance_at(number: int | str, text: str, info: str, cwd: Path) -> Instance:
-    """An instance need not be a file: it may be a name or a number that the runner knows."""
+    """The instance that a line names: a file, or a name or number that the runner knows."""
     is_file = os.path.isfile(cwd / text)  # noqa: PTH113 (pathlib's raises on text that is too long)
     return Instance(number, text, info, resolved(text, cwd) if is_file else None)

@@ -48,7 +48,7 @@ def read_parameters(path: Path, scenario: Scenario, digits: int = DEFAULT_DIGITS
 
 
 def read_forbidden(path: Path, scenario: Scenario) -> None:
-    """Version 3's file is R code, so a rule may go on over several lines."""
+    """Read irace 3's forbidden file. It is R code, so a rule may go on over several lines."""
     parser = r.Parser(text_of(path))
     while parser.token:
         with at(path.name, line := parser.line):

@@ -18,7 +18,7 @@ _MOST_LINES, _MOST_CHARACTERS = 16, 640  # of TOML in the short form
 
 
 def sections(result: Refinement, short: bool) -> list[Section]:
-    """The short form has only the handiest of them."""
+    """The ways to run the recommendation. The short form has only the handiest."""
     if not (text := recommended_toml(result)):
         return []
     found = []
@@ -32,7 +32,7 @@ def sections(result: Refinement, short: bool) -> list[Section]:
 
 
 def code(text: str) -> list[Block]:
-    """With a warning if it was made fit to be shared, and so will not run as it stands."""
+    """A block to paste, with a warning if it was made fit to be shared and so will not run."""
     warning = "Possible keys and absolute paths are left out of this file; --verbatim keeps them."
     return [Code(text), *[Paragraph(warning)] * (HIDDEN in text or SHORTENED in text)]
 

@@ -19,7 +19,7 @@ _SETBACK = 0.1  # of the gain: a step that loses more shows the steps' scores to
 
 
 def paragraphs(result: Refinement) -> list[str]:
-    """Some may be empty."""
+    """The verdict's paragraphs, some of which may be empty."""
     if not result.confirmed:
         return [_incumbent(result), _joined([_spending(result), _lacking_defaults(result)])]
     return [
@@ -140,7 +140,7 @@ def _standing(result: Refinement, rival: Entry, on: On, comparison: Comparison |
 
 
 def gain_text(result: Refinement, comparison: Comparison, rival: Entry) -> str:
-    """A gain in ranks is no amount that a reader could use."""
+    """The gain as an amount, unless it is in ranks, which tell a reader nothing."""
     if comparison.gain is None or (rival.score_is == "rank" and comparison.percent is None):
         return ""
     measure = naming.measure_of(result, rival)
