@@ -40,7 +40,7 @@ INSTANCES = {
 }
 
 
-class Version(NamedTuple):
+class GeneratorVersion(NamedTuple):
     """Three generators have gone by the benchmark's name, and their errors are not comparable."""
 
     box: Walk
@@ -50,9 +50,9 @@ class Version(NamedTuple):
 
 
 VERSIONS = {
-    2022: Version(Walk(-100, 100), 2, Walk(-1, 1, 0.2), Walk(-20, 20, 2)),
-    2024: Version(Walk(-100, 100), 1, Walk(0.1, 1, 0.2), Walk(0, 50, 10)),
-    2025: Version(Walk(-50, 50), 1, Walk(0.1, 1, 0.2), Walk(0, 50, 10)),
+    2022: GeneratorVersion(Walk(-100, 100), 2, Walk(-1, 1, 0.2), Walk(-20, 20, 2)),
+    2024: GeneratorVersion(Walk(-100, 100), 1, Walk(0.1, 1, 0.2), Walk(0, 50, 10)),
+    2025: GeneratorVersion(Walk(-50, 50), 1, Walk(0.1, 1, 0.2), Walk(0, 50, 10)),
 }
 HEIGHT, WIDTH, ANGLE = Walk(30, 70, 7), Walk(1, 12, 1), Walk(-math.pi, math.pi, math.pi / 9)
 
@@ -109,7 +109,7 @@ def gmpb(
 
 
 def landscapes(
-    posed: GmpbInstance, version: Version, rng: np.random.Generator
+    posed: GmpbInstance, version: GeneratorVersion, rng: np.random.Generator
 ) -> Iterator[dict[str, Any]]:
     peaks, size = posed.peaks, posed.dimension
     centres, heights = version.box.start(rng, peaks, size), HEIGHT.start(rng, peaks)

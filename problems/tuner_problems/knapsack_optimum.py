@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Numbers = NDArray[Any]  # int64 or float64
+Amounts = NDArray[Any]  # int64 or float64
 
 MAX_STATES = 2_000_000  # at one time: bounds the memory
 # Effort is counted in states and open items, not in seconds, so every machine gives one answer.
@@ -43,7 +43,7 @@ def knapsack_optimum(profits: ArrayLike, weights: ArrayLike, capacity: float) ->
     return None
 
 
-def _exact(values: ArrayLike) -> Numbers:
+def _exact(values: ArrayLike) -> Amounts:
     """Whole numbers as integers, so that sums are exact and bounds can be rounded down."""
     array = np.asarray(values)
     whole = (array % 1 == 0).all() and np.abs(array.astype(np.float64)).sum() < 9.2e18
@@ -53,7 +53,7 @@ def _exact(values: ArrayLike) -> Numbers:
 class _Search:
     """Items in order of falling profit per weight, and the best packing found so far."""
 
-    def __init__(self, p: Numbers, w: Numbers, capacity: float) -> None:
+    def __init__(self, p: Amounts, w: Amounts, capacity: float) -> None:
         self.p, self.w, self.capacity = p, w, capacity
         self.split = split = min(int(np.cumsum(w).searchsorted(capacity, "right")), len(w) - 1)
         self.best = p[:split].sum()
@@ -64,7 +64,7 @@ class _Search:
         # To promise a gain, a bound must exceed the best by a whole unit, or by more than rounding.
         self.gain = 1 - ROUNDING * relaxed if p.dtype.kind == "i" else ROUNDING * relaxed
 
-    def prove(self, urgency: Numbers, effort: int) -> bool:
+    def prove(self, urgency: Amounts, effort: int) -> bool:
         """Raise `best`, taking urgent items first. Whether it is then known to be optimal."""
         p, w, split = self.p, self.w, self.split
         weight, profit = w[:split].sum(keepdims=True), p[:split].sum(keepdims=True)
@@ -82,8 +82,8 @@ class _Search:
         return False
 
     def _promising(
-        self, weight: Numbers, profit: Numbers, undecided: Numbers
-    ) -> tuple[Numbers, Numbers]:
+        self, weight: Amounts, profit: Amounts, undecided: Amounts
+    ) -> tuple[Amounts, Amounts]:
         """Repack the undecided items greedily: whole ones raise `best`; a part gives the bound."""
         loads, worths = (np.concatenate([[0], np.cumsum(x[undecided])]) for x in (self.w, self.p))
         packed = undecided.searchsorted(self.split)
@@ -98,7 +98,7 @@ class _Search:
         return weight[keep], profit[keep]
 
 
-def _merge(weight: Numbers, profit: Numbers, dw: float, dp: float) -> tuple[Numbers, Numbers]:
+def _merge(weight: Amounts, profit: Amounts, dw: float, dp: float) -> tuple[Amounts, Amounts]:
     """The undominated states, with and without one more change, by rising weight."""
     weight, profit = np.concatenate([weight, weight + dw]), np.concatenate([profit, profit + dp])
     order = np.argsort(weight, kind="stable")  # merges the two sorted halves in linear time
@@ -109,7 +109,7 @@ def _merge(weight: Numbers, profit: Numbers, dw: float, dp: float) -> tuple[Numb
     return weight[keep], profit[keep]
 
 
-def _by_count(p: Numbers, w: Numbers, capacity: float) -> float:
+def _by_count(p: Amounts, w: Amounts, capacity: float) -> float:
     """An upper bound from how many items can fit. It is tight where profit = weight + constant."""
     most = int(np.searchsorted(np.cumsum(np.sort(w)), capacity, side="right"))
     return float(capacity + most * max(0, (p - w).max()))

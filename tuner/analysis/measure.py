@@ -72,3 +72,13 @@ class Measure:
             sample.memo[key] = per_cell(sample) if per_cell else sample.mean(self.values(sample))
         estimate: Estimate = sample.memo[key]
         return estimate
+
+    def deviations(self, sample: Sample) -> Floats:
+        """In each cell, the sample standard deviation of the values whose mean is its score."""
+        _, se, df = self.estimate(sample)
+        return se * np.sqrt(df + 1)
+
+    def medians(self, sample: Sample) -> Floats:
+        import pandas as pd
+
+        return np.asarray(pd.Series(self.values(sample)).groupby(sample.cell).median(), np.float64)

@@ -12,8 +12,7 @@ from tuner.core.words import counted
 from tuner.execution.crew import Crew
 from tuner.execution.jobs import Kit, is_built_in
 from tuner.execution.progress import announcer_of_compiling
-from tuner.execution.rehearsal import run_twice
-from tuner.execution.repeating import is_timed
+from tuner.execution.repeating import is_timed, run_twice
 from tuner.execution.sameness import same_result
 from tuner.execution.store import Store
 from tuner.execution.store.inputs import save_versions

@@ -10,7 +10,7 @@ import numpy as np
 from tuner.core.errors import RunError, TunerError, did_you_mean
 from tuner.core.outcome import Outcome
 from tuner.core.results import Value
-from tuner.execution import rehearsal
+from tuner.execution.repeating import run_here
 from tuner.execution.request import Request
 from tuner.execution.sameness import same_result
 from tuner.execution.store import Store
@@ -87,7 +87,7 @@ def _with_seed(cells: Sequence[Cell], runs: int, seed: int) -> tuple[list[Cell],
 def replay(study: Study, choice: Choice) -> Outcome:
     """Make the run in this thread. Users' exceptions pass through, for a debugger to catch."""
     try:
-        return rehearsal.run_here(study, choice.cell, choice.repetition)
+        return run_here(study, choice.cell, choice.repetition)
     except RunError as error:
         return Outcome("crashed", message=str(error))
 

@@ -45,7 +45,7 @@ def key_of(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Table:
+class DataTable:
     """A table's header and cells. Columns are given by position."""
 
     path: Path
@@ -80,12 +80,12 @@ class Table:
         codes, levels = self.text(column)
         return [levels[code] for code in codes.tolist()]
 
-    def take(self, rows: NDArray[Any]) -> "Table":
+    def take(self, rows: NDArray[Any]) -> "DataTable":
         files = None if self.files is None else self.files[rows]
         columns = [column.take(rows) for column in self.columns]
         return replace(self, columns=columns, lines=self.lines[rows], files=files)
 
-    def with_column(self, column: int, cells: Column) -> "Table":
+    def with_column(self, column: int, cells: Column) -> "DataTable":
         return replace(self, columns=[*self.columns[:column], cells, *self.columns[column + 1 :]])
 
     def refuse_total(self) -> None:
@@ -221,7 +221,7 @@ def read_table(
     headless: bool = False,
     sheet: str | None = None,
     remarks: re.Pattern[str] | None = None,
-) -> Table:
+) -> DataTable:
     """The table in a file. `known` holds keys of likely names, which help to find the header.
 
     If the table may be `headless`, a first row with numbers is data. Matches of `remarks` in a
@@ -256,7 +256,7 @@ def read_table(
     used = [c for c, name in enumerate(header) if name or body.columns[c].levels != [""]]
     header, columns = [header[c] for c in used], [body.columns[c] for c in used]
     separator = file.separator if file else None
-    return Table(path, header, columns, body.lines, form, line, separator, skipped)
+    return DataTable(path, header, columns, body.lines, form, line, separator, skipped)
 
 
 def _is_filled(cells: list[str]) -> bool:

@@ -1,18 +1,21 @@
-"""Making stored runs again, which shows what watching files cannot."""
+"""Single runs that are not stored: to check stored ones, to test repeatability and to debug."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import chdir, closing
 from typing import NamedTuple
 
 from tuner.core.outcome import Outcome
 from tuner.execution.crew import Crew
 from tuner.execution.jobs import Kit, job_of, runs_of
+from tuner.execution.performer import Performer
+from tuner.execution.processes import Supervisor
 from tuner.execution.records import Record, unpack
 from tuner.execution.sameness import differences, same_result
 from tuner.study.model import Cell, Study
 
 SHORT_SECONDS = 2.0  # what may be spent, unasked, on one heuristic and table of problems
 WITNESSES = 3  # fresh processes that must agree, lest chance be taken for a change
+CUTOFF = 10_000  # enough evaluations for two runs to drift apart
 
 
 class StoredRun(NamedTuple):
@@ -30,6 +33,20 @@ def made_by(crew: Crew, cell: Cell, repetition: int, cutoff: int | None = None) 
     records: list[Record] = []
     crew.execute(list(runs_of(cell, job_of(cell, cutoff=cutoff), [repetition])), records)
     return unpack(*records[0])
+
+
+def run_twice(crew: Crew, cell: Cell) -> Iterator[Outcome]:
+    """One run twice in one process, which also shows state that a run leaves to the next."""
+    for _ in range(2):
+        yield made_by(crew, cell, 0, CUTOFF if cell.heuristic.is_driven else None)
+
+
+def run_here(study: Study, cell: Cell, repetition: int) -> Outcome:
+    """Run in this very thread, where a debugger can follow. Exceptions are not caught."""
+    job = job_of(cell)
+    ((_, _, seed, change_seed),) = runs_of(cell, job, [repetition])
+    with closing(Supervisor()) as supervisor, chdir(study.folder):
+        return Performer(Kit.of(study), supervisor).prepare(job)(seed, change_seed, repetition)
 
 
 def contradiction(study: Study, run: StoredRun) -> Outcome | None:

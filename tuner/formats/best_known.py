@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from tuner.core.tables import Table, key_of, read_table
+from tuner.core.tables import DataTable, key_of, read_table
 from tuner.core.text import error_at
 
 NAMES = {"name", "instance", "instancename", "problem", "file", "filename"}
@@ -75,7 +75,7 @@ def read_best_known(path: Path) -> BestKnown:
     return BestKnown(path, entries)
 
 
-def _value_columns(table: Table) -> list[int]:
+def _value_columns(table: DataTable) -> list[int]:
     keys = list(map(key_of, table.header))
     if named := [keys.index(key) for key in VALUES if key in keys]:
         return named

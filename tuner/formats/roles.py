@@ -10,7 +10,7 @@ import numpy as np
 from tuner.core.errors import Prompt, Question, TunerError, did_you_mean
 from tuner.core.numerals import is_number, without_marks
 from tuner.core.rows import UNSAVED, Codes
-from tuner.core.tables import Table, key_of
+from tuner.core.tables import DataTable, key_of
 from tuner.core.text import quoted
 from tuner.formats.assemble import combine, some
 from tuner.formats.options import TableOptions
@@ -38,7 +38,7 @@ _SHOWN = 30  # columns in a question
 class Roles:
     """The columns' positions by role: one of `ANSWERS` or of `vocabulary.NAMES`, or "settings"."""
 
-    table: Table
+    table: DataTable
     columns: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
     source: str = ""  # the tool whose fixed format it is
     exported: bool = False  # by `tuner export`
@@ -150,7 +150,7 @@ def apply_options(roles: Roles, options: TableOptions) -> None:
         raise roles.error("--runs names the results. It does not go with --value.")
 
 
-def _columns_in(table: Table, option: str, text: str | None) -> list[int]:
+def _columns_in(table: DataTable, option: str, text: str | None) -> list[int]:
     if not text:
         return []
     keys, columns = list(map(key_of, table.header)), []

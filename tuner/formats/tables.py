@@ -12,7 +12,7 @@ from tuner.core.numerals import DecimalMark, is_number
 from tuner.core.problem import sign_of
 from tuner.core.results import ProblemInfo, Results
 from tuner.core.rows import MAX_ROWS
-from tuner.core.tables import Table, key_of, read_table
+from tuner.core.tables import DataTable, key_of, read_table
 from tuner.core.text import error_at, quoted
 from tuner.formats import shapes, tidy, tools
 from tuner.formats.assemble import combine, notes_on_gaps, reaches, runs_frame, some
@@ -48,7 +48,7 @@ def read_results(path: Path, options: TableOptions) -> Results:
     return replace(results, notes=notes, value_name=named, from_elsewhere=not roles.exported)
 
 
-def _open(path: Path, options: TableOptions) -> Table:
+def _open(path: Path, options: TableOptions) -> DataTable:
     if options.decimal not in _MARKS:
         raise TunerError(f"--decimal is . or , and not '{options.decimal}'.")
     if path.is_dir():
@@ -64,7 +64,7 @@ def _open(path: Path, options: TableOptions) -> Table:
     return replace(table, decimal=_MARKS[options.decimal])
 
 
-def _check_header(table: Table) -> None:
+def _check_header(table: DataTable) -> None:
     names = list(filter(None, table.header))
     # Names that are numbers may be settings or folds, unless the first is also in its column.
     if any(map(is_number, names)) and (

@@ -9,18 +9,18 @@ import numpy as np
 
 from tuner.core.numerals import is_number, without_marks
 from tuner.core.rows import HEAD, Column
-from tuner.core.tables import TOTALS, Table, key_of
+from tuner.core.tables import TOTALS, DataTable, key_of
 from tuner.core.text import quoted
 from tuner.formats import vocabulary as words
 from tuner.formats.assemble import some
 from tuner.formats.roles import Roles
 
 
-def _filled_cells(table: Table, row: int) -> list[str]:
+def _filled_cells(table: DataTable, row: int) -> list[str]:
     return [cell for column in table.columns if (cell := column.cell(row))]
 
 
-def _skip(table: Table, rows: list[int]) -> Table:
+def _skip(table: DataTable, rows: list[int]) -> DataTable:
     if not rows or len(rows) == len(table):
         return table
     skipped = [(int(table.lines[row]), _filled_cells(table, row)) for row in rows]
@@ -28,7 +28,7 @@ def _skip(table: Table, rows: list[int]) -> Table:
     return replace(rest, skipped=sorted(table.skipped + skipped))
 
 
-def without_frame(table: Table) -> Table:
+def without_frame(table: DataTable) -> DataTable:
     """The table without a row of units, closing rows such as `Average`, and remarks below."""
     labels, kept = table.columns[0], len(table)
     # An algorithm may well be called Mean or Max.
@@ -48,7 +48,7 @@ def without_frame(table: Table) -> Table:
     return _skip(table, [0] * has_units + list(range(kept, len(table))))
 
 
-def with_sections(table: Table) -> Table:
+def with_sections(table: DataTable) -> DataTable:
     """If titles divide the rows into sections, a further column `section` holds them."""
     header = list(filter(None, table.header))
     repeated = {line for line, cells in table.skipped if list(filter(None, cells)) == header}
@@ -113,7 +113,7 @@ def _fill_down(roles: Roles, names: set[int], notes: list[str]) -> None:
     notes.append(f"Empty cells in {roles.names(filled)} are taken to repeat the one above.")
 
 
-def _rows_saying(table: Table, column: int, keys: frozenset[str]) -> list[int]:
+def _rows_saying(table: DataTable, column: int, keys: frozenset[str]) -> list[int]:
     codes, levels = table.columns[column]
     says = np.array([isinstance(it, str) and key_of(it) in keys for it in levels])
     return list(np.flatnonzero(says[codes]))

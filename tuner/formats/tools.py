@@ -11,7 +11,7 @@ import numpy as np
 
 from tuner.core.errors import TunerError, choose
 from tuner.core.rows import Column
-from tuner.core.tables import Table, key_of, read_table
+from tuner.core.tables import DataTable, key_of, read_table
 from tuner.core.words import counted
 from tuner.formats.options import TableOptions
 from tuner.formats.roles import SETTING_PREFIX, Roles
@@ -99,7 +99,7 @@ def _read_only(path: Path) -> str:
     return f"{path.absolute().as_uri()}?mode=ro"
 
 
-def read_optuna_database(path: Path, name: str | None) -> Table:
+def read_optuna_database(path: Path, name: str | None) -> DataTable:
     """A study as its data frame, with a column for each objective's direction beside it."""
     import optuna
 
@@ -123,7 +123,9 @@ def read_optuna_database(path: Path, name: str | None) -> Table:
     if len(directions := {it.name.lower() for it in study.directions}) == 1:
         frame["goal"] = directions.pop()
     columns = [Column.of(cells.map(str).where(cells.notna(), "")) for _, cells in frame.items()]
-    return Table(path, list(frame.columns), columns, frame["number"].to_numpy(), f"study '{name}'")
+    return DataTable(
+        path, list(frame.columns), columns, frame["number"].to_numpy(), f"study '{name}'"
+    )
 
 
 def tables_in(folder: Path) -> list[Path]:
@@ -131,7 +133,7 @@ def tables_in(folder: Path) -> list[Path]:
     return sorted(path for path in files if not path.name.startswith((".", "~$")))
 
 
-def read_folder(folder: Path, sheet: str | None) -> Table:
+def read_folder(folder: Path, sheet: str | None) -> DataTable:
     """Its tables, one below the other, with a last column `table` for their names."""
     tables = [without_frame(read_table(path, KNOWN, sheet=sheet)) for path in tables_in(folder)]
     first, keys = tables[0], list(map(key_of, tables[0].header))

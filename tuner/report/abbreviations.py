@@ -13,7 +13,7 @@ MEANINGS = {
     "MNE": "mean cost of a success",
     "SNE": "standard deviation of the cost of a success",
     "MLN": "mean logarithm of the cost of a success",
-    "SLN": "standard deviation of that logarithm",
+    "SLN": "standard deviation of the logarithm of the cost of a success",
     "LNR": "minus the logarithm of the reliability",
     "FEO": "Feoktistov's criterion, the mean cost of a success divided by the reliability",
     "bog": "best of generation, averaged over the run",

@@ -15,7 +15,6 @@ from tuner.analysis.budget import best_within_budget, budget_column
 from tuner.analysis.impact import Impact
 from tuner.analysis.measures import DYNAMIC_MEASURES, MEASURES, measures_of
 from tuner.analysis.sample import STANDARD_NUMBERS
-from tuner.analysis.spread import deviations, medians
 from tuner.core.results import ReportSettings
 
 if TYPE_CHECKING:
@@ -65,8 +64,8 @@ def cells(findings: Findings) -> pd.DataFrame:
         label = f"reported.{name}" if name in ("runs", "failed", "heuristic") else name
         columns[label], columns[f"{label}_se"], _ = findings.estimate(name)
         if (measure := measures_of(sample)[name]).per_run:
-            columns[f"{label}_sd"] = deviations(sample, measure)
-            columns[f"{label}_median"] = medians(sample, measure)
+            columns[f"{label}_sd"] = measure.deviations(sample)
+            columns[f"{label}_median"] = measure.medians(sample)
     problem = _of_problems(findings, "label", sample.cell_problem)
     return _frame(findings, {"problem": problem}, sample.cell_configuration, columns)
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tuner.analysis.dynamic import CURVE_MEANS
+from tuner.analysis.measure import Measure
 from tuner.analysis.measures import measures_of
-from tuner.analysis.spread import deviations, medians
 from tuner.report.build import opens_with_refinement
 from tuner.report.document import Paragraph
 from tuner.report.findings import Findings
@@ -72,8 +72,8 @@ def _cells(findings: Findings) -> list[Json]:
         "measures": values,
         "se": errors,
     }
-    for key, statistic in ("sd", deviations), ("median", medians):
-        by_name = {name: numbers(statistic(sample, it)) for name, it in of_runs.items()}
+    for key, statistic in ("sd", Measure.deviations), ("median", Measure.medians):
+        by_name = {name: numbers(statistic(it, sample)) for name, it in of_runs.items()}
         columns[key] = _rows(by_name) or [{}] * sample.cells
     return _rows(columns)
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuner.core.errors import TunerError
-from tuner.core.tables import Table, key_of, read_table
+from tuner.core.tables import DataTable, key_of, read_table
 from tuner.core.text import error_at
 from tuner_problems.readers.lines import MAX_MAGNITUDE
 
@@ -33,7 +33,7 @@ def read_coordinates(path: Path) -> NDArray[np.float64]:
     return points
 
 
-def _columns(table: Table) -> list[int]:
+def _columns(table: DataTable) -> list[int]:
     names = set(map(key_of, table.header))
     x, y = table.find(X), table.find(Y)
     if "z" in names:
@@ -62,6 +62,6 @@ def _columns(table: Table) -> list[int]:
     raise error_at(table.path, table.header_line, problem)
 
 
-def _counts(table: Table, column: int) -> bool:
+def _counts(table: DataTable, column: int) -> bool:
     values = table.numbers(column)
     return values[0] in (0, 1) and bool((np.diff(values) == 1).all())

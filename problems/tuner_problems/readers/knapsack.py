@@ -9,17 +9,20 @@ from numpy.typing import NDArray
 
 from tuner.core.errors import TunerError, did_you_mean
 from tuner.core.rows import is_workbook
-from tuner.core.tables import Table, key_of, read_table
+from tuner.core.tables import DataTable, key_of, read_table
 from tuner.core.text import error_at, read_text
-from tuner_problems.readers.knapsack_items import ASK_FOR_LAYOUT, MAX_ITEMS, Items, capacity_in
-from tuner_problems.readers.knapsack_items import Layout as Layout
 from tuner_problems.readers.knapsack_lists import (
+    ASK_FOR_LAYOUT,
+    MAX_ITEMS,
+    ItemList,
+    capacity_in,
     find_blocks,
     is_list,
     is_multidimensional,
     read_block,
     read_list,
 )
+from tuner_problems.readers.knapsack_lists import Layout as Layout
 from tuner_problems.readers.lines import MAX_MAGNITUDE, Line
 from tuner_problems.readers.tsplib_sections import is_tsplib
 
@@ -90,7 +93,7 @@ def _start_of(path: Path, blocks: list[tuple[str, int]], block: str | int | None
     return blocks[(block or 1) - 1][1]
 
 
-def _read_columns(table: Table, layout: Layout | None) -> Items:
+def _read_columns(table: DataTable, layout: Layout | None) -> ItemList:
     if len(table) > MAX_ITEMS:
         raise TunerError(f"{table.path} has {len(table):,} items; the limit is {MAX_ITEMS:,}.")
     table.refuse_total()
@@ -105,10 +108,10 @@ def _read_columns(table: Table, layout: Layout | None) -> Items:
             raise error_at(table.path, table.header_line, problem + remedy)
         profit, weight = numeric
     profits, weights = _exact(table, profit), _exact(table, weight)
-    return Items(table.lines.tolist(), profits, weights, _capacity(table)).laid_out(layout)
+    return ItemList(table.lines.tolist(), profits, weights, _capacity(table)).laid_out(layout)
 
 
-def _exact(table: Table, column: int) -> list[float]:
+def _exact(table: DataTable, column: int) -> list[float]:
     values: list[float] = table.finite_numbers(column).tolist()
     words = table.numerals(column)
     return [
@@ -116,7 +119,7 @@ def _exact(table: Table, column: int) -> list[float]:
     ]
 
 
-def _capacity(table: Table) -> float | None:
+def _capacity(table: DataTable) -> float | None:
     """From a column that has it once or in every row, or from a line above the header."""
     stated = [
         (line, cells[1])

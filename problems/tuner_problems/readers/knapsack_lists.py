@@ -9,23 +9,44 @@ blocks     a name; `n`, `c`, `z` and `time` lines; then `id,profit,weight,x` lin
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from tuner.core.numerals import is_number
 from tuner.core.text import quoted
-from tuner_problems.readers.knapsack_items import (
-    ASK_FOR_LAYOUT,
-    MAX_ITEMS,
-    Items,
-    Layout,
-    capacity_in,
-)
 from tuner_problems.readers.lines import Line, numbered_lines
+
+Layout = Literal["profit weight", "weight profit"]
+
+MAX_ITEMS = 1_000_000
+ASK_FOR_LAYOUT = 'Set layout = "profit weight" or layout = "weight profit".'
 
 _BLOCK_SIZE = re.compile(r"\n[ \t]*[nN][ \t,;]+[0-9]+[ \t,;]*\n[ \t\n]*[cC][ \t,;]")
 _SEPARATORS = str.maketrans(",;", "  ")
+
+
+class ItemList(NamedTuple):
+    """What every layout of a knapsack file is read into."""
+
+    lines: Sequence[int]  # where each item is in the file
+    profits: Sequence[float]
+    weights: Sequence[float]
+    capacity: float | None
+    optimum: float | None = None
+
+    def laid_out(self, layout: Layout | None) -> "ItemList":
+        """The items, if they were read as `profit weight` from a file with this layout."""
+        if layout == "weight profit":
+            return self._replace(profits=self.weights, weights=self.profits)
+        return self
+
+
+def capacity_in(line: Line, word: str) -> float:
+    if (capacity := line.value(word)) < 0:
+        raise line.error(f"the capacity is {word}, but it cannot be negative.")
+    return capacity
 
 
 def is_list(path: Path, text: str) -> bool:
@@ -53,7 +74,7 @@ def is_multidimensional(path: Path, text: str) -> bool:
     return not problems and at == len(words)
 
 
-def read_list(path: Path, text: str, layout: Layout | None) -> Items:
+def read_list(path: Path, text: str, layout: Layout | None) -> ItemList:
     lines = numbered_lines(path, text)
     first = next(lines)
     words = first.text.split()
@@ -77,7 +98,7 @@ def read_list(path: Path, text: str, layout: Layout | None) -> Items:
 
 def _items(
     above: Line, lines: list[Line], count: int, capacity: float | None, *names: str
-) -> Items:
+) -> ItemList:
     lines = lines[:count]
     rows = [line.numbers(*names) for line in lines]
     if len(rows) < count:
@@ -87,7 +108,7 @@ def _items(
         )
     profit = names.index("profit")
     profits, weights = [row[profit] for row in rows], [row[profit + 1] for row in rows]
-    return Items([line.number for line in lines], profits, weights, capacity)
+    return ItemList([line.number for line in lines], profits, weights, capacity)
 
 
 def _expect_end(lines: list[Line], count: int) -> None:
@@ -97,7 +118,7 @@ def _expect_end(lines: list[Line], count: int) -> None:
         )
 
 
-def _with_solution(items: Items, rest: list[Line]) -> Items:
+def _with_solution(items: ItemList, rest: list[Line]) -> ItemList:
     """A solution is only checked to fit: nothing says that it is optimal."""
     count = len(items.lines)
     if rest and len(chosen := rest[0].text.split()) == count and set(chosen) <= {"0", "1"}:
@@ -112,7 +133,7 @@ def _with_solution(items: Items, rest: list[Line]) -> Items:
     return items
 
 
-def _evident_layout(line: Line, items: Items, capacity: float) -> Layout:
+def _evident_layout(line: Line, items: ItemList, capacity: float) -> Layout:
     """Both collections set the capacity to 50/101 of the total weight, which shows its column.
 
     Small totals could meet that rule by chance.
@@ -138,7 +159,7 @@ def find_blocks(text: str) -> list[tuple[str, int]]:
     return blocks
 
 
-def read_block(path: Path, text: str, start: int, layout: Layout | None) -> Items:
+def read_block(path: Path, text: str, start: int, layout: Layout | None) -> ItemList:
     lines = _block_lines(path, text, start)
     size = next(lines)
     count = size.amount(size.text.split()[-1], "items", MAX_ITEMS)

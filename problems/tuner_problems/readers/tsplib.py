@@ -16,7 +16,7 @@ from tuner.core.rows import is_workbook
 from tuner.core.text import read_text
 from tuner_problems.readers.coordinates import MAX_CITIES, MIN_CITIES, read_coordinates
 from tuner_problems.readers.lines import MAX_MAGNITUDE, Line, numbered_lines
-from tuner_problems.readers.tsplib_sections import Document, is_tsplib, parse
+from tuner_problems.readers.tsplib_sections import TsplibFile, is_tsplib, parse
 
 Metric = Literal["EUC_2D", "CEIL_2D", "ATT", "GEO", "EXPLICIT", "EUCLIDEAN"]
 Floats = NDArray[np.float64]
@@ -74,7 +74,7 @@ def read_tour(path: Path, cities: int) -> NDArray[np.int64]:
     if is_tsplib(text):
         document = parse(path, text, ["TOUR_SECTION"])
     else:
-        document = Document(
+        document = TsplibFile(
             path, sections={"TOUR_SECTION": list(islice(numbered_lines(path, text), cities + 2))}
         )
     if "DIMENSION" in document.entries and _dimension(document, MAX_CITIES, "cities") != cities:
@@ -92,7 +92,7 @@ def read_tour(path: Path, cities: int) -> NDArray[np.int64]:
     return tour
 
 
-def _dimension(document: Document, limit: int, what: str) -> int:
+def _dimension(document: TsplibFile, limit: int, what: str) -> int:
     line = document.entry("DIMENSION")
     if (cities := line.amount(line.text, what, limit)) < MIN_CITIES:
         raise line.error(f"a tour needs at least {MIN_CITIES} cities, not {cities}.")
@@ -112,7 +112,7 @@ def _positions(numbered: list[tuple[Line, float]], cities: int) -> NDArray[np.in
     return np.array(list(seen), np.int64) - first
 
 
-def _points(document: Document, key: str, cities: int) -> Floats:
+def _points(document: TsplibFile, key: str, cities: int) -> Floats:
     lines = document.section(key)
     if lines and lines[-1].text == "-1":
         lines = lines[:-1]
@@ -127,7 +127,7 @@ def _points(document: Document, key: str, cities: int) -> Floats:
     return points
 
 
-def _matrix(document: Document, cities: int, symmetric: bool) -> Floats:
+def _matrix(document: TsplibFile, cities: int, symmetric: bool) -> Floats:
     key, form = "EDGE_WEIGHT_SECTION", document.choice("EDGE_WEIGHT_FORMAT", MATRIX_FORMATS)
     lines = document.section(key)
     listed = MATRIX_FORMATS[form](*np.ogrid[:cities, :cities])

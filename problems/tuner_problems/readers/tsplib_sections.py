@@ -23,7 +23,7 @@ def is_tsplib(text: str) -> bool:
 
 
 @dataclass
-class Document:
+class TsplibFile:
     path: Path
     entries: dict[str, Line] = field(default_factory=dict)  # the line's text is the value
     sections: dict[str, list[Line]] = field(default_factory=dict)
@@ -56,14 +56,14 @@ class Document:
         )
 
 
-def parse(path: Path, text: str, sections: Collection[str]) -> Document:
+def parse(path: Path, text: str, sections: Collection[str]) -> TsplibFile:
     """The file's parts. A section other than those named is refused: it would change the task."""
     if (lines := text.count("\n")) > MAX_LINES:
         raise TunerError(
             f"{path} has {lines:,} lines; the limit is {MAX_LINES:,}. "
             "Put several distances on a line."
         )
-    document = Document(path)
+    document = TsplibFile(path)
     section: list[Line] | None = None
     ended = False
     for line in numbered_lines(path, text):

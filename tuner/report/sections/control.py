@@ -7,7 +7,6 @@ import numpy as np
 from tuner.analysis.arrays import Floats, places
 from tuner.analysis.control import Standings, against_control
 from tuner.analysis.measure import Measure
-from tuner.analysis.spread import deviations
 from tuner.core.errors import TunerError, did_you_mean
 from tuner.report.document import Entry, Number, Section, Table
 from tuner.report.findings import Findings
@@ -28,7 +27,7 @@ def section(findings: Findings) -> Section | None:
         return None
     sample, titles = findings.sample, _titles(findings, table)
     means = table.of_cells(table.measure.estimate(sample).value)
-    sds = table.of_cells(deviations(sample, table.measure))
+    sds = table.of_cells(table.measure.deviations(sample))
     names = short_names(findings)
     rows: list[list[Entry]] = [
         [names[problem], *_entries(*row)]
@@ -54,7 +53,7 @@ def as_json(findings: Findings) -> Json | None:
         return None
     sample, columns = findings.sample, []
     means = table.of_cells(table.measure.estimate(sample).value)
-    sds = table.of_cells(deviations(sample, table.measure))
+    sds = table.of_cells(table.measure.deviations(sample))
     for at, configuration in enumerate(table.configurations):
         lists = {"mean": means, "sd": sds, "rank": table.ranks, "p": table.p_values}
         counts = zip(("better", "same", "worse"), table.counts(at), strict=True)

@@ -4,22 +4,14 @@ import re
 from collections.abc import Iterator
 
 from tuner.analysis.measures import DYNAMIC_MEASURES, MEASURES
+from tuner.report.abbreviations import MEANINGS
 from tuner.report.document import Block, Label, Paragraph, Plot, Table
 from tuner.report.findings import Findings
 
 # Each stands by itself. Other measures in capitals, and dynamic ones, get their `meaning`.
-_MEASURES = {
+_MEASURES = MEANINGS | {
     "F": "the F criterion, which adds up how slow, how erratic and how unreliable runs are in "
     "reaching the target, on a logarithmic scale; lower is better",
-    "REL": "reliability, the share of attempts that reach the target",
-    "LNR": "minus the logarithm of the reliability",
-    "ERT": "expected running time, the cost of a success if failed runs are restarted",
-    "FEO": "Feoktistov's criterion, the mean cost of a success divided by the reliability",
-    "MNE": "mean number of evaluations (or other cost) of the successes",
-    "SNE": "standard deviation of the number of evaluations (or other cost) of the successes",
-    "MLN": "mean logarithm of the cost of the successes",
-    "SLN": "standard deviation of the logarithm of the cost of the successes",
-    "bog": "best of generation, averaged over a run",
     "offline": "offline performance, the best value of each period, averaged over the periods",
 }
 _STATISTICS = {
