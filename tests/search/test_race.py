@@ -266,7 +266,7 @@ def test_a_problem_that_nobody_solves_rules_nobody_out(simulate):
 
 def test_a_sorted_list_of_instances_does_not_mislead(simulate):
     def better_late(rng, instance, x):
-        return rng.randint(0, 9) + (200 if x else 100 if instance < 20 else 300)
+        return rng.randint(0, 9) + (200 if not x else 300 if instance < 20 else 100)
 
     winner = simulate(study(100, 1, points=2), Simulation(better_late, 1)).ranking.iloc[0]
     assert (winner["x"], winner["runs"]) == (1, 100)
