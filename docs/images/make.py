@@ -1,4 +1,4 @@
-"""Makes the README's two pictures from a real run: python docs/images/make.py (needs Chromium)."""
+"""Makes the README's two pictures from real runs: python docs/images/make.py (needs Chromium)."""
 
 import io
 import os
@@ -11,12 +11,9 @@ from rich.console import Console
 from rich.terminal_theme import MONOKAI
 
 import tuner
-from tuner.report.build import build_document
-from tuner.report.findings import Findings
-from tuner.report.terminal import print_document
 
 HERE = Path(__file__).resolve().parent
-STUDY = HERE.parents[1] / "studies" / "grid_tsp.toml"
+STUDIES = HERE.parents[1] / "studies"
 CHROMIUM = [
     *("chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
@@ -35,8 +32,8 @@ def screenshot(page, width, height):
 
 def save_terminal(report, folder):
     console = Console(file=io.StringIO(), record=True, width=80)
-    console.print("$ tuner grid studies/grid_tsp.toml\n", highlight=False)
-    print_document(build_document(Findings(report.results), short=True), console)
+    console.print("$ tuner refine studies/annealing.toml -j 1\n", highlight=False)
+    report.show(short=True, console=console)
     style = "font: 17px/1.35 'DejaVu Sans Mono', monospace; margin: 22px; color: #e6e6e6"
     layout = (
         f'<meta charset="utf-8"><body style="background: #1c2128"><pre style="{style}">{{code}}'
@@ -45,7 +42,7 @@ def save_terminal(report, folder):
     page = folder / "terminal.html"
     html = console.export_html(theme=MONOKAI, code_format=layout, inline_styles=True)
     page.write_text(html, encoding="utf-8")
-    picture = screenshot(page, 880, 1000).crop((0, 0, 876, 44 + 23 * lines))
+    picture = screenshot(page, 880, 1300).crop((0, 0, 876, 44 + 23 * lines))
     picture.quantize(64).save(HERE / "terminal.png", optimize=True)
 
 
@@ -53,15 +50,16 @@ def save_page(report, folder):
     """The top of the page, with its first figures beside it."""
     page = folder / "report.html"
     report.write(page)
-    whole, width, height = screenshot(page, 900, 3000), 900, 978
+    whole, width, height = screenshot(page, 900, 3300), 900, 1055
     picture = Image.new("RGB", (2 * width, height), "white")
-    for column, top in enumerate((0, 1465)):
+    for column, top in enumerate((0, 2030)):
         picture.paste(whole.crop((0, top, width, top + height)), (column * width, 0))
     picture.quantize(128).save(HERE / "report.png", optimize=True)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        study = tuner.grid(STUDY, store=Path(scratch, "runs.db"), quiet=True)
-        save_terminal(study, Path(scratch))
-        save_page(study, Path(scratch))
+        folder = Path(scratch)
+        tuned = tuner.refine(STUDIES / "annealing.toml", store=folder / "a.db", jobs=1, quiet=True)
+        save_terminal(tuned, folder)
+        save_page(tuner.grid(STUDIES / "grid_tsp.toml", store=folder / "b.db", quiet=True), folder)
