@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from tuner.analysis.measures import MEASURES
+from tuner.analysis.measures import MEASURES, ranking_measure
 from tuner.analysis.ranking import Ranking
 from tuner.core.outcome import Outcome
 from tuner.core.results import ProblemInfo
@@ -169,3 +169,13 @@ def test_the_winner_is_a_contender_whatever_a_race_dropped(make, dropped, expect
     ranking = Ranking(make.sample(best=[[[1, 2], [3, 4], [5, 6]]]), MEASURES["best"], dropped)
     assert ranking.order.tolist() == expected
     assert ranking.contender[ranking.winner]
+
+
+def test_rivals_that_a_race_dropped_keep_their_share_of_the_error_rate(make):
+    noise = np.tile([-1.0, 1.0], 10)
+    # The second trails by 2.5 standard errors: enough between two rivals, but not among twenty.
+    values = [noise, noise + 0.81, *(noise + 100 + each for each in range(18))]
+    alone, among = make.sample([values[:2]]), make.sample([values])
+    assert Ranking(alone, ranking_measure(alone)).contender.tolist() == [True, False]
+    raced = Ranking(among, ranking_measure(among), dropped=tuple(range(2, 20)))
+    assert np.flatnonzero(raced.contender).tolist() == [0, 1]

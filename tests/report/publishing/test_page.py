@@ -19,6 +19,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tuner.report.abbreviations import spelled_out
 from tuner.report.build import build_document
 from tuner.report.document import Document, Number, Paragraph, Section, Table
 from tuner.report.writers.glossary import terms_of
@@ -238,3 +239,10 @@ def test_a_term_is_explained_once_where_it_first_appears(findings, awkward):
     order = re.findall(pattern, as_html(document, terms_of(findings)))
     assert order == ["<p>", "<p>", "F", "ERT", "<table", "s.e."]
     assert "<dt>F<" not in as_html(document, terms_of(awkward))  # no measure there
+
+
+def test_a_term_that_a_caption_explains_is_not_explained_again(findings):
+    document = Document("t", spelled_out([Section("s", [Table(["ERT"], [["a"]])])]))
+    page = as_html(document, terms_of(findings))
+    assert "ERT: expected running time" in page
+    assert "<dt>ERT" not in page

@@ -250,3 +250,9 @@ def test_a_comparison_as_text_is_pointed_out(irace):
     scenario = irace("", 'n "" o (5, 10, 70)\nx "" r (0, 1) | n > 6')
     assert spec_of(scenario)["heuristics"]["target"]["x"]["when"] == "n == 70"
     assert "for 10 the comparison is FALSE" in " ".join(translate(scenario, scenario.parent).notes)
+
+
+def test_the_negation_of_an_inactive_comparison_is_not_true(irace, sample):
+    parameters = 'k "" c (a, b)\nm "" c (u, v) | k == "a"\nx "" r (0, 1) | !(m == "u")'
+    settings = sample(checked_study(irace("", parameters)).heuristics[0].space, 100)
+    assert {(each["k"], each.get("m")) for each in settings if "x" in each} == {("a", "v")}

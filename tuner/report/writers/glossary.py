@@ -41,10 +41,11 @@ def terms_of(findings: Findings) -> dict[str, str]:
 
 
 def take_terms(unexplained: dict[str, str], block: Block) -> dict[str, str]:
-    """Remove from `unexplained`, and return, the terms that the block uses."""
+    """Remove from `unexplained` the terms that the block uses. Return those it does not explain."""
     text = "\n".join(_texts(block))
     used = [it for it in unexplained if re.search(rf"(?<![\w=]){re.escape(it)}(?![\w=])", text)]
-    return {term: unexplained.pop(term) for term in used}
+    taken = {term: unexplained.pop(term) for term in used}
+    return {term: meaning for term, meaning in taken.items() if f"{term}: {meaning}" not in text}
 
 
 def _texts(block: Block) -> Iterator[str]:
