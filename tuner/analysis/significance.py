@@ -1,6 +1,7 @@
 """Tests between the runs of a few algorithms on one problem. Lower losses are better.
 
-They are written out because importing scipy.stats takes longer than a whole report.
+They are written out, and tested against scipy's, because importing `scipy.stats` takes four times
+as long as `scipy.special` (0.6 s of CPU against 0.15 s), which every report would pay.
 """
 
 from collections.abc import Sequence

@@ -2,15 +2,11 @@
 
 from tuner.api.replaying import Choice
 from tuner.execution.request import Request
-from tuner.execution.store import Store
+from tuner.execution.store import Store, views
 from tuner.execution.store.results import EACH
 from tuner.search.each_result import EachResult
 from tuner.search.result import Named, Refinement
 from tuner.study.model import Cell, Study
-
-_CONFIRMING = """
-    SELECT first, stop FROM shown JOIN cells ON cell = cells.id WHERE view = ? AND key = ?
-"""
 
 
 def recommended_run(
@@ -31,7 +27,7 @@ def recommended_run(
 def _recommendations(store: Store) -> list[tuple[str, Named]]:
     """With their views, the latest first. Those of `refine --each` are in the spec's order."""
     found: list[tuple[str, Named]] = []
-    for (view,) in store.database.query("SELECT name FROM views ORDER BY time DESC"):
+    for view in views.latest_first(store.database):
         if view == "refine" and (note := store.note(view)):
             found += [(view, it) for it in Refinement.model_validate(note).confirmed[:1]]
         elif view == EACH and (note := store.note(view)):
@@ -40,7 +36,7 @@ def _recommendations(store: Store) -> list[tuple[str, Named]]:
 
 
 def _stored(store: Store, view: str, cell: Cell, repetition: int | None) -> list[Choice]:
-    spans = store.database.query(_CONFIRMING, (view, cell.key))
+    spans = views.repetitions(store.database, view, cell.key)
     return [
         Choice(cell, number, outcome)
         for span in (spans if repetition is None else [(repetition, repetition + 1)])

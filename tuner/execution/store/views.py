@@ -77,9 +77,21 @@ def described(database: Database, name: str) -> dict[str, Any]:
 def notes(database: Database, name: str) -> list[str]:
     """What the reader of the view's report must be told."""
     cautions = json.loads(database.value("SELECT value FROM notes WHERE name = 'cautions'") or "{}")
-    is_shown = "SELECT 1 FROM shown JOIN cells ON cell = cells.id WHERE view = ? AND key = ?"
-    of_cells = [text for key, text in cautions.items() if database.value(is_shown, (name, key))]
+    of_cells = [text for key, text in cautions.items() if repetitions(database, name, key)]
     return [*described(database, name).get("notes", []), *of_cells]
+
+
+def latest_first(database: Database) -> list[str]:
+    """The names of the views."""
+    return [name for (name,) in database.query("SELECT name FROM views ORDER BY time DESC")]
+
+
+def repetitions(database: Database, name: str, key: str) -> list[SqlRow]:
+    """The spans (first, stop) of repetitions that the view shows of the cell with this key."""
+    return database.query(
+        "SELECT first, stop FROM shown JOIN cells ON cell = cells.id WHERE view = ? AND key = ?",
+        (name, key),
+    )
 
 
 def shown(database: Database, name: str) -> list[SqlRow]:
