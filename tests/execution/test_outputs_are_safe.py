@@ -81,6 +81,15 @@ def test_an_input_is_never_replaced(lab, study):
     assert Path("cities.csv").read_text() == "x,y\n0,0\n"
 
 
+def test_a_file_that_only_the_code_opens_is_an_input_too(lab):
+    lab.write("weights.csv", "7")
+    lab.write("own.py", "def solve(seed):\n    return float(open('weights.csv').read())\n")
+    lab.write("own.toml", 'runs = 1\n[heuristics.own]\ncall = "own.py:solve"\n')
+    with pytest.raises(tuner.TunerError, match="destroy an input"):
+        tuner.grid("own.toml", quiet=True).export("weights.csv", force=True)
+    assert Path("weights.csv").read_text() == "7"
+
+
 def test_a_full_disk_leaves_the_last_good_file(lab, study):
     study.write("report.md")
     before = {path: path.read_bytes() for path in lab.folder.iterdir() if path.is_file()}
