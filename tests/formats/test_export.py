@@ -14,6 +14,7 @@ from tuner.formats.assemble import runs_frame
 from tuner.formats.export import write_table
 from tuner.formats.options import TableOptions
 from tuner.formats.tables import read_results
+from tuner.report import frames
 from tuner.report.findings import Findings
 
 VALUES = [1, "1", True, "true", 0.1 + 0.2, 1.234, -5, "-5", "", "NA", "64,32", " a ", "'q'", "=1+1"]
@@ -71,14 +72,14 @@ def study(settings, dynamic=False):
 )
 def test_an_export_gives_the_same_ranking(tmp_path, suffix, settings, dynamic):
     before, path = Findings(study(settings, dynamic)), tmp_path / f"runs{suffix}"
-    write_table(before.run_table(), path)
+    write_table(frames.runs(before), path)
     after = Findings(read_results(path, TableOptions()))
     assert after.settings == settings
     assert after.results.problems == PROBLEMS
     assert repr(after.results.configurations) == repr(CONFIGURATIONS)
     runs = before.results.runs
     pd.testing.assert_frame_equal(after.results.runs[runs.columns], runs, check_exact=True)
-    pd.testing.assert_frame_equal(after.ranking, before.ranking, check_exact=True)
+    pd.testing.assert_frame_equal(frames.ranking(after), frames.ranking(before), check_exact=True)
 
 
 def test_text_is_never_a_formula(tmp_path):

@@ -9,6 +9,7 @@ from tuner.core.outcome import IMPROVEMENT, Details
 from tuner.core.results import Configuration, ProblemInfo, Results
 from tuner.formats.assemble import runs_frame
 from tuner.formats.ioh import read_ioh, write_ioh
+from tuner.report import frames
 from tuner.report.findings import Findings
 
 DAT = """evaluations raw_y x0
@@ -132,7 +133,10 @@ def test_public_logs(data):
     stated = [json.loads(path.read_text())["scenarios"][0]["runs"] for path in logs]
     assert results.runs["best"].tolist() == [run["best"]["y"] for runs in stated for run in runs]
     assert results.runs["success"].tolist() == (results.runs["best"] <= 1).tolist()
-    assert Findings(results).ranking["heuristic"].tolist() == ["HillClimber", "RandomSearch"]
+    assert frames.ranking(Findings(results))["heuristic"].tolist() == [
+        "HillClimber",
+        "RandomSearch",
+    ]
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from tuner.cli import run
 from tuner.core.errors import Question, TunerError
 from tuner.formats.options import TableOptions
 from tuner.formats.tables import read_results
+from tuner.report import frames
 from tuner.report.findings import Findings
 
 WIDE = "Data set,GA,SA\nf1,1.5,2.5\nf2,3.5,4.5\n"
@@ -236,7 +237,7 @@ def test_commas_in_parameters(read, text, expected):
 def test_failures_to_reach_a_target(read, text):
     findings = Findings(read(text))
     assert findings.rank_by == "F"
-    assert findings.ranking["score"].tolist() == pytest.approx([5.929138])
+    assert frames.ranking(findings)["score"].tolist() == pytest.approx([5.929138])
 
 
 @pytest.mark.parametrize("failure", ["inf", "-Inf", "1.79769e+308", "", "NA", "timeout"])
@@ -244,7 +245,7 @@ def test_a_failed_run_is_reported_and_cannot_win(read, failure):
     results = read(f"run,A,B\n1,1.5,2.5\n2,{failure},2.25\n3,{failure},9.5\n", goal="minimize")
     assert results.runs["status"].tolist() == ["ok", "crashed", "crashed", "ok", "ok", "ok"]
     assert "line 3 of column 'A'" in notes(results)
-    assert Findings(results).ranking["heuristic"].tolist() == ["B", "A"]
+    assert frames.ranking(Findings(results))["heuristic"].tolist() == ["B", "A"]
 
 
 def test_missing_and_duplicate_cells_are_reported(read):
@@ -270,7 +271,7 @@ def test_missing_and_duplicate_cells_are_reported(read):
 def test_public_tables(data, name, options, shape, ranks):
     results = read_results(data / f"results/{name}.csv", TableOptions("maximize", **options))
     assert (len(results.problems), len(results.configurations), len(results.runs)) == shape
-    leaders = Findings(results).ranking.head(len(ranks))
+    leaders = frames.ranking(Findings(results)).head(len(ranks))
     assert leaders["heuristic"].tolist() == list(ranks)
     for score, rank in zip(leaders["score"], ranks.values(), strict=True):
         assert rank is None or score == pytest.approx(rank, abs=1e-4)

@@ -5,6 +5,7 @@ from scipy import stats
 
 import tuner
 from tuner.core.errors import TunerError
+from tuner.report import frames
 from tuner.report.build import build_document
 from tuner.report.summary import as_json
 from tuner.report.writers.latex import as_latex
@@ -82,7 +83,7 @@ def test_a_control_that_the_results_chose_is_charged_for_all_pairs(make, rng):
     ]
     named, picked = (
         as_json(make.findings(studies * 2, control=it))["by_problem"]["columns"]
-        for it in (make.findings(studies).ranking["heuristic"][0], None)
+        for it in (frames.ranking(make.findings(studies))["heuristic"][0], None)
     )
     least = [min(it["p"][0] for it in columns[1:]) for columns in (named, picked)]
     assert least[0] < 1

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import tuner
+from tuner.report import frames
 from tuner.report.findings import Findings
 from tuner.report.summary import as_json
 
@@ -44,7 +45,7 @@ def test_json_has_the_documented_shape(findings):
 
 
 def test_the_run_table_has_a_column_a_parameter(findings):
-    lines = findings.run_table().to_csv(index=False).splitlines()
+    lines = frames.runs(findings).to_csv(index=False).splitlines()
     assert lines[0].startswith(
         "problem,heuristic,param.seed,rate,N,repetition,seed,status,success,evaluations,best,seconds"
     )
@@ -53,8 +54,8 @@ def test_the_run_table_has_a_column_a_parameter(findings):
 
 
 def test_frames_of_ranking_and_impact(findings):
-    assert findings.ranking[["rank", "heuristic", "seed"]].iloc[0].tolist() == [1, "h", 1]
-    assert findings.impact[["value", "lift", "lift_alone"]].values.tolist() == [
+    assert frames.ranking(findings)[["rank", "heuristic", "seed"]].iloc[0].tolist() == [1, "h", 1]
+    assert frames.impact(findings)[["value", "lift", "lift_alone"]].values.tolist() == [
         [1, 2, 2],
         [2, 0, 0],
     ]

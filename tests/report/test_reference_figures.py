@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import tuner
+from tuner.report import frames
 from tuner.report.findings import Findings
 
 STUDIES = Path(__file__).parents[2] / "studies"
@@ -46,7 +47,7 @@ def test_go_on_the_grid(grid_tsp):
 def test_fsa_judged_at_a_budget_of_3000(grid_tsp):
     results = grid_tsp.results
     shortened = Findings(replace(results, settings=replace(results.settings, budget=3000)))
-    cells = shortened.cells.query("heuristic == 'fsa'")
+    cells = frames.cells(shortened).query("heuristic == 'fsa'")
     assert_characteristics(cells, 0.901, 482, 553, 5.67, 6.14, 112)
 
 

@@ -8,13 +8,14 @@ from tuner.core.outcome import IMPROVEMENT, Details, Outcome
 from tuner.core.problem import Xor
 from tuner.core.results import ProblemInfo
 from tuner.formats.export import write_table
+from tuner.report import frames
 from tuner.report.summary import as_json
 
 KEYS = [("h", ("x", 1)), ("h", ("x", 2)), ("h", ("x", 3), ("best", "a")), "g"]
 
 
 def assert_same_ranking(findings, folder):
-    write_table(findings.run_table(), folder / "runs.csv")
+    write_table(frames.runs(findings), folder / "runs.csv")
     before, after = as_json(findings), tuner.load(folder / "runs.csv").as_json()
     assert before["ranking"][0]["contender"]
     for key in ("rank_by", "ranking", "impact"):

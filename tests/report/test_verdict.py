@@ -11,6 +11,7 @@ from tuner.core.errors import TunerError
 from tuner.core.outcome import Outcome
 from tuner.core.problem import Xor
 from tuner.core.results import ProblemInfo
+from tuner.report import frames
 from tuner.report.findings import Findings
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -53,7 +54,7 @@ def test_an_unreachable_target(make):
     cells = {"far": [Outcome("ok", False, 9, 7.5)] * 3, "near": make.hits([], 3)}
     findings = make.findings(cells, [ProblemInfo("p", target=-2)])
     assert "no run reached the target of -2; the best value found was 1" in make.report(findings)
-    assert findings.ranking["heuristic"].tolist() == ["near", "far"]
+    assert frames.ranking(findings)["heuristic"].tolist() == ["near", "far"]
 
 
 def test_a_single_configuration(make):
@@ -63,13 +64,13 @@ def test_a_single_configuration(make):
 def test_all_ties(make):
     findings = make.findings({("a", ("x", x)): make.values([0.1] * (3 + x)) for x in range(3)})
     assert "All 3 configurations tie, with a mean best value of 0.1." in make.report(findings)
-    assert findings.ranking["contender"].all()
+    assert frames.ranking(findings)["contender"].all()
 
 
 def test_a_single_run_proves_nothing(make):
     findings = make.findings({"a": make.values([1]), "b": make.values([9])})
     assert "no telling whether its lead is luck" in make.report(findings)
-    assert findings.ranking["contender"].all()
+    assert frames.ranking(findings)["contender"].all()
 
 
 def test_every_run_failed(make):
@@ -149,8 +150,8 @@ def test_any_runs_give_a_sound_report_or_a_clear_error(make, study, rank_by):
         assert "Cannot rank by" in str(error)
         return
     make.report(findings)
-    ranking = findings.ranking
-    assert len(findings.run_table()) == findings.cells["runs"].sum()
+    ranking = frames.ranking(findings)
+    assert len(frames.runs(findings)) == frames.cells(findings)["runs"].sum()
     assert ranking["reliable"][ranking["contender"] | ranking["effective"]].all()
     assert ranking["contender"].any() == (findings.ranked.winner is not None)
     assert ranking["contender"].head(1).sum() == ranking["contender"].any()
@@ -163,8 +164,8 @@ def test_values_come_with_their_gap_to_the_optimum(make):
         {"a": make.values([48, 49]), "b": make.values([50, 50])},
     ]
     findings = make.findings(cells, problems, rank_by="gap")
-    assert findings.cells["gap"].tolist() == pytest.approx([0.01, 0.5, 0.03, 0])
-    assert findings.ranking["score"].tolist() == pytest.approx([0.02, 0.25])
+    assert frames.cells(findings)["gap"].tolist() == pytest.approx([0.01, 0.5, 0.03, 0])
+    assert frames.ranking(findings)["score"].tolist() == pytest.approx([0.02, 0.25])
     report = make.report(make.findings(cells, problems))
     assert "its mean gap to the optimum is 2%" in report
     assert "low a -198.0 1.0 0 1.00" in report

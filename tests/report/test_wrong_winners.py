@@ -15,6 +15,7 @@ from tuner.core.errors import TunerError
 from tuner.core.outcome import Outcome
 from tuner.core.problem import NOISE, OUTSIDE, Xor
 from tuner.core.results import ProblemInfo
+from tuner.report import frames
 from tuner.report.findings import Findings
 from tuner.report.sections.verdict import sentences
 from tuner.report.wording import with_error
@@ -28,7 +29,7 @@ def verdict(findings):
 
 
 def order(findings):
-    return findings.ranking["heuristic"].tolist()
+    return frames.ranking(findings)["heuristic"].tolist()
 
 
 def changed(findings, **fields):
@@ -51,7 +52,7 @@ def test_one_that_fails_clearly_more_often_cannot_win(make, failure, words):
     cells = {"flaky": make.values([99] * 8) + [failure] * 22, "steady": make.values([100] * 30)}
     findings = make.findings(cells)
     assert order(findings) == ["steady", "flaky"]
-    assert findings.ranking["contender"].tolist() == [True, False]
+    assert frames.ranking(findings)["contender"].tolist() == [True, False]
     assert findings.ranked.problem_winners() == [(0, 1, 1)]
     report = make.report(findings)
     assert f"22 of 60 runs {words}, none of them the winner's" in report
@@ -80,7 +81,7 @@ def test_equally_flaky_rivals_are_seldom_accused(rng):
 def test_a_problem_without_any_result_supports_no_claim(make):
     easy = {"a": make.values([1] * 3), "b": make.values([2] * 3)}
     findings = make.findings([easy] * 9 + [easy | {"a": [make.crash] * 3}])
-    assert findings.ranking["contender"].all()
+    assert frames.ranking(findings)["contender"].all()
     assert not findings.ranked.beats(0, 1)
     assert "On 1 problem the winner has no result at all" in verdict(findings)
 
@@ -88,14 +89,14 @@ def test_a_problem_without_any_result_supports_no_claim(make):
 def test_a_problem_that_nobody_solves_leaves_the_scores_defined(make):
     solved = {"a": make.values([1, 3]), "b": make.values([7, 9])}
     findings = make.findings([solved, solved, dict.fromkeys("ab", [make.crash] * 2)])
-    assert findings.ranking["score"].tolist() == pytest.approx([2, 8])
+    assert frames.ranking(findings)["score"].tolist() == pytest.approx([2, 8])
 
 
 @pytest.mark.parametrize("rank_by", ["seconds", "cpu_seconds"])
 def test_a_timeout_costs_at_least_its_limit(make, rank_by):
     cells = {"risky": timed(0.03, 0.03) + timed(1, 1, status="timeout"), "steady": timed(0.11)}
     findings = make.findings(cells, rank_by=rank_by)
-    assert findings.ranking["score"].tolist() == pytest.approx([0.11, 0.515])
+    assert frames.ranking(findings)["score"].tolist() == pytest.approx([0.11, 0.515])
 
 
 @pytest.mark.parametrize(("settings", "penalty"), [({}, 10), ({"penalty": 2}, 2)])
@@ -108,14 +109,14 @@ def test_PAR_is_the_mean_over_instances_with_a_penalty_for_no_result(make, setti
     problems = [ProblemInfo(label, max_seconds=5) for label in "pqr"]
     findings = make.findings(cells, problems, rank_by="PAR", cost="seconds", **settings)
     expected = [(7 + 5 * penalty) / 3, (1 + 10 * penalty) / 3]
-    assert findings.ranking["score"].tolist() == pytest.approx(expected)
+    assert frames.ranking(findings)["score"].tolist() == pytest.approx(expected)
     assert f"is b, with a PAR{penalty} of" in make.report(findings)
 
 
 def test_PAR_charges_a_missed_target_by_the_cap_however_rare_success_is(make):
     problem = ProblemInfo("p", target=0, max_evaluations=100)
     findings = make.findings({"a": make.hits([40], 9, cap=7)}, [problem], rank_by="PAR")
-    assert (findings.ranked.winner, findings.ranking["score"][0]) == (0, pytest.approx(904))
+    assert (findings.ranked.winner, frames.ranking(findings)["score"][0]) == (0, pytest.approx(904))
 
 
 def often_against_much(make, **settings):
@@ -130,7 +131,7 @@ def often_against_much(make, **settings):
 )
 def test_where_ranks_and_magnitudes_disagree_nobody_is_better(make, overall, winner, other_score):
     findings = often_against_much(make, overall=overall)
-    assert (order(findings)[0], findings.ranking["score"][1]) == (
+    assert (order(findings)[0], frames.ranking(findings)["score"][1]) == (
         winner,
         pytest.approx(other_score),
     )
@@ -158,7 +159,7 @@ def test_the_default_average_follows_the_values(make):
 def test_a_geometric_mean_can_be_maximised(make):
     cells = [{"a": make.values([it]), "b": make.values([3])} for it in (2, 8)]
     findings = make.findings(cells, [ProblemInfo(it, "maximize") for it in "pq"])
-    assert findings.ranking["score"].tolist() == pytest.approx([4, 3])
+    assert frames.ranking(findings)["score"].tolist() == pytest.approx([4, 3])
 
 
 def test_mean_ranks_are_those_of_the_friedman_table(make, rng):
@@ -166,7 +167,7 @@ def test_mean_ranks_are_those_of_the_friedman_table(make, rng):
     cells = [dict(zip("abcd", map(make.values, rows), strict=True)) for rows in values]
     findings = changed(make.findings(cells), from_elsewhere=True)
     expected = sorted(stats.rankdata(values.mean(axis=2), axis=1).mean(axis=0))
-    assert findings.ranking["score"].tolist() == pytest.approx(expected)
+    assert frames.ranking(findings)["score"].tolist() == pytest.approx(expected)
     assert findings.comparison.mean_ranks == pytest.approx(expected)
 
 
@@ -286,8 +287,8 @@ def test_overshooting_the_target_is_no_merit(make):
     }
     findings = make.findings(cells, [ProblemInfo("p", target=1e-8)], rank_by="best")
     assert order(findings) == ["quick", "slow"]
-    assert findings.ranking["score"].tolist() == [1e-8, 1e-8]
-    assert findings.cells["best"].tolist() == [1e-12, 9e-9]
+    assert frames.ranking(findings)["score"].tolist() == [1e-8, 1e-8]
+    assert frames.cells(findings)["best"].tolist() == [1e-12, 9e-9]
 
 
 def test_with_single_runs_reliability_is_over_all_problems(make):
@@ -295,7 +296,7 @@ def test_with_single_runs_reliability_is_over_all_problems(make):
     cells += [dict.fromkeys("ab", make.hits([], 1))] * 5
     findings = make.findings(cells)
     assert (findings.rank_by, order(findings)) == ("PAR", ["a", "b"])
-    assert make.findings(cells, rank_by="REL").ranking["reliable"].all()
+    assert frames.ranking(make.findings(cells, rank_by="REL"))["reliable"].all()
     assert "eliable on" not in make.report(make.findings(cells, rank_by="F"))
 
 

@@ -15,8 +15,9 @@ from tuner.execution.sameness import differences
 from tuner.execution.store import Store, lock
 from tuner.execution.store.inputs import remembered, shortest_runs
 from tuner.study.inputs.learning import Inputs
+from tuner.study.inputs.owners import fitting, origins, with_versions
 from tuner.study.inputs.surroundings import is_touched
-from tuner.study.inputs.versions import SETTLING_SECONDS, Version, fitting, origins, with_versions
+from tuner.study.inputs.versions import SETTLING_SECONDS, Version
 from tuner.study.model import Study
 
 MAX_REPEATS = 8  # cells of one heuristic and table of problems: a change may spare some

@@ -16,6 +16,7 @@ from tuner.core.errors import TunerError
 from tuner.core.output import check_replaceable, replacing
 from tuner.core.results import Results
 from tuner.execution.progress import say
+from tuner.report import frames
 from tuner.report.build import build_document
 from tuner.report.findings import Findings
 from tuner.report.terminal import WIDTH, print_document
@@ -44,7 +45,7 @@ class Report:
     @cached_property
     def runs(self) -> pd.DataFrame:
         """A row a run: the table that `tuner export` writes."""
-        return self.trials if self._is_unfinished else self._findings.run_table()
+        return self.trials if self._is_unfinished else frames.runs(self._findings)
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -63,20 +64,20 @@ class Report:
         is_refined = self.results.provenance.get("search") in ("refine", "each")
         return bool(self.store and is_refined and self.results.runs.empty)
 
-    @property
+    @cached_property
     def cells(self) -> pd.DataFrame:
         """A row for each configuration on each problem, with every measure."""
-        return self._findings.cells
+        return frames.cells(self._findings)
 
-    @property
+    @cached_property
     def ranking(self) -> pd.DataFrame:
         """A row a configuration, best first, over all problems."""
-        return self._findings.ranking
+        return frames.ranking(self._findings)
 
-    @property
+    @cached_property
     def impact(self) -> pd.DataFrame:
         """A row for each value of each parameter."""
-        return self._findings.impact
+        return frames.impact(self._findings)
 
     def as_json(self) -> dict[str, Any]:
         """The object that `--json` prints."""

@@ -1,11 +1,9 @@
 """The numbers of a report, each computed when it is first asked for."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -26,11 +24,7 @@ from tuner.analysis.parameters import Parameter, heuristics_of, parameters_of
 from tuner.analysis.ranking import Ranking, measure_of_study
 from tuner.analysis.sample import Sample
 from tuner.core.results import Results
-from tuner.report import frames
 from tuner.report.wording import Labels
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _AVERAGES = {"value": "", "mean": "mean ", "geometric": "geometric mean ", "rank": "mean rank by "}
 
@@ -205,22 +199,3 @@ class Findings:
                 own[parameter.members] = self.effective_alone[parameter.members]
                 rows += impact_of(parameter, own)
         return rows
-
-    @cached_property
-    def ranking(self) -> pd.DataFrame:
-        """A row a configuration, best first and numbered from 0."""
-        return frames.ranking(self)
-
-    @cached_property
-    def cells(self) -> pd.DataFrame:
-        """A row a cell, with every measure and its standard error."""
-        return frames.cells(self)
-
-    @cached_property
-    def impact(self) -> pd.DataFrame:
-        """A row for each value of a varied parameter: jointly, and for its heuristic alone."""
-        return frames.impact(self)
-
-    def run_table(self) -> pd.DataFrame:
-        """A row a run, with all that is needed to rank them again."""
-        return frames.runs(self)

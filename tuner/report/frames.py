@@ -1,9 +1,7 @@
 """Findings as flat pandas frames, for the Python API and for export."""
 
-from __future__ import annotations
-
 from dataclasses import fields, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,9 +14,7 @@ from tuner.analysis.impact import Impact
 from tuner.analysis.measures import DYNAMIC_MEASURES, MEASURES, measures_of
 from tuner.analysis.sample import STANDARD_NUMBERS
 from tuner.core.results import ReportSettings
-
-if TYPE_CHECKING:
-    from tuner.report.findings import Findings
+from tuner.report.findings import Findings
 
 FrameColumns = dict[str, Any]
 
@@ -26,6 +22,7 @@ _FACTS = ("target", "optimum", "max_evaluations", "max_seconds")  # of a problem
 
 
 def ranking(findings: Findings) -> pd.DataFrame:
+    """A row a configuration, best first and numbered from 0."""
     if findings.refinement:
         return _confirmed(findings, findings.refinement["confirmed"])
     ranked, order = findings.ranked, findings.ranked.order
@@ -55,6 +52,7 @@ def _confirmed(findings: Findings, entries: list[FrameColumns]) -> pd.DataFrame:
 
 
 def cells(findings: Findings) -> pd.DataFrame:
+    """A row a cell, with every measure and its standard error."""
     sample = findings.sample
     columns: FrameColumns = {
         "runs": sample.runs,
@@ -71,6 +69,7 @@ def cells(findings: Findings) -> pd.DataFrame:
 
 
 def impact(findings: Findings) -> pd.DataFrame:
+    """A row for each value of a varied parameter: jointly, and for its heuristic alone."""
     joint = pd.DataFrame(findings.joint_impacts, columns=Impact._fields)
     joint["value"] = pd.Series([row.value for row in findings.joint_impacts], dtype=object)
     alone = pd.DataFrame(findings.lone_impacts, columns=Impact._fields)
@@ -78,6 +77,7 @@ def impact(findings: Findings) -> pd.DataFrame:
 
 
 def runs(findings: Findings) -> pd.DataFrame:
+    """A row a run, with all that is needed to rank them again."""
     sample, table = findings.sample, findings.results.runs
     columns: FrameColumns = {
         name: table[name].array

@@ -10,6 +10,7 @@ from tuner.api.report import Report
 from tuner.core.errors import TunerError
 from tuner.core.outcome import IMPROVEMENT, Details, Outcome
 from tuner.core.results import ProblemInfo
+from tuner.report import frames
 from tuner.report.summary import as_json
 
 PROBLEM = ProblemInfo("p", optimum=5.0, max_evaluations=100)
@@ -26,7 +27,7 @@ RUNS = {"a": [run((1, 15), (10, 6), (100, 5)), run((1, 99), (10, 14))], "b": [ru
 def test_known_answers(make):
     findings = make.findings(RUNS, [PROBLEM], targets=(0, 10, 1), rank_by="anytime")
     # The first run earns 1, 1/2 and 0 for its three targets, the second 1/2 for one.
-    assert findings.cells["anytime"].tolist() == pytest.approx([(1.5 / 3 + 0.5 / 3) / 2, 0])
+    assert frames.cells(findings)["anytime"].tolist() == pytest.approx([(1.5 / 3 + 0.5 / 3) / 2, 0])
     found = as_json(findings)["anytime"]
     assert found["targets"] == [10, 1, 0]
     assert [it["ERT"] for it in found["cells"]] == [[5.5, 110, 200], [None] * 3]
@@ -73,7 +74,7 @@ def test_overshooting_the_target_at_which_runs_stop_earns_nothing(make):
         for name, best in [("a", 5), ("b", 6)]
     }
     findings = make.findings(runs, [replace(PROBLEM, target=6)], targets=(1, 0), rank_by="anytime")
-    assert findings.cells["anytime"].tolist() == [0.5, 0.5]
+    assert frames.cells(findings)["anytime"].tolist() == [0.5, 0.5]
 
 
 @pytest.mark.parametrize(
@@ -126,8 +127,8 @@ def test_a_problem_that_nobody_solves_changes_no_score(make, rng, rank_by):
     unsolved = {it: make.hits([], 10) for it in costs}
     with_it, without = (make.findings(it, rank_by=rank_by) for it in ([*solved, unsolved], solved))
     columns = ["heuristic", "score", "se", "reliable", "effective", "contender"]
-    assert with_it.ranking[columns].equals(without.ranking[columns])
-    assert with_it.ranking["REL"].tolist() == pytest.approx([2 / 3] * 2)
+    assert frames.ranking(with_it)[columns].equals(frames.ranking(without)[columns])
+    assert frames.ranking(with_it)["REL"].tolist() == pytest.approx([2 / 3] * 2)
     text = make.report(with_it)
     assert "over 2 of 3 problems" in text
     assert "on p2, so the score leaves it out" in text
@@ -137,7 +138,7 @@ def test_where_each_misses_some_problem_they_are_ranked_on_each(make):
     good, poor, none = make.hits([10, 11, 12]), make.hits([90, 91, 92]), make.hits([], 3)
     studies = [{"a": poor, "b": good}] * 2 + [{"a": none, "b": poor}, {"a": good, "b": none}]
     findings = make.findings(studies)
-    assert findings.ranking[["heuristic", "score"]].to_numpy().tolist() == [
+    assert frames.ranking(findings)[["heuristic", "score"]].to_numpy().tolist() == [
         ["b", 1.25],
         ["a", 1.75],
     ]

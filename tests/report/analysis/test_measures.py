@@ -12,6 +12,7 @@ from tuner.core.errors import TunerError
 from tuner.core.outcome import IMPROVEMENT, Outcome
 from tuner.core.problem import Xor
 from tuner.core.results import ProblemInfo, ReportSettings
+from tuner.report import frames
 
 PROBLEM = ProblemInfo("p", "maximize", 10, 0, 5, changes=Xor(40, 8, 0.5, "evaluations"))
 
@@ -133,12 +134,12 @@ def test_a_reported_number_is_a_measure_with_a_direction(make):
 
 def test_a_number_that_a_heuristic_never_reports_is_not_made_up(make):
     findings = make.findings({"a": reporting(), "b": reporting(gain=2.0)}, rank_by="gain")
-    assert np.isnan(findings.cells["gain"][0])
+    assert np.isnan(frames.cells(findings)["gain"][0])
     assert findings.ranked.winner == 1
 
 
 def test_a_reported_F_does_not_replace_ours(make):
-    assert make.findings({"a": reporting(F=0.5)}).cells["reported.F"][0] == 0.5
+    assert frames.cells(make.findings({"a": reporting(F=0.5)}))["reported.F"][0] == 0.5
 
 
 def test_with_a_target_on_only_some_problems_values_are_ranked(make):

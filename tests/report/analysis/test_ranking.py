@@ -8,10 +8,11 @@ from tuner.analysis.measures import MEASURES, ranking_measure
 from tuner.analysis.ranking import Ranking
 from tuner.core.outcome import Outcome
 from tuner.core.results import ProblemInfo
+from tuner.report import frames
 
 
 def order(findings):
-    return "".join(findings.ranking["heuristic"])
+    return "".join(frames.ranking(findings)["heuristic"])
 
 
 def test_reliable_come_first_then_unreliable_then_undefined(make):
@@ -24,15 +25,15 @@ def test_reliable_come_first_then_unreliable_then_undefined(make):
         }
     )
     assert order(findings) == "abcd"
-    assert findings.ranking["score"].iloc[1] < findings.ranking["score"].iloc[0]
+    assert frames.ranking(findings)["score"].iloc[1] < frames.ranking(findings)["score"].iloc[0]
     for mark in ("reliable", "effective", "contender"):
-        assert findings.ranking[mark].tolist() == [True, False, False, False]
+        assert frames.ranking(findings)[mark].tolist() == [True, False, False, False]
 
 
 def test_reliable_means_strictly_above_the_threshold(make):
     cells = {"a": make.hits([5] * 21, 79), "b": make.hits([5] * 20, 80)}
-    assert make.findings(cells).ranking["reliable"].tolist() == [True, False]
-    assert make.findings(cells, reliability_above=0.1).ranking["reliable"].all()
+    assert frames.ranking(make.findings(cells))["reliable"].tolist() == [True, False]
+    assert frames.ranking(make.findings(cells, reliability_above=0.1))["reliable"].all()
 
 
 def test_over_several_problems_F_is_the_mean_and_reliability_is_counted(make):
@@ -45,8 +46,8 @@ def test_over_several_problems_F_is_the_mean_and_reliability_is_counted(make):
         ]
     )
     assert order(findings) == "abc"
-    assert findings.ranking["score"].iloc[0] == pytest.approx(np.log(10 * 1000 * 1000) / 3)
-    assert findings.ranking["reliable"].tolist() == [True, False, False]
+    assert frames.ranking(findings)["score"].iloc[0] == pytest.approx(np.log(10 * 1000 * 1000) / 3)
+    assert frames.ranking(findings)["reliable"].tolist() == [True, False, False]
 
 
 def test_no_problems_scale_dominates(make):
@@ -54,7 +55,7 @@ def test_no_problems_scale_dominates(make):
     huge = {"b": make.values([1e9, 1e9 + 1]), "a": make.values([2e9, 2e9 + 1])}
     findings = make.findings([small, huge, small], overall="rank")
     assert order(findings) == "ab"
-    assert findings.ranking["score"].tolist() == pytest.approx([4 / 3, 5 / 3])
+    assert frames.ranking(findings)["score"].tolist() == pytest.approx([4 / 3, 5 / 3])
     winners = [cell for _, cell, _ in findings.ranked.problem_winners()]
     assert findings.sample.cell_configuration[winners].tolist() == [1, 0, 1]
 
@@ -63,9 +64,9 @@ def test_each_problem_has_its_own_goal(make):
     problems = [ProblemInfo("low"), ProblemInfo("high", "maximize")]
     low, high = make.values([1, 2]), make.values([8, 9])
     findings = make.findings([{"b": high, "a": low}, {"b": low, "a": high}], problems)
-    assert findings.ranking["score"].tolist() == [1, 2]
+    assert frames.ranking(findings)["score"].tolist() == [1, 2]
     assert order(findings) == "ab"
-    assert findings.cells["best"].tolist() == [8.5, 1.5, 1.5, 8.5]
+    assert frames.cells(findings)["best"].tolist() == [8.5, 1.5, 1.5, 8.5]
 
 
 def test_with_one_run_a_cell_the_score_is_friedmans_mean_rank(make, rng):
@@ -79,7 +80,7 @@ def test_with_one_run_a_cell_the_score_is_friedmans_mean_rank(make, rng):
 def test_a_failed_run_counts_as_the_worst_value_seen(make, goal, failure):
     cells = {"a": [*make.values([4]), failure], "b": make.values([0, 10])}
     findings = make.findings(cells, [ProblemInfo("p", goal)])
-    assert findings.cells["best"][0] == (7 if goal == "minimize" else 2)
+    assert frames.cells(findings)["best"][0] == (7 if goal == "minimize" else 2)
     assert order(findings) == "ba"
 
 
@@ -109,7 +110,7 @@ def test_unequal_numbers_of_runs_do_not_shift_the_ranks(make):
 
 def test_a_single_run_among_repeated_ones_can_be_dropped(make, rng):
     cells = {"a": make.values(rng.normal(size=30)), "b": make.values([50])}
-    assert make.findings(cells).ranking["contender"].tolist() == [True, False]
+    assert frames.ranking(make.findings(cells))["contender"].tolist() == [True, False]
 
 
 def test_without_Fs_bound_the_contenders_are_the_effective_set(make, rng):
@@ -141,9 +142,9 @@ def test_measures_of_the_successes_are_not_won_by_failing(make, rank_by, failure
     easy, hard = make.hits([10, 11, 12, 13, 14, 15]), make.hits([900, 1000])
     findings = make.findings({"b": [*easy, failure, failure], "a": easy + hard}, rank_by=rank_by)
     assert order(findings) == "ab"
-    own = findings.cells[rank_by]
-    assert own[0] == make.findings({"b": easy}).cells[rank_by][0] < own[1]
-    assert findings.ranking["score"].iloc[0] == pytest.approx(own[1])
+    own = frames.cells(findings)[rank_by]
+    assert own[0] == frames.cells(make.findings({"b": easy}))[rank_by][0] < own[1]
+    assert frames.ranking(findings)["score"].iloc[0] == pytest.approx(own[1])
     assert f"with charged {rank_by}" in make.report(findings)
 
 

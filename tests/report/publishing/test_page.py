@@ -19,6 +19,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tuner.report import frames
 from tuner.report.abbreviations import spelled_out
 from tuner.report.build import build_document
 from tuner.report.document import Document, Number, Paragraph, Section, Table
@@ -148,7 +149,9 @@ def seen(request, page, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def ranking(findings):
-    table = findings.ranking[["rank", "heuristic", "score", "ERT", "contender", "effective"]]
+    table = frames.ranking(findings)[
+        ["rank", "heuristic", "score", "ERT", "contender", "effective"]
+    ]
     params = [findings.results.configurations[it].params for it in findings.ranked.order]
     names = {"T0": "T0", "weight": "F", "N": "N", "gdc": "gdc"}
     return table.assign(**{k: [it.get(v, np.nan) for it in params] for k, v in names.items()})

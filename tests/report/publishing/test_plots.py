@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from tuner.core.problem import Xor
 from tuner.core.results import ProblemInfo
+from tuner.report import frames
 from tuner.report.build import build_document
 from tuner.report.writers.drawing import as_svg
 from tuner.report.writers.layout import plots_in
@@ -56,7 +57,7 @@ def test_each_kind_of_study_gets_its_plots(tuning, awkward, dynamic):
 def test_the_ranking_plot_shows_the_tables_scores(tuning):
     (axes,) = drawn(plots(tuning)["ranking"])
     dots = np.vstack([line.get_xydata() for line in axes.lines if line.get_marker() == "o"])
-    assert dots[np.argsort(dots[:, 1]), 0] == pytest.approx(tuning.ranking["score"][:15])
+    assert dots[np.argsort(dots[:, 1]), 0] == pytest.approx(frames.ranking(tuning)["score"][:15])
 
 
 def test_run_lengths_reach_the_reliability(make):

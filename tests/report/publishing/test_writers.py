@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from tuner.core.errors import TunerError
+from tuner.report import frames
 from tuner.report.document import Bar, Document, Number, Paragraph, Section, Sparkline, Table
 from tuner.report.summary import as_json
 from tuner.report.writers import write_figures, write_report
@@ -80,7 +81,7 @@ def test_tables_and_json_hold_the_ranking(awkward, awkward_names, tmp_path):
     for name in ("r.csv", "r.XLSX", "r.json"):
         write_report(awkward, tmp_path / "new" / name)
     scores = pd.read_csv(tmp_path / "new/r.csv")["score"]
-    assert scores.tolist() == pytest.approx(awkward.ranking["score"].tolist())
+    assert scores.tolist() == pytest.approx(frames.ranking(awkward)["score"].tolist())
     cells = [row[1] for row in openpyxl.load_workbook(tmp_path / "new/r.XLSX").active.rows][1:]
     assert [(cell.value, cell.data_type) for cell in cells] == [(it, "s") for it in awkward_names]
     written = json.loads((tmp_path / "new/r.json").read_text(encoding="utf-8"))

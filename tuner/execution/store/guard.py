@@ -23,7 +23,8 @@ from tuner.study.inputs.files import path_of, stamp_of
 from tuner.study.inputs.indirect import RECIPES
 from tuner.study.inputs.learning import Inputs, bare_names
 from tuner.study.inputs.named import is_program, is_script
-from tuner.study.inputs.versions import UNSURE, File, Owner, Version
+from tuner.study.inputs.owners import Owner
+from tuner.study.inputs.versions import UNSURE, File, Version
 from tuner.study.model import Cell, Study
 
 DELIVERY_SECONDS = 1.5  # the longest that the news of a run's end takes to get here

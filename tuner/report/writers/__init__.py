@@ -9,6 +9,7 @@ from pathlib import Path
 from tuner.core.errors import TunerError
 from tuner.core.output import check_replaceable, replacing
 from tuner.formats.export import write_table
+from tuner.report import frames
 from tuner.report.build import build_document
 from tuner.report.findings import Findings
 from tuner.report.summary import as_json
@@ -35,7 +36,7 @@ def write_report(
     """Write the format that the suffix names. Markdown and LaTeX link to the `figures` folder."""
     check_suffix(path)
     if path.suffix.lower() in TABLES:
-        write_table(findings.ranking, path, force)
+        write_table(frames.ranking(findings), path, force)
     else:
         with replacing(path, force) as draft:
             draft.write_text(_text(findings, path, figures), "utf-8", "backslashreplace")

@@ -13,7 +13,8 @@ from tuner.study.command import PLACEHOLDER, placeholders
 from tuner.study.folder import MAX_FILES, files_among
 from tuner.study.inputs.files import drop_if_stale, name_of, path_of
 from tuner.study.inputs.named import Finder, is_program
-from tuner.study.inputs.versions import UNSURE, File, Owner, Version, code_of, looked_at
+from tuner.study.inputs.owners import Owner, code_of
+from tuner.study.inputs.versions import UNSURE, File, Version, looked_at
 from tuner.study.model import Cell, Heuristic, Study
 
 MAX_OUTPUTS = 1000  # a version remembers so many, in case runs also read them

@@ -11,7 +11,7 @@ from tuner.study.code.importer import sources_of
 from tuner.study.folder import files_among
 from tuner.study.inputs.files import entries_below, is_users, path_of
 from tuner.study.inputs.named import is_program
-from tuner.study.inputs.versions import Owner, code_of
+from tuner.study.inputs.owners import Owner, code_of
 from tuner.study.model import Study
 
 MAX_ENTRIES = 20_000  # the nearest ones, which take some hundredths of a second

@@ -7,7 +7,7 @@ runs are outdated, and count again if the edit is undone.
 
 import json
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -19,12 +19,9 @@ from tuner.study.code.reachable import fingerprints
 from tuner.study.code.sources import read_module
 from tuner.study.inputs.files import path_of, stamp_of
 from tuner.study.keys import digest, file_digest
-from tuner.study.model import Components, Heuristic, Loadable, ProblemCase, Study
 
 UNSURE = "?"  # a stamp or content that equals no file's
 SETTLING_SECONDS = 2  # on some file systems, a second write so soon leaves the same stamp
-
-Owner = Heuristic | ProblemCase
 
 
 class File(NamedTuple):
@@ -44,7 +41,7 @@ Files = dict[str, File]  # by name, relative to the study's folder
 @dataclass(eq=False)
 class Version:
     origin: str  # the code whose inputs these are
-    changes: Components = field(default_factory=dict)  # what it adds to the cells' keys
+    changes: Mapping[str, str] = field(default_factory=dict)  # what it adds to the cells' keys
     files: Files = field(default_factory=dict)
     outputs: set[str] = field(default_factory=set)  # files that runs write
     used: float = 0.0  # when a study last ran with it; 0 if never
@@ -107,52 +104,3 @@ def looked_at(path: Path, before: File) -> File:
         content = file_digest(path)
     is_same = before.code is None or content == before.content
     return File(stamp, content, before.code if is_same else UNSURE)
-
-
-def code_of(owner: Owner) -> Loadable | None:
-    return owner.code if isinstance(owner, Heuristic) else owner.objective
-
-
-def origins(study: Study) -> dict[Owner, str]:
-    """The heuristics and problems that run the user's code, each with a name for that code."""
-    found: dict[Owner, str] = {}
-    for heuristic in study.heuristics:
-        if not heuristic.builtin:
-            found[heuristic] = digest(
-                " ".join([heuristic.identity, *heuristic.components.values()])
-            )
-    for problem in study.problems:
-        if problem.objective:
-            code = [it for name, it in problem.components.items() if name.endswith("(objective)")]
-            found[problem] = digest(" ".join(code))
-    return found
-
-
-def fitting(owner: Owner, origin: str, stored: Sequence[Version], folder: Path) -> list[Version]:
-    """The stored versions that the files are in now, the latest first, or else a new one."""
-    function = code_of(owner)
-    # A changing problem has a second function, for its environments.
-    is_changing = isinstance(owner, ProblemCase) and owner.info.changes
-    own = [it for it in stored if it.origin == origin] or [Version(origin)]
-    outputs = {name for version in stored for name in version.outputs}
-    now = []
-    for version in sorted(own, key=lambda it: -it.used):
-        if isinstance(function, ModuleCode) and not is_changing:
-            version.function = function
-        version.outputs = outputs - version.files.keys()
-        now.append(version.as_it_is(folder, len(own)))
-    return [version for version in now if version.used] or now[:1]
-
-
-def with_versions(study: Study, versions: Mapping[Owner, Version]) -> Study:
-    """The study with the keys of these versions of its inputs."""
-    renewed = {
-        owner: replace(owner, components={**owner.components, **version.changes})
-        for owner, version in versions.items()
-    }
-    return replace(
-        study,
-        problems=tuple(renewed.get(it, it) for it in study.problems),  # type: ignore[misc]
-        heuristics=tuple(renewed.get(it, it) for it in study.heuristics),  # type: ignore[misc]
-        inputs={renewed[owner]: version for owner, version in versions.items()},
-    )
