@@ -74,7 +74,7 @@ def test_an_export_gives_the_same_ranking(tmp_path, suffix, settings, dynamic):
     before, path = Findings(study(settings, dynamic)), tmp_path / f"runs{suffix}"
     write_table(frames.runs(before), path)
     after = Findings(read_results(path, TableOptions()))
-    assert after.settings == settings
+    assert after.settings == (replace(settings, rank_by=before.rank_by) if dynamic else settings)
     assert after.results.problems == PROBLEMS
     assert repr(after.results.configurations) == repr(CONFIGURATIONS)
     runs = before.results.runs

@@ -95,7 +95,7 @@ def runs(findings: Findings) -> pd.DataFrame:
     settings = replace(findings.settings, paired=sample.paired or None, targets=())
     if sample.from_elsewhere and findings.ranked.scores.kind == "rank":
         settings = replace(settings, overall="rank")  # which an export would not get by default
-    if any(it.optimum_moves for it in sample.problems):  # a table does not show that it does
+    if any(it.changes for it in sample.problems):  # how they do decides the default measure
         settings = replace(settings, rank_by=findings.rank_by)
     columns |= _settings_columns(settings)
     problem = _of_problems(findings, "label", sample.problem)
