@@ -68,6 +68,43 @@ def slow(seed, x):
     return x
 
 
+def knobs(seed, size, **x):
+    # Of many parameters, two are worth changing, two are best left alone, and the rest are idle.
+    loss = 2 * (x["x3"] - 0.9) ** 2 + 0.3 * (x["x7"] - 0.1)
+    loss += (x["x1"] - 0.5) ** 2 + abs(x["x2"] - 0.5)
+    return size * math.exp(loss + random.Random(seed).gauss(0, 0.05))
+
+
+def taste(seed, wish, x=0.0):
+    return 1 + (x - wish) ** 2 + random.Random(seed).gauss(0, 0.01)
+
+
+def reckless(seed, x=0.0):
+    rng = random.Random(seed)
+    if rng.random() < 0.3 * (x > 0.2):
+        raise MemoryError
+    return 100 - 50 * (x > 0.2) + rng.gauss(0, 0.01)
+
+
+def lopsided(seed, number, fast=False, x=0.5):
+    usual = 10 + random.Random(seed).gauss(0, 0.1)
+    return usual * ((0.7 if number % 5 else 100) if fast else 1)
+
+
+def timed(seed, max_seconds, size, x=0.9):
+    seconds = size * math.exp(6 * (x - 0.2) ** 2 + random.Random(seed).gauss(0, 0.3))
+    return {"seconds": min(seconds, max_seconds), "success": seconds < max_seconds}
+
+
+def sleeper(seed, x=0.1):
+    time.sleep(0.002 if x < 0.5 else 60)
+    return 1
+
+
+def needle(seed, x, y):
+    return (x, y) != (0.123, 0.456)
+
+
 def broken(seed, x):
     raise KeyError("no such thing")
 

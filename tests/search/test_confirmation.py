@@ -60,3 +60,45 @@ def normal(rng, problem):
 )
 def test_the_interval_covers_the_true_score(name, truth, problems, runs, draw):
     assert 0.92 < coverage(name, truth, problems, runs, draw) < 0.975
+
+
+def held_out(values, name="best", average="geometric"):
+    """The confirmation of two settings, given their values by problem, setting and repetition."""
+    problems, _, repetitions = values.shape
+    sample = Sample(
+        [ProblemInfo(str(index)) for index in range(problems)],
+        2,
+        np.repeat(np.arange(problems), 2 * repetitions),
+        np.tile(np.repeat([0, 1], repetitions), problems),
+        np.ones(values.size, bool),
+        np.full(values.size, np.nan),
+        dict.fromkeys(("evaluations", "best", "seconds"), values.ravel()),
+        None,
+        ReportSettings(),
+    )
+    return Confirmation(sample, replace(MEASURES[name], overall=average), "held_out")
+
+
+@pytest.mark.parametrize("average", ["mean", "geometric", "rank"])
+@pytest.mark.parametrize("problems", [3, 15])
+def test_held_out_verdicts_hold_their_error_rate_and_have_power(problems, average):
+    """Settings differ on each instance, far beyond the noise, but not over all of them."""
+    rng, verdicts = np.random.default_rng(0), {0: [], 4: []}
+    for lead, studies in (0, 700), (4, 20):
+        for _ in range(studies):
+            logs = rng.normal(0, 1, (problems, 1, 1)) + rng.normal(0, 0.5, (problems, 2, 1))
+            logs = logs + rng.normal(0, 0.05, (problems, 2, 4)) + [[0], [lead]]
+            verdicts[lead].append(held_out(np.exp(logs), average=average).verdict(1)[0])
+    assert np.mean(np.array(verdicts[0]) != "unclear") <= 0.07
+    assert problems == 3 or set(verdicts[4]) == {"better"}
+
+
+def test_one_huge_defeat_does_not_hide_many_small_ones():
+    values = np.tile([[1.0], [2.0]], (30, 1, 1)) * np.arange(1, 31)[:, None, None]
+    values[0, 1] = 1e6
+    confirmation = held_out(values, "seconds", "mean")
+    comparison = confirmation.comparison("defaults", 1)
+    assert comparison.verdict == "better"
+    assert 0 < comparison.low < comparison.gain <= comparison.high
+    assert comparison.percent_high <= 100
+    assert (confirmation.interval()[0] >= 0).all()

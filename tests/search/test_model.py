@@ -8,6 +8,7 @@ from tuner.search.model.kernel import Kernel
 from tuner.search.model.law import AT_LEAST, EXACT, NEVER, Law, Runs, pulls, quantile
 from tuner.search.model.process import KernelSurrogate
 from tuner.search.model.response import Observations, TimeResponse, ValueResponse
+from tuner.study.axes import Range
 
 
 def f_of(lengths):
@@ -16,7 +17,7 @@ def f_of(lengths):
 
 def test_the_kernel_gradient_matches_differences():
     rng = np.random.default_rng(0)
-    kernel, points = Kernel([0, 3, 0]), rng.random((12, 3))
+    kernel, points = Kernel([0, 3, 0], {0: Range(1, 20, integer=True)}), rng.random((12, 3))
     points[:4, 2] = np.nan
     features, direction = kernel.features(points), rng.normal(size=(12, 12))
     direction += direction.T
@@ -54,7 +55,7 @@ def test_recovers_f_from_cut_off_runs_on_unequal_problems():
     lengths = rng.exponential(np.exp(truth[point] + 2 * problem - 1))
     limit = np.exp(6.0 + 2 * problem - 1) * np.where(rng.random(4000) < 0.125, 8, 1)
     kind = np.where(lengths < limit, EXACT, AT_LEAST)
-    model = KernelSurrogate([0], TimeResponse(f_of, np.full(2, 1e6), 0.2))
+    model = KernelSurrogate(Kernel([0], {}), TimeResponse(f_of, np.full(2, 1e6), 0.2))
     model.fit(points, Observations(point, problem, np.minimum(lengths, limit), kind, limit))
     assert model.loss(points) == pytest.approx(truth, abs=0.25)
     assert model.offsets == pytest.approx([-1, 1], abs=0.1)
@@ -65,7 +66,7 @@ def test_outliers_and_many_points_leave_the_optimum_in_place(monkeypatch):
     rng = np.random.default_rng(3)
     points = rng.random((600, 2))
     values = ((points - 0.6) ** 2).sum(1) + rng.normal(0, 0.01, 600) + 1e9 * (points[:, 0] < 0.1)
-    model, zeros = KernelSurrogate([0, 0], ValueResponse()), np.zeros(600, int)
+    model, zeros = KernelSurrogate(Kernel([0, 0], {}), ValueResponse()), np.zeros(600, int)
     model.fit(points, Observations(np.arange(600), zeros, values, zeros + EXACT, zeros + np.inf))
     assert len(model.points) == 100
     assert points[model.loss(points).argmin()] == pytest.approx([0.6, 0.6], abs=0.08)

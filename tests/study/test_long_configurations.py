@@ -1,4 +1,6 @@
 import tuner
+from tuner.api.studies import checked_study
+from tuner.execution.trial import describe
 
 
 def total(seed, **switches):
@@ -22,3 +24,12 @@ def test_a_long_configuration_is_named_by_its_differences_from_the_defaults(tmp_
 
 def test_a_short_one_is_named_in_full(tmp_path):
     assert "h (s1=0 s2=0 s3=0)" in report_of(3, tmp_path)
+
+
+def test_messages_name_a_long_configuration_likewise():
+    switches = {f"s{index}": {"values": [0, 1], "default": 0} for index in range(7)}
+    study = checked_study({"heuristics": {"h": {"call": total, **switches}}})
+    cell = study.cell(
+        study.problems[0], study.heuristics[0], dict.fromkeys(switches, 0) | {"s3": 1}
+    )
+    assert describe(cell) == "h(s3=1, the rest at their defaults)"

@@ -5,7 +5,7 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 
-from tuner.core.words import counted
+from tuner.core.words import MOST_IN_FULL, counted
 from tuner.execution.errors import AllCrashed
 from tuner.study.model import Cell
 
@@ -30,7 +30,13 @@ def spread(cells: Sequence[Cell], runs: Sequence[int]) -> list[int]:
 
 
 def describe(cell: Cell) -> str:
-    params = ", ".join(f"{name}={json.dumps(value)}" for name, value in cell.params.items())
+    """A long configuration is given by its differences from the defaults."""
+    is_long = len(cell.params) > MOST_IN_FULL
+    shown = cell.heuristic.space.changed(cell.params) if is_long else cell.params
+    words = [f"{name}={json.dumps(value)}" for name, value in shown.items()]
+    if len(shown) < len(cell.params):
+        words.append(f"{'the rest' if shown else 'all'} at their defaults")
+    params = ", ".join(words)
     is_blank = cell.problem.outline is None and not cell.problem.params
     name = f"{cell.heuristic.label}({params})" if params else cell.heuristic.label
     return f"{name}{'' if is_blank else f' on {cell.problem.label}'}"

@@ -8,6 +8,7 @@ import numpy as np
 from tuner.analysis.arrays import rounding_error
 from tuner.analysis.parameters import Parameter
 from tuner.core.results import Configuration, Value
+from tuner.core.words import MOST_IN_FULL
 from tuner.report.document import Label, Number
 
 UNDEFINED = Number("-", None)
@@ -103,8 +104,6 @@ class Labels:
     Where those are many, a heuristic's configurations name only what is not at its default.
     """
 
-    MOST_IN_FULL = 6  # parameters; more would not fit on a line
-
     def __init__(self, configurations: Sequence[Configuration], parameters: Sequence[Parameter]):
         self._configurations = configurations
         self._telling = {
@@ -113,7 +112,7 @@ class Labels:
         self.shortened = {
             it.heuristic
             for position, it in enumerate(configurations)
-            if it.at_default and len(self._telling_params(position)) > self.MOST_IN_FULL
+            if it.at_default and len(self._telling_params(position)) > MOST_IN_FULL
         }
 
     def _telling_params(self, configuration: int) -> dict[str, Value]:

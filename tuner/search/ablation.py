@@ -12,25 +12,39 @@ import numpy as np
 from tuner.analysis.overall import overall
 from tuner.analysis.sample import Sample
 from tuner.core.results import Value
+from tuner.search.blocks import FEWEST_BLOCKS
 from tuner.search.coding import Floats, Setting
+from tuner.search.confirmation import Confirmation
 from tuner.search.final import strict_ranking
 from tuner.search.result import Step, finite
 from tuner.search.searching import Search
-from tuner.search.settings import ABLATION_RUNS, LEAST_GAIN, SURE_ENOUGH
+from tuner.search.settings import (
+    ABLATION_RUNS,
+    HINT,
+    LEAST_GAIN,
+    SMALL_SHARE,
+    SURE_ENOUGH,
+    SURE_OF_SMALL,
+)
 from tuner.study.axes import same
 
 Scores = dict[str, tuple[float, float | None]]  # with their standard errors, by settings' keys
 
 
 def path_to(search: Search, best: Setting) -> list[Setting]:
-    """From as near the defaults as the space allows, as far towards `best` as is worth it."""
+    """From as near the defaults as the space allows, as far towards `best` as may be worth it."""
     coding, last = search.coding, search.coding.encode(best)
     assert last is not None
     points = [last]
     while (earlier := _one_change_less(search, points[0])) is not None:
         points.insert(0, earlier)
     path = [*map(coding.setting, points[:-1]), best]
-    return path[: _shortest(search, np.array(points)) + 1]
+    return path[: path.index(_end_of_gains(search, path)) + 1]
+
+
+def without_small_gains(search: Search, path: Sequence[Setting]) -> Setting:
+    """Before the last changes that gain no more than the luckiest values of idle parameters do."""
+    return _end_of_gains(search, path, SMALL_SHARE)
 
 
 def _one_change_less(search: Search, point: Floats) -> Floats | None:
@@ -44,30 +58,39 @@ def _one_change_less(search: Search, point: Floats) -> Floats | None:
     return rows[search.optimizer.model.loss(rows).argmin()] if len(rows) else None
 
 
-def _shortest(search: Search, path: Floats) -> int:
-    """The position beyond which the model sees no reason to go."""
-    changes = (np.abs(path - search.coding.origin) > 0).sum(axis=1)
-    best = kept = int((search.optimizer.model.loss(path) + LEAST_GAIN * changes).argmin())
-    while kept and search.optimizer.belief_in_lead(path[best], path[kept - 1])[0] < SURE_ENOUGH:
+def _end_of_gains(search: Search, path: Sequence[Setting], small_share: float = 0) -> Setting:
+    """The setting beyond which the model sees no reason to go."""
+    inside = [it for it in path if search.coding.encode(it) is not None]
+    points = np.array([search.coding.encode(it) for it in inside])
+    losses = search.optimizer.model.loss(points)
+    kept = int((losses + LEAST_GAIN * (np.abs(points - search.coding.origin) > 0).sum(1)).argmin())
+    whole = losses[0] - losses[kept]
+    while kept:
+        is_small = losses[kept - 1] - losses[kept] < small_share * whole
+        belief = search.optimizer.belief_in_lead(points[kept], points[kept - 1])[0]
+        if belief >= (SURE_OF_SMALL if is_small else SURE_ENOUGH):
+            break
         kept -= 1
-    return kept
+    return inside[kept]
 
 
-def measured(path: Sequence[Setting], runs: float) -> list[Setting]:
-    """The settings of a path that so many runs can measure: the first few, and the last.
+def measured(path: Sequence[Setting], short: Setting, runs: float) -> list[Setting]:
+    """The settings of a path that so many runs can measure: the first few, `short` and the last.
 
     None if that leaves only its two ends, which the confirmation compares anyway.
     """
-    count = min(len(path), int(runs // ABLATION_RUNS))
-    return [*path[: count - 1], path[-1]] if count > 2 else []
+    count = int(max(runs // ABLATION_RUNS, HINT, min(runs // FEWEST_BLOCKS, 3)))
+    first = [*dict.fromkeys([0, len(path) - 1, path.index(short), *range(len(path))])][:count]
+    return [path[at] for at in sorted(first)] if len(first) > 2 else []
 
 
-def shortest(search: Search, settings: Sequence[Setting], sample: Sample) -> Setting:
+def shortest(search: Search, settings: list[Setting], short: Setting, sample: Sample) -> Setting:
     """The first of the measured settings that keeps the gain, by the model and by the runs."""
-    known = {at: search.coding.encode(it) for at, it in enumerate(settings)}
-    inside = [at for at, point in known.items() if point is not None]
-    kept = inside[_shortest(search, np.array([known[at] for at in inside]))]
+    kept, doubted = settings.index(_end_of_gains(search, settings)), settings.index(short)
     ranking = strict_ranking(sample, search.measure)
+    if doubted < kept:
+        _, least, _ = Confirmation(sample, search.measure, "training").lead(kept, doubted, HINT)
+        kept = kept if least > 0 else doubted
     if (rival := ranking.winner) is not None and ranking.beats(rival, kept):
         return settings[rival]
     return settings[kept]
@@ -85,19 +108,11 @@ def steps(path: Sequence[Setting], scores: Scores) -> list[Step]:
     latest, unmeasured = scores.get(path[0].key, [np.nan])[0], 0
     whole = latest - scores.get(path[-1].key, [np.nan])[0]
     for before, after in pairwise(path):
-        old, new = (it.heuristic.space.changed(it.params) for it in (before, after))
-        baseline = after.heuristic.space.baseline
-        for name in (name for name in new if not same(new[name], old.get(name))):
-            default = before.params.get(name, baseline.get(name))
-            rows.append(
-                Step.model_validate(
-                    {
-                        "parameter": name,
-                        "from": default if isinstance(default, Value) else None,
-                        "to": new[name],
-                    }
-                )
-            )
+        for name, value in after.params.items():
+            old = before.params.get(name, after.heuristic.space.baseline.get(name))
+            if not same(value, old):
+                old = old if isinstance(old, Value) else None
+                rows.append(Step.model_validate({"parameter": name, "from": old, "to": value}))
         if after.key in scores and (group := rows[unmeasured:]):
             score, rows[-1].se = scores[after.key]
             for row in group if np.isfinite(whole) and whole else ():

@@ -12,6 +12,8 @@ from tuner.search.history import Trial
 from tuner.search.settings import FEWEST_RUNS, FEWEST_WHOLE_RUNS, GRACE, TIME_USED
 from tuner.study.model import Study
 
+RECORD = 1.5  # by how much a run may take longer than any before it
+
 
 class Amount(NamedTuple):
     runs: float = 0
@@ -36,7 +38,8 @@ class Budget:
         self.longest_run = max(self._caps)
         self._pending = 0
         self._reserved = 0.0  # the evaluations that pending runs may take
-        self._slowest = 0.0
+        self._timeouts = [it.info.max_seconds for it in study.problems]
+        self._slowest = [0.0, 0.0]  # before the confirmation, and of its far better settings
         self._check(study)
 
     def _check(self, study: Study) -> None:
@@ -84,7 +87,8 @@ class Budget:
             self.runs += 1
             self.evaluations += int(most) if outcome.evaluations is None else outcome.evaluations
             self.run_seconds += outcome.seconds
-            self._slowest = max(self._slowest, outcome.seconds)
+            at = trial.phase == "confirm"
+            self._slowest[at] = max(self._slowest[at], outcome.seconds)
 
     def _most_evaluations(self, trial: Trial) -> float:
         """0 if nothing limits them, in which case there is no budget of them either."""
@@ -121,7 +125,7 @@ class Budget:
         """The share that one run may take."""
         left = self.remainder
         evaluations = self.longest_run / left.evaluations if left.evaluations < math.inf else 0
-        return max(evaluations, self._slowest / left.run_seconds)
+        return max(evaluations, max(self._slowest) / left.run_seconds)
 
     def share(self, more_runs: int = 0) -> float:
         """The share that is used, with the pending runs and so many more at their likely cost."""
@@ -154,8 +158,10 @@ class Budget:
 
     def _is_covered(self, trial: Trial, pending: int, reserved: float) -> bool:
         # To reserve each run's timeout would idle most workers, so their scatter is allowed for.
-        own = min(seconds_of_cutoff(trial.cutoff) or math.inf, self._slowest)
-        others = pending * self.run_seconds / max(self.runs, 1) + pending**0.5 * self._slowest / 2
+        slowest = self._slowest[trial.phase == "confirm"]
+        limits = seconds_of_cutoff(trial.cutoff), self._timeouts[trial.problem], RECORD * slowest
+        own = min(it for it in limits if it is not None)
+        others = pending * self.run_seconds / max(self.runs, 1) + pending**0.5 * slowest
         return (
             self.runs + pending < self.total.runs
             and self.evaluations + reserved + self._most_evaluations(trial)

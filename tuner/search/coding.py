@@ -124,6 +124,11 @@ class Coding:
         """Each axis's default; NaN where it has none, or that lies outside its range."""
         return np.array([axis.origin for axis in self.axes])
 
+    def anchor_at(self, start: Setting) -> None:
+        """Let a setting's values stand in for the defaults that are missing."""
+        if (point := self.encode(start)) is not None:
+            self.origin = np.where(np.isnan(self.origin), point, self.origin)
+
     def defaults(self) -> list[Setting]:
         """The default setting of each heuristic that has one. It may lie outside the space."""
         settings = [(it, it.space.default_setting) for it in self.heuristics.values()]

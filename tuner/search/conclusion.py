@@ -85,10 +85,10 @@ class Conclusion:
         ]
 
     def _ablation(self, confirmed: list[Entry]) -> dict[str, Any]:
-        phases, defaults = self._phases, self._roles.get("defaults")
-        if not defaults or defaults.heuristic is not self.recommended.heuristic:
+        phases, recommended = self._phases, self.recommended
+        if not (baseline := phases.baseline(recommended)):
             return {}
-        path = [defaults, self.recommended] if "search's best" in self._roles else phases.path
+        path = [baseline, recommended] if "search's best" in self._roles else phases.path
         if len(path) > 2 and (sample := phases.steps.sample()):
             scores = ablation.scores_of(self._search, phases.steps.settings, sample)
             runs = phases.steps.complete
@@ -98,7 +98,10 @@ class Conclusion:
             runs = confirmed[0].runs
         return {
             "ablation": ablation.steps(path, scores),
-            "ablation_start": scores.get(defaults.key, [None])[0],
+            "ablation_start": scores.get(baseline.key, [None])[0],
+            "ablation_from": "defaults"
+            if recommended.heuristic.space.default_setting is not None
+            else "start",
             "ablation_runs": runs,
         }
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import bdtr, stdtrit
+from scipy.special import bdtr, betaincinv, stdtrit
 
 from tuner.analysis.arrays import Estimate, Floats, differs, mean_by
 from tuner.analysis.failures import fails_more_often
@@ -147,15 +147,16 @@ class Confirmation:
         excess = (measure.estimate(sample).value - optima) * sample.signs[sample.cell_problem]
         return sample.over_problems(excess / np.abs(optima)) / len(sample.started)
 
-    def _lead(self, rival: int, significance: float) -> tuple[float, float, float]:
-        """By how much the first setting's loss is less than a rival's, with the interval."""
+    def lead(self, first: int, rival: int, significance: float) -> tuple[float, float, float]:
+        """By how much one setting's loss is less than a rival's, with the interval."""
         if not self._samples_problems:
-            value, se, df = self._loss.take(np.array([rival, 0]))
+            value, se, df = self._loss.take(np.array([rival, first]))
             lead, error = value[0] - value[1], np.hypot(*se)
             freedom = 1 / np.sum((se / error) ** 4 / df) if error else df.sum()
         else:
-            leads = self._table[rival] - self._table[0]
-            leads = np.sign(leads) if self._scores.kind == "rank" else leads
+            leads = self._table[rival] - self._table[first]
+            if self._scores.kind == "rank":
+                return _share_won(leads, significance)
             if len(leads) >= FEWEST_FOR_SUBSETS:
                 return leads.mean(), *_typical_means(leads, significance)
             one = mean_by(np.zeros(len(leads), int), leads, 1)
@@ -178,13 +179,13 @@ class Confirmation:
         fails, rival_fails = self._fails_more(rival, FALLBACK / 2)
         if rival_fails or not ranking.reliable[rival]:
             return False
-        return fails or not ranking.reliable[0] or self._lead(rival, FALLBACK)[2] < 0
+        return fails or not ranking.reliable[0] or self.lead(0, rival, FALLBACK)[2] < 0
 
     def verdict(self, rival: int) -> tuple[Verdict, str | None]:
         """Whether the first setting is better, and what overrode the scores, if anything did."""
         level = self.sample.settings.significance / max(self.sample.configurations - 1, 1)
         fails, rival_fails = self._fails_more(rival, level)
-        _, low, high = self._lead(rival, level)
+        _, low, high = self.lead(0, rival, level)
         if fails or rival_fails:
             is_as_scored = high < 0 if fails else low > 0
             return "worse" if fails else "better", None if is_as_scored else "failures"
@@ -205,17 +206,30 @@ class Confirmation:
         wins, losses = int((leads > 0).sum()), int((leads < 0).sum())
         return wins < losses and bool(2 * bdtr(wins, wins + losses, 0.5) <= significance)
 
-    def comparison(self, name: Rival, rival: int) -> Comparison:
-        """A rival may be the first setting itself, which then gains nothing."""
-        leads = np.array(self._lead(rival, 1 - CONFIDENCE) if rival else (0.0, 0.0, 0.0))
+    def _gain(self, rival: int) -> tuple[Floats, Floats]:
+        """With its interval: in the units of the score, and in percent (NaN if there is none)."""
+        leads = np.array(self.lead(0, rival, 1 - CONFIDENCE) if rival else (0.0, 0.0, 0.0))
         theirs, sign = self._scores.score[rival], self._sign
         if self._is_logarithmic:
             leads = -sign * theirs * np.expm1(-sign * leads)
+        elif self._scores.kind == "rank":
+            leads = leads.clip(1 - len(self._table), len(self._table) - 1)
         elif self._is_positive and sign > 0:  # nothing can be saved twice
             leads = np.minimum(leads, theirs)
         percents = 100 * leads / theirs if self._is_positive and theirs > 0 else leads * np.nan
-        if self.measure.name in ("F", "MLN") and self._scores.kind != "rank":  # logs of costs
+        if self._scores.kind == "rank":  # which has no percentages, but the values may
+            leads = leads.clip(1 - self.sample.configurations, self.sample.configurations - 1)
+            is_amount = not self.measure.per_cell and (self.measure.values(self.sample) > 0).all()
+            if is_amount:
+                by_ratios = replace(self, wanted=replace(self.measure, overall="geometric"))
+                percents = by_ratios._gain(rival)[1]
+        elif self.measure.name in ("F", "MLN"):  # logs of costs
             percents = -100 * np.expm1(-leads)
+        return leads, percents
+
+    def comparison(self, name: Rival, rival: int) -> Comparison:
+        """A rival may be the first setting itself, which then gains nothing."""
+        leads, percents = self._gain(rival)
         verdict, despite = self.verdict(rival) if rival else ("unclear", None)
         return Comparison.model_validate(
             {
@@ -246,6 +260,15 @@ class Confirmation:
             Pair(problem=sample.problems[at].label, tuned=finite(a), rival=finite(b), result=it)
             for at, a, b, it in rows
         ]
+
+
+def _share_won(leads: Floats, significance: float) -> tuple[float, float, float]:
+    """Wins less losses, as a share of the problems, with the sign test's interval."""
+    wins, losses = (leads > 0).sum(), (leads < 0).sum()
+    low = betaincinv(wins, losses + 1, significance / 2) if wins else 0
+    high = betaincinv(wins + 1, losses, 1 - significance / 2) if losses else 1
+    decided = (wins + losses) / len(leads)
+    return np.sign(leads).mean(), (2 * low - 1) * decided, (2 * high - 1) * decided
 
 
 def _typical_means(leads: Floats, significance: float) -> tuple[float, float]:

@@ -28,13 +28,16 @@ STEP = 0.06  # and two more, about this far from the incumbent's
 MOST_CHOICES = 12  # that are weighed at a time
 LEAST_SLOPE = 0.1  # of the loss in the location; where all runs fail it would be flat
 MILD = 0.5  # the boldness of the variations that may be as good as the incumbent
+DISTRUST = 1.0  # standard deviations by which a step is marked down for leaving what is known
+LAST_FITS = 25  # for the priors to settle
 LAST_CLIMBS = 6  # towards the model's optimum at the end; there is one after each fit
 LEAST_RUNS = 1 / 1500  # of a point for each run made, or the points would be too many to fit
 
 
 def has_defaults(coding: Coding) -> bool:
-    """Whether most axes have one."""
-    return bool(np.isnan(coding.origin).mean() < 0.5)
+    """Whether most of the axes that are active under them have one."""
+    is_active = ~np.isnan(coding.legal(coding.origin[None])[0])
+    return bool(2 * np.isnan(coding.origin[is_active]).sum() < is_active.sum())
 
 
 class CoordinateOptimizer(Optimizer):
@@ -133,7 +136,7 @@ class CoordinateOptimizer(Optimizer):
             [self._moved(axes, values, losses[0] - losses, it) for it in counts.tolist()]
         )
         legal = self.coding.legal(rows)
-        totals = self.model.loss(legal) + self._price_of_changes(legal)
+        totals = self.model.loss(legal, DISTRUST) + self._price_of_changes(legal)
         best = np.where(np.isnan(legal).all(axis=1), np.inf, totals).argmin()
         self._incumbent = rows[best]
         self._settle(legal[best])
@@ -180,10 +183,15 @@ class CoordinateOptimizer(Optimizer):
         draws = losses + slope * (model.location.draw(features, boldness, self.rng) - law.location)
         return np.asarray(draws[:, :1] - draws)
 
-    def finalists(self) -> Floats:
-        """The model's optimum, then mild variations."""
+    def conclude(self) -> None:
+        self.model.is_sceptical = True
+        for _ in range(LAST_FITS):
+            self.model.fit(np.array(self.points), self.seen)
         for _ in range(LAST_CLIMBS):
             self._find_leaders()
+
+    def finalists(self) -> Floats:
+        """The model's optimum, then mild variations."""
         variations = self._near(2 * ALTERNATIVES, np.full(2 * ALTERNATIVES, MILD))
         variations = variations[np.argsort(self.model.loss(variations))]
         return distinct(np.vstack([self.leaders, variations]))

@@ -56,6 +56,10 @@ class Optimizer(ABC):
         """Points to try next, at least one. They are random draws, so no two batches are alike."""
 
     @abstractmethod
+    def conclude(self) -> None:
+        """Take more care over the best points, since one of them is now to be chosen."""
+
+    @abstractmethod
     def finalists(self) -> Floats:
         """The model's optimum, then others that may be as good."""
 

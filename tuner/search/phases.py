@@ -5,11 +5,12 @@ rivals, whose runs do not depend on the choice.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from tuner.core.errors import TunerError
 from tuner.core.words import counted
 from tuner.search import ablation, final
-from tuner.search.blocks import Blocks
+from tuner.search.blocks import FEWEST_BLOCKS, Blocks
 from tuner.search.coding import Setting
 from tuner.search.confirmation import runs_a_cell
 from tuner.search.history import Phase
@@ -18,6 +19,7 @@ from tuner.search.result import Named, Plan, Role, TargetNeverReached
 from tuner.search.searching import Search
 from tuner.search.settings import (
     FEWEST_CONFIRMING,
+    FEWEST_DETERMINISTIC,
     FEWEST_SEARCHING,
     MOST_BLOCKS,
     MOST_CONFIRMING,
@@ -66,22 +68,38 @@ class Phases:
         path = self._decided(
             "path", lambda: self._path_to(final.winner(search, finalists, contest.sample()))
         )
-        measured = ablation.measured(path, self._shares.ablation * self._shares.runs)
+        (short,) = self._decided("short", lambda: [ablation.without_small_gains(search, path)])
+        measured = ablation.measured(path, short, self._shares.ablation * self._shares.runs)
         self.steps = self._blocks("ablation", measured, self._shares.ablation)
         if measured:
             yield from self._complete(self.steps, self._shares.ablation)
         sample = self.steps.sample()
         (best,) = self._decided(
-            "best", lambda: [ablation.shortest(search, measured, sample) if sample else path[-1]]
+            "best",
+            lambda: [ablation.shortest(search, measured, short, sample) if sample else path[-1]],
         )
-        self.path = path[: [it.key for it in path].index(best.key) + 1]
+        self.path = path[: path.index(best) + 1]
 
         self.name = "Confirming"
         settings = _distinct([best, *self.rivals(best).values()])
         self.training = self._confirmation(settings, self._training)
         self.held_out = self._confirmation(settings, self._held_out)
-        yield from self.training.trials(self.budget, 1 - self._shares.held_out)
-        yield from self.held_out.trials(self.budget, 1)
+        yield from self._confirm()
+
+    def _confirm(self) -> Strategy:
+        """What must not be missing comes first: some result, and a run on each held-out problem."""
+        budget, shares = self.budget, self._shares
+        yield from replace(self.training, most=FEWEST_BLOCKS).trials(budget, 1)
+        before, first_lap = budget.share(), replace(self.held_out, most=len(self._held_out))
+        yield from first_lap.trials(budget, 1 - shares.training / 4)
+        further_laps = max(shares.held_out - (budget.share() - before), 0)
+        yield from self.training.trials(budget, 1 - further_laps)
+        yield from self.held_out.trials(budget, 1)
+
+    def baseline(self, best: Setting) -> Setting | None:
+        """Where the ablation begins: at the defaults or, without them, at the first start."""
+        known = [*self._defaults, *self._starts]
+        return next((it for it in known if it.heuristic is best.heuristic), None)
 
     def rivals(self, best: Setting) -> dict[Role, Setting]:
         """What the best setting has to beat. The defaults are those of its own heuristic."""
@@ -100,8 +118,9 @@ class Phases:
         known = [self._grid_best, *self._defaults[:1], *self._starts[:1]]
         settings = 1 + len(_distinct([it for it in known if it]))
         held_out_runs = len(self._held_out) * self._runs_a_cell
-        ablates = bool(self._defaults) and len(self.coding.axes) > 1
-        shares = Shares.of(self.budget, settings, held_out_runs, self.study.refine.confirm)
+        ablates = bool(self._defaults or self._starts) and len(self.coding.axes) > 1
+        enough = self._most_distinct(self._training)
+        shares = Shares.of(self.budget, settings, held_out_runs, self.study.refine.confirm, enough)
         return shares._replace(
             final=shares.final * self.search.optimizer.has_final, ablation=shares.ablation * ablates
         )
@@ -125,6 +144,7 @@ class Phases:
                 f"No run reached the target ({runs:,} in all), so there is nothing to recommend. "
                 'Ease the target, allow a run more evaluations, or set rank_by = "best".'
             )
+        search.optimizer.conclude()
         self.plan = self.plan or Plan(
             repetition=self.history.next_repetition,
             shares=list(self._allot()),
@@ -138,9 +158,8 @@ class Phases:
             self._filler = blocks.trials(self.budget, until, until)
 
     def _path_to(self, best: Setting) -> list[Setting]:
-        defaults = self.rivals(best).get("defaults")
-        path = ablation.path_to(self.search, best)
-        return _distinct([defaults, *path]) if defaults else path[-1:]
+        baseline, path = self.baseline(best), ablation.path_to(self.search, best)
+        return _distinct([baseline, *path]) if baseline else path[-1:]
 
     def _decided(self, name: str, decide: Callable[[], list[Setting]]) -> list[Setting]:
         """Decisions are kept, since a later sitting's model would make slightly different ones."""
@@ -155,10 +174,10 @@ class Phases:
     def _blocks(self, phase: Phase, settings: list[Setting], share: float) -> Blocks:
         assert self.plan
         runs = int(share * self._shares.runs / max(len(settings), 1))
-        most = min(runs, MOST_BLOCKS, self._most_in_small_space) * (len(settings) > 1)
         order, first = self._training, self.plan.repetition
         if phase == "ablation":  # it only splits a gain up, so it can do without the dearest ones
             order, first = self.plan.affordable[::-1], first + MOST_BLOCKS
+        most = min(runs, MOST_BLOCKS, self._most_distinct(order)) * (len(settings) > 1)
         return Blocks(self.history, phase, settings, self._enough_for(order, most), first, most)
 
     def _confirmation(
@@ -167,7 +186,7 @@ class Phases:
         """On the training problems, those that the search came to last go first."""
         assert self.plan
         asked = self.study.refine.confirm
-        most = asked or min(MOST_CONFIRMING, self._most_in_small_space)
+        most = asked or min(MOST_CONFIRMING, self._most_distinct(problems))
         if problems is self._training:
             likely = self._shares.training * self._shares.runs / (sharing or len(settings))
             problems = self._enough_for(problems[::-1], min(most, round(likely)))
@@ -181,8 +200,10 @@ class Phases:
         needed = self._runs_a_cell
         return problems if needed == 1 else problems[: max(runs // needed, 1)]
 
-    @property
-    def _most_in_small_space(self) -> int:
+    def _most_distinct(self, problems: Sequence[int]) -> int:
+        """Beyond so many runs of a setting, there is nothing more to learn of it."""
+        if self.study.refine.deterministic:
+            return max(len(problems) * self._runs_a_cell, FEWEST_DETERMINISTIC)
         if not self.search.exhausted:
             return MOST_CONFIRMING
         return max(self.study.runs * len(self._training), FEWEST_CONFIRMING)

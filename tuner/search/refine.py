@@ -198,8 +198,11 @@ class Sitting:
         if earlier.spent.runs:
             say(f"Continuing after {counted(max(budget.runs, earlier.spent.runs), 'run')}.")
         names = self.coding.without_default
-        if names and not self.coding.defaults() and not np.isnan(self.coding.origin).all():
-            say(_lacking_defaults(names))
+        if names and not self.coding.defaults():
+            if study.refine.start:
+                self.coding.anchor_at(self.coding.completed(study.refine.start[0]))
+            elif not np.isnan(self.coding.origin).all():
+                say(_lacking_defaults(names))
         seed = int(digest(f"refine {study.seed}" + f" {budget.runs}" * bool(budget.runs))[:8], 16)
         search = Search(history, budget, self.coding, self.training, seed, say)
         search.course = [it for it in earlier.course if it.runs < budget.runs]

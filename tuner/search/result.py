@@ -165,7 +165,8 @@ class Refinement(Part):
     changed: dict[str, Value] | None = None  # from the defaults; None if there are none
     without_default: list[str] = []
     ablation: list[Step] = []
-    ablation_start: float | None = None  # the defaults' score in the ablation's runs
+    ablation_from: Rival = "defaults"  # without them, the first start
+    ablation_start: float | None = None  # its score in the ablation's runs
     ablation_runs: int = 0  # of each measured step
     alternatives: list[Alternative] = []
     parameters: list[Importance] = []

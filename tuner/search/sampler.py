@@ -1,5 +1,6 @@
 """`tuner.Sampler`: the search of `refine`, as a sampler for any Optuna study."""
 
+import copy
 import math
 import threading
 from collections.abc import Hashable
@@ -62,7 +63,9 @@ class Sampler(optuna.samplers.BaseSampler):
             self.learn(study)
             if not (self._optimizer and len(self._optimizer.leaders)):
                 raise ValueError("No trial has finished with a value yet.")
-            return self._space.params(self._optimizer.finalists()[0])
+            optimizer = copy.deepcopy(self._optimizer)  # the study may go on
+            optimizer.conclude()
+            return self._space.params(optimizer.leaders[0])
 
     def learn(self, study: optuna.Study) -> None:
         """Fit the model to the study's finished trials."""

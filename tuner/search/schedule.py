@@ -4,6 +4,7 @@ Instances come into play one by one, so that each has enough runs to be compared
 goes to the one that has had the least.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,6 +29,7 @@ class Schedule:
         self._visits = np.zeros(len(problems))
         self._spent = np.zeros(len(problems))
         self._ended = np.zeros(len(problems))
+        self._visited: dict[str, Counter[int]] = defaultdict(Counter)  # by the key of a setting
         self._at = self._left_in_burst = 0
         self._shared: dict[int, int] = {}  # repetitions, by problem
 
@@ -59,11 +61,12 @@ class Schedule:
     def trial(self, setting: Setting, on_new_one: bool, burst: int) -> Trial:
         """A `burst` of runs stays on one instance, with one repetition."""
         if not self._left_in_burst:
-            self._at, self._left_in_burst = self._next(on_new_one or burst > 1), burst
+            self._at, self._left_in_burst = self._next(setting, on_new_one or burst > 1), burst
             if burst > 1:
                 self._shared.pop(self._problems[self._at], None)
         self._left_in_burst -= 1
         self._visits[self._at] += 1
+        self._visited[setting.key][self._at] += 1
         problem, fresh = self._problems[self._at], self._history.next_repetition
         trial = Trial("search", setting, problem, fresh)
         # The model's offset for these runs then takes up the luck of that seed too.
@@ -78,11 +81,14 @@ class Schedule:
         is_kept = (costs <= np.quantile(costs, AFFORDABLE)) | (len(costs) <= FIRST_INSTANCES)
         return [problem for problem, kept in zip(self._problems, is_kept, strict=True) if kept]
 
-    def _next(self, may_be_new: bool) -> int:
+    def _next(self, setting: Setting, may_be_new: bool) -> int:
         if may_be_new and not self._visits.all():
             return int(self._visits.argmin())
         # Until an instance has a result, neither its cost nor a cut-off for it is known.
         pool = np.flatnonzero(self._ended if self._ended.any() else self._visits)
         costs = self._spent[pool] / np.maximum(self._ended[pool], 1)
         prices = 1 + THRIFT * costs / (np.median(costs) or 1) if costs.any() else 1
-        return int(pool[((self._visits[pool] + 1) * prices).argmin()])
+        # A setting that is run again should meet the other instances too.
+        own, visited = np.zeros(len(self)), self._visited[setting.key]
+        own[list(visited)] = list(visited.values())
+        return int(pool[((self._visits[pool] + 1) * (own[pool] + 1) * prices).argmin()])

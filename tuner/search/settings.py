@@ -16,6 +16,7 @@ WHOLE_RUN_COST = 1.5  # relative to a run of the search, which may be cut off
 MOST_CONFIRMING_SHARE = 0.35  # for all of them together
 MOST_ASKED_SHARE = 0.75  # the same, if `confirm` is given
 FEWEST_CONFIRMING, MOST_CONFIRMING = 20, 1000  # runs of a setting, if the budget allows
+FEWEST_DETERMINISTIC = 6  # runs of a setting, even if they repeat: no test can do with fewer
 
 # Runs under way
 BACKLOG = 0.25  # runs that wait for each worker, so that workers go on during a fit
@@ -66,7 +67,9 @@ FIRST_CHECKS = 2  # that a solver does not plan by its limit, before any of its 
 FINALISTS = 4
 OVERRULING = 0.01  # the significance at which fresh runs overrule the model
 LEAST_GAIN = 0.015  # to leave a default: as a share of a cost, or of the values' spread
-SURE_ENOUGH = 0.65  # the model's belief in that gain
+SURE_ENOUGH = 0.6  # the model's belief in that gain
+SMALL_SHARE, SURE_OF_SMALL = 0.05, 0.97  # of the whole gain, and the belief that less needs
+HINT = 0.6  # the two-sided significance at which fresh runs speak for such small gains together
 ABLATION_RUNS = 8  # the fewest for a step; where they do not suffice, steps are measured together
 FALLBACK = 0.2  # the two-sided significance at which a known setting displaces the search's best
 ALTERNATIVES = 5

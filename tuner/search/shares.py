@@ -28,14 +28,19 @@ class Shares(NamedTuple):
     runs: float  # whole ones, that a share of 1 is expected to pay for
 
     @classmethod
-    def of(cls, budget: Budget, settings: int, held_out_runs: int, asked: int | None) -> "Shares":
-        """So many `settings` are confirmed. It takes `held_out_runs` to try each test problem."""
+    def of(
+        cls, budget: Budget, settings: int, held_out_runs: int, asked: int | None, enough: int
+    ) -> "Shares":
+        """So many `settings` are confirmed, with at most `enough` runs unless more are `asked` for.
+
+        It takes `held_out_runs` to try each test problem.
+        """
         left, expected = budget.remainder, min(budget.expected_runs, 1e9)
         runs = expected if min(left[1:]) == math.inf else expected / WHOLE_RUN_COST
         # A continued search is confirmed as well as a whole one, as far as what is left allows.
         stretch = 1 + budget.before.runs / expected
         usual = CONFIRMING_SHARE * expected * stretch
-        training = asked or min(max(usual, FEWEST_CONFIRMING), MOST_CONFIRMING)
+        training = asked or min(max(usual, FEWEST_CONFIRMING), MOST_CONFIRMING, enough)
         held_out = max(training, held_out_runs) if held_out_runs else 0
         share = max(settings * (training + held_out) / runs, 1 / left.seconds)  # workers restart
         share = min(share, MOST_ASKED_SHARE if asked else MOST_CONFIRMING_SHARE * min(stretch, 2))

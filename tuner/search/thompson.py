@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuner.search.coding import Coding, Floats, distinct
+from tuner.search.model.kernel import Kernel
 from tuner.search.model.process import KernelSurrogate
 from tuner.search.model.response import Response
 from tuner.search.moves import Moves
@@ -13,6 +14,7 @@ from tuner.search.settings import BATCH, CAUTION
 RADII = (0.1, 0.2, 0.4, 0.6, 0.8)  # between leaders, in the kernel's lengths
 MOST_LEADERS = 16
 POLISHED, POLISHING_STEPS = 3, 60  # leaders that are improved after each fit, and by how many tries
+LAST_POLISHES = 5
 NEAR, ALONG, ANYWHERE = 220, 80, 60  # candidates of each kind
 GOOD = 20  # points whose differences show a ridge
 HOPEFUL = 150  # candidates among which the draws choose
@@ -33,7 +35,9 @@ class ThompsonOptimizer(Optimizer):
         self._moves = Moves(coding, self.rng)
 
     def start(self, response: Response) -> None:
-        self.model = KernelSurrogate(self.categories, response)
+        ranges = {at: axis.range for at, axis in enumerate(self.coding.axes)}
+        integers = {at: span for at, span in ranges.items() if span and span.integer}
+        self.model = KernelSurrogate(Kernel(self.categories, integers), response)
 
     def _find_leaders(self) -> None:
         fitted = self._spread_out(self.model.points, self.model.fitted_losses(CAUTION))
@@ -44,10 +48,12 @@ class ThompsonOptimizer(Optimizer):
         nearby = self._moves.near(self.leaders[:POLISHED], POLISHING_STEPS)
         self.leaders = self._best_of(np.vstack([self.leaders, nearby]))
 
+    def conclude(self) -> None:
+        for _ in range(LAST_POLISHES):
+            self._polish()
+
     def finalists(self) -> Floats:
         """The model's optimum, the point with the best runs, then leaders from elsewhere."""
-        for _ in RADII:
-            self._polish()
         luckiest = self.points[int(self.model.observed.argmin())]
         return np.vstack([self.leaders[:1], luckiest, self.leaders[1::2], self.leaders[2::2]])
 

@@ -175,6 +175,7 @@ class RefineSettings:
     run_seconds: float | None = None  # a budget: the summed time of all runs
     start: tuple[Params, ...] = ()  # settings to try first
     repeatable: bool = False  # the same result with any number of workers, who may then idle
+    deterministic: bool = False  # a second run on a problem would end as the first did
 
 
 @dataclass(frozen=True, eq=False)

@@ -95,6 +95,7 @@ class RefineTable(SpecTable):
     )
     repeatable: bool = key(FLAG, False)
     sampler: SamplerName = key('"tuner", "tpe", "cmaes" or "random"', "tuner")
+    deterministic: bool = key(FLAG, False)
     cutoff: bool = key(FLAG, True)
     confirm: MaybeWhole = count(MAX_RUNS, least=2)
     test: Annotated[float, Field(gt=0, lt=1)] | Names | None = key(

@@ -24,7 +24,7 @@ def test_a_scenario_is_tuned_and_reported(irace, runner, capsys):
         "firstTest = 3", 'x "--x " i (0, 9)\nmode "--" c (a, b)', "maxExperiments = 90"
     )
     calls = runner('[ "$7" = --b ] || extra=50; echo "$(( ($6 - 3) * ($6 - 3) + ${extra:-0} ))"')
-    assert cli.run(["refine", str(scenario), "-j", "2"]) == 0
+    assert cli.run(["refine", str(scenario), "-j", "1"]) == 0
     printed = capsys.readouterr()
     assert "--x 3 --b" in printed.out
     assert "Unused, since they steer only irace itself: firstTest." in printed.err
@@ -35,7 +35,7 @@ def test_a_scenario_is_tuned_and_reported(irace, runner, capsys):
 def test_an_infinite_cost_rejects_a_configuration(irace, runner):
     scenario = irace("", 'x "" i (1, 6)', "maxExperiments = 70")
     runner('[ "$5" -lt 3 ] && [ "$2" = 2 ] && echo Inf || echo "$5"')
-    assert tuner.refine(scenario, jobs=2, quiet=True).as_json()["refine"]["switches"] == "3"
+    assert tuner.refine(scenario, jobs=1, quiet=True).as_json()["refine"]["switches"] == "3"
 
 
 def test_an_imported_spec_elsewhere_has_the_same_runs(irace, write, tmp_path):
@@ -144,7 +144,7 @@ def test_capping(irace, runner):
     }
     # Integer arithmetic, as in many runners: it fails on a bound with a fraction.
     calls = runner('time=$(( $6 + 1 < $5 ? $6 + 1 : $5 )) && echo "$time $time"')
-    report = tuner.refine(scenario, jobs=2, quiet=True)
+    report = tuner.refine(scenario, jobs=1, quiet=True)
     runs = [(int(call.words[4]), int(call.words[5])) for call in calls()]
     assert not report.crashed
     assert report.as_json()["refine"]["command"][-1] == "1"

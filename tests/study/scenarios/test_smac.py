@@ -90,7 +90,7 @@ def test_a_wrapper_is_called_as_by_smac(smac, runner, tmp_path):
         'echo "Result for ParamILS: $status, $8, 0, 0, $6"; echo done; exit 10',
         "algorithms/wrapper",
     )
-    report = tuner.refine(scenario, jobs=2, quiet=True)
+    report = tuner.refine(scenario, jobs=1, quiet=True)
     made = calls()
     assert not report.crashed
     assert report.as_json()["refine"]["changed"] == {"x": 1}

@@ -32,9 +32,11 @@ RIPPLES = 3, 4  # half waves over the range
 
 # The deviations of a typical group, in the responses' units. Cut-off runs say little of a law's
 # scale or of getting stuck, and mistakes there would outweigh the location, so those two are stiff.
-MAIN_SD, PAIR_SD, SCALE_SD, NEVER_SD = 0.25, 0.15, 0.02, 0.05
+MAIN_SD, SCALE_SD, NEVER_SD = 0.25, 0.02, 0.05
 SD_CONVICTION = 1.0  # the data, in weights, that it takes to move a group's deviation halfway
 HARM, HARM_CONVICTION = 0.4, 3.0  # the harm that is expected at first, and the same for it
+HEREDITY = 0.5  # a pair's typical deviation, relative to the lesser of its axes'
+LATEST = 40  # points, from whose mean a point's uncertainty is measured
 MOST_PAIRS, POINTS_A_PAIR = 120, 3
 RELEVANCE = 4  # the power of the axes' deviations by which a pair is preferred
 
@@ -127,8 +129,8 @@ class Regression:
         return np.asarray(self.level + self._columns(points) @ self.weights)
 
     def mean_and_sd(self, points: Floats) -> tuple[Floats, Floats]:
-        """The deviation is that of the difference from the defaults."""
-        explained = self._columns(points)[:, 1:] @ self._root.T[1:]
+        """The deviation is that of the difference from the latest points."""
+        explained = (self._columns(points) - self.design[-LATEST:].mean(axis=0)) @ self._root.T
         return self.mean(points), np.linalg.norm(explained, axis=1)
 
     def draw(self, points: Floats, boldness: Floats, rng: np.random.Generator) -> Floats:
@@ -143,6 +145,9 @@ class AdditiveSurrogate(Surrogate[Floats]):
     location: Regression
     log_scale: Regression
     never: Regression
+    # Whether the typical effect is learnt too. That stops the luckiest values of idle parameters
+    # from passing for gains, but during a search it would end exploration too soon.
+    is_sceptical = False
 
     def __init__(self, categories: Sequence[int], origin: Floats, response: Response) -> None:
         super().__init__(response)
@@ -163,10 +168,19 @@ class AdditiveSurrogate(Surrogate[Floats]):
 
     def _learn(self, is_due: bool) -> None:
         self.location.learn()
+        if self.is_sceptical:  # the harmonic mean, which the idle axes dominate if there are many
+            variances = self.location.group_sd[: self._axes] ** 2
+            self.location.typical_sd[: self._axes] = np.mean(1 / variances) ** -0.5
+        self.location.typical_sd[self._axes :] = self._typical_pair_sd()
         if self.any_failed:
             self.never.learn()
         if is_due:
             self._choose_pairs()
+
+    def _typical_pair_sd(self) -> Floats:
+        """Two parameters seldom interact by more than the lesser of them acts alone."""
+        alone = self.location.group_sd[self.basis.linear_axis[self.basis.pairs]]
+        return np.asarray(HEREDITY * alone.min(axis=0))
 
     def _choose_pairs(self) -> None:
         """Let the linear terms interact whose axes matter most and that the runs vary together."""
@@ -182,13 +196,14 @@ class AdditiveSurrogate(Surrogate[Floats]):
         best = np.argsort(-promise, axis=None)[:count]
         known = dict(zip(map(tuple, basis.pairs.T), location.group_sd[self._axes :], strict=True))
         basis.pairs = np.array(np.unravel_index(best, promise.shape))
+        typical = self._typical_pair_sd()
         location.set_prior(
             np.append(basis.axis, self._axes + np.arange(count)),
             np.append(basis.spread, np.ones(count)),
             np.append(basis.hurts, np.zeros(count)),
-            np.append(np.full(self._axes, MAIN_SD), np.full(count, PAIR_SD)),
+            np.append(np.full(self._axes, MAIN_SD), typical),
         )
-        pair_sd = [known.get(tuple(pair), PAIR_SD) for pair in basis.pairs.T]
+        pair_sd = [known.get(tuple(it), sd) for it, sd in zip(basis.pairs.T, typical, strict=True)]
         location.group_sd = np.append(main_sd, pair_sd)
         self._place()
 

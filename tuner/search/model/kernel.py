@@ -6,16 +6,19 @@ wants another temperature. Distances also count along one slanted direction, acr
 the one on which a hotter start makes up for faster cooling.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tuner.study.axes import Range
+
 Floats = NDArray[np.float64]
 
 WAVES = np.arange(2, 13)  # cosines that let a main effect have kinks, steps and ripples
 WALLS = np.array([8, 40, 200, 1000])  # decay rates from an end, where 0.003 or 0.999 may be best
+DIVISORS = np.array([2, 3, 4, 8])  # of a whole number, which matter to sizes of blocks and teams
 PARTICULAR, BROAD, FINE, OWN = -4, -3, -2, -1  # the last of the weights
 
 
@@ -31,15 +34,18 @@ class Kernel:
     """A covariance function. Its `weights` are, in this order, the logarithms of
 
     - each axis's relevance (inverse squared length), and the variances of each axis's smooth
-      effect, of its rough effect, and of its effect close to the ends;
+      effect, of its rough effect, of its effect close to the ends, and of its divisors' effect;
     - the slanted direction's part in each ordered axis (an arsinh, since it has a sign);
     - particular effects' variance relative to common ones'; the variances of the broad Matérn
       part, of the fine one, and of each point by itself.
     """
 
-    def __init__(self, categories: Sequence[int]) -> None:
-        """`categories` has the number of values of each unordered axis, and 0 for the others."""
-        axes = len(categories)
+    def __init__(self, categories: Sequence[int], integers: Mapping[int, Range]) -> None:
+        """`categories` has the number of values of each unordered axis, and 0 for the others.
+
+        `integers` has the ranges of whole numbers, by axis.
+        """
+        axes, self._integers = len(categories), integers
         widths = [count or 1 for count in categories]
         # For each column of `places`: its axis, that axis's number of values, and its own value.
         self._axis = np.repeat(np.arange(axes), widths)
@@ -49,12 +55,15 @@ class Kernel:
         self._unordered = int(np.count_nonzero(categories))
         kinds = np.repeat([1, 2, 3], [2, len(WAVES), 2 * len(WALLS)])
         curves = self._axis[self._is_ordered, None] + axes * kinds
-        self._effect_weight = np.append(axes + self._axis[~self._is_ordered], curves)
-        self.slant = slice(4 * axes, PARTICULAR)
+        divisors = np.repeat(np.array([*integers], int), len(DIVISORS)) + 4 * axes
+        of_choices = axes + self._axis[~self._is_ordered]
+        self._effect_weight = np.concatenate([of_choices, curves.ravel(), divisors])
+        self.slant = slice(5 * axes, PARTICULAR)
 
         # The weights' own prior is normal. The more axes, the less each is likely to matter.
         crowding = max(axes / 4, 1)
-        of_an_axis = [(0.0, 1.8), (-1.0, 1.8), (-4.0, 2.4), (-3.5, 2.4)] - np.log([crowding, 1])
+        kinds_of_weight = [(0.0, 1.8), (-1.0, 1.8), (-4.0, 2.4), (-3.5, 2.4), (-4.5, 2.4)]
+        of_an_axis = kinds_of_weight - np.log([crowding, 1])
         of_a_slant = np.tile([0.0, 1.3 / crowding**0.25], (axes - self._unordered, 1))
         of_the_last = [(0.0, 1.2), (-0.5, 1.3), (-3.5, 1.5), (-5.0, 1.8)]
         priors = np.vstack([np.repeat(of_an_axis, axes, axis=0), of_a_slant, of_the_last])
@@ -69,7 +78,11 @@ class Kernel:
         waves = np.cos(np.pi * WAVES * x) * 2 / WAVES
         walls = (np.exp(-np.minimum(WALLS * gap, 40)) for gap in (x, 1 - x))
         curves = np.concatenate([slope, bowl, waves, *walls], axis=2).reshape(len(points), -1)
-        effects = np.hstack([choices, np.where(np.isnan(curves), 0, curves)])
+        divides = [
+            np.rint(span.value(points[:, [axis]])) % DIVISORS == 0
+            for axis, span in self._integers.items()
+        ]
+        effects = np.hstack([choices, np.where(np.isnan(curves), 0, curves), *divides])
         return Features(places, effects, choices / np.sqrt(max(self._unordered, 1)))
 
     def stretched(self, weights: Floats, a: Features) -> Floats:

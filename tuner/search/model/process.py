@@ -9,7 +9,6 @@ Notation, for n points with responses y of unequal, known precision:
     cross   (m, n)   the covariances of m new points with these
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -110,9 +109,9 @@ class KernelSurrogate(Surrogate[Features]):
     location: Process
     never: Process
 
-    def __init__(self, categories: Sequence[int], response: Response) -> None:
+    def __init__(self, kernel: Kernel, response: Response) -> None:
         super().__init__(response)
-        self.kernel = Kernel(categories)
+        self.kernel = kernel
         self.location = Process(self.kernel, level=0.5, amplitude=1.0, level_sd=2.0)
         self.log_scale = Process(self.kernel, level=-0.2, amplitude=0.2, level_sd=0.4)
         self.never = Process(self.kernel, level=-4.0, amplitude=2.0, level_sd=2.0)

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter1d
 from scipy.special import expit
 
 from tuner.search.model.kernel import Floats
@@ -23,12 +24,16 @@ from tuner.search.model.law import (
 # A crash counts as the worst value seen, but as at most this many units: any more, and the mere
 # possibility of one would outweigh what the runs show.
 MOST_FOR_A_CRASH = 10.0
-TOLERATED_RISK = 0.05  # of crashing, beyond twice the safest settings' risk; more rules a point out
+# A point is ruled out by its risk of crashing if that exceeds twice the safest points' by the
+# second of these, and in part from the first on.
+TOLERATED_RISKS = 0.08, 0.2
 DISASTER = 3.0  # units by which a run is worse than is usual for its point
 NODES = (np.arange(12) + 0.5) / 12  # shares at which a law is integrated
 # Bands of problems, from easy to hard, for each of which one problem stands. The hard ones
 # decide a mean, so their bands are narrow.
 BANDS = np.array([0, 0.4, 0.7, 0.9, 1])
+UNIT_VARIANCE = 3.0  # of the logarithm of a unit that two runs give
+NEIGHBOURS = 5  # problems on either side
 RECENT = 24  # the fewest of a problem's latest runs that set its centre and unit
 
 
@@ -176,7 +181,7 @@ class ValueResponse:
 
     def calibrate(self, fitted: Law) -> None:
         safest = np.quantile(expit(fitted.never_logit), 0.1) * self._crash_share
-        self._tolerated = 2 * safest + TOLERATED_RISK
+        self._tolerated = 2 * safest + np.array(TOLERATED_RISKS)
 
     def loss(self, law: Law, offsets: Floats) -> Floats:
         noise = np.exp(law.log_scale)[..., None] * quantile(NODES, self.k)
@@ -186,7 +191,7 @@ class ValueResponse:
         # Where runs crash, a value better than any seen is a mere guess, and must not lure.
         mean += np.minimum(mean - self._best, 0) * np.expm1(-10 * risk)
         # No value makes up for crashing clearly more often than other points do.
-        excess = np.clip((risk * self._crash_share - self._tolerated) / TOLERATED_RISK, 0, 1)
+        excess = np.interp(risk * self._crash_share, self._tolerated, [0, 1])
         return np.asarray(mean + risk * np.maximum(self._price - mean, 0) + excess * self._span)
 
     def in_units(self, loss: float) -> float:
@@ -217,13 +222,14 @@ def _frames(values: Floats, problem: NDArray[np.intp]) -> tuple[Floats, Floats]:
         units[tied] = np.median(gaps[gaps > 0]) if gaps.any() else 0
     if not (known := units > 0).any():
         return centres, np.ones(len(units))
-    # A few runs tell little of a scale, so units shrink to their mean as far as chance explains
-    # their differences.
-    logs, chance = np.log(units[known]), 1.5 / (np.bincount(problem[recent])[known] - 0.9)
-    mean = np.average(logs, weights=1 / chance)
-    real = max(float(np.average((logs - mean) ** 2 - chance, weights=1 / chance)), 0.01)
-    units[:] = np.exp(mean)
-    units[known] *= np.exp((logs - mean) * real / (real + chance))
+    # A few runs tell little of a scale. So a unit shrinks towards those of the problems that came
+    # into play at about the same time, as far as chance explains their differences.
+    logs = np.log(units[known])
+    chance = UNIT_VARIANCE / np.maximum(np.bincount(problem[recent])[known] - 1, 1)
+    usual = gaussian_filter1d(logs / chance, NEIGHBOURS) / gaussian_filter1d(1 / chance, NEIGHBOURS)
+    real = max(float(np.average((logs - usual) ** 2 - chance, weights=1 / chance)), 0.01)
+    units = np.exp(np.interp(np.arange(len(units)), np.flatnonzero(known), usual))
+    units[known] *= np.exp((logs - usual) * real / (real + chance))
     return centres, units
 
 

@@ -41,7 +41,7 @@ USED: dict[str, Any] = {
     **dict.fromkeys(
         ["seed", "capping", "boundMax", "boundDigits", "aclib", "targetRunnerRetries"], 0
     ),
-    **{"boundPar": 1, "digits": irace_space.DEFAULT_DIGITS},
+    **{"boundPar": 1, "deterministic": 0, "digits": irace_space.DEFAULT_DIGITS},
 }
 # These steer only irace's own search, logs and workers.
 UNUSED = """
@@ -50,7 +50,7 @@ UNUSED = """
     parallel loadBalancing mpi quiet debugLevel softRestart softRestartThreshold elitist
     elitistNewInstances elitistLimit cappingAfterFirstTest cappingType boundType boundAsTimeout
     postselection nbIterations nbExperimentsPerIteration minNbSurvival nbConfigurations mu
-    confidence deterministic
+    confidence
 """.split()  # noqa: SIM905
 REFUSED = {
     "targetEvaluator": "tuner takes each run's cost from the runner alone. Let the runner print it",
@@ -236,9 +236,10 @@ def _read_runner(settings: dict[str, Any], capping: bool, scenario: Scenario) ->
         raise TunerError(f"{scenario.source.name}: With capping, targetCmdline needs {{bound}}.")
     has_info = any(each.info for each in scenario.instances)
     instance = f"{INSTANCE} {{instance_info}}" if has_info else INSTANCE
+    seed = str(int(settings["seed"]) or 1) if settings["deterministic"] else "{problem_seed}"
     ours = {
         **{"configurationID": "{configuration_id}", "instanceID": "{instance_id}"},
-        **{"seed": "{problem_seed}", "instance": instance, "bound": bound},
+        **{"seed": seed, "instance": instance, "bound": bound},
         **{"targetRunner": shlex.quote(str(runner)), "targetRunnerArgs": f" {SWITCHES} "},
     }
     line = re.sub(r"{(\w+)}", lambda found: ours.get(found[1], f"{{{found[0]}}}"), line)
@@ -276,6 +277,8 @@ def _read_objective(settings: dict[str, Any], capping: bool, scenario: Scenario)
     scenario.refine = {name: normal(amount) for name, amount in budgets.items() if amount}
     if not scenario.refine:
         scenario.gaps.append("There is no budget. Set maxExperiments or maxTime.")
+    if settings["deterministic"]:
+        scenario.refine["deterministic"] = True
     # The F-test compares ranks within each instance, and the t-test the costs themselves.
     test = settings["testType"].lower() or ("t-test" if capping else "f-test")
     overall = "rank" if test.startswith("f") else "mean"

@@ -32,6 +32,7 @@ _USED = {
     "instance_suffix": "instance-regex",
     "test_instance_suffix": "test-instance-regex",
     "use_instances": "",
+    "deterministic": "algo-deterministic",
     "seed": "num-run",
     "inter_obj": "inter-instance-obj",
     "tae": "target-algorithm-evaluator",
@@ -145,6 +146,8 @@ def _read_objective(settings: dict[str, str], scenario: Scenario) -> str:
     scenario.refine = {ours: limit(theirs) for ours, theirs in names.items() if limit(theirs)}
     if not scenario.refine:
         scenario.gaps.append("There is no budget. Set runcount_limit or wallclock_limit.")
+    if settings.get("deterministic", "").lower() in ("true", "1"):
+        scenario.refine["deterministic"] = True
     scenario.seed = int(float(settings["seed"])) if "seed" in settings else None
     if settings["run_obj"] == "quality":
         scenario.report = {"rank_by": "best", "overall": "mean"}
@@ -167,9 +170,10 @@ def _read_wrapper(settings: dict[str, str], cutoff: str, scenario: Scenario) -> 
     named = [instance_at(0, word, "", cwd).file for word in words]
     scenario.scripts = [file for file in named if file][:1]  # a later one may be a log
     instance, info = (INSTANCE, "{instance_info}") if scenario.train else ("0", "0")
+    seed = "0" if scenario.refine.get("deterministic") else "{problem_seed}"  # as in SMAC 3
     if settings.get("tae") == "aclib":
-        call = ["--instance", instance, "--cutoff", cutoff, "--seed", "{problem_seed}", "--config"]
+        call = ["--instance", instance, "--cutoff", cutoff, "--seed", seed, "--config"]
     else:
         length = settings.get("cutoff_length", str(UNLIMITED))
-        call = [instance, info, cutoff, length, "{problem_seed}"]
+        call = [instance, info, cutoff, length, seed]
     scenario.arguments = [*words, *call, SWITCHES]

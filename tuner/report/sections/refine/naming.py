@@ -8,7 +8,8 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from tuner.core.results import Params
-from tuner.report.wording import Labels, value_text
+from tuner.core.words import MOST_IN_FULL
+from tuner.report.wording import value_text
 from tuner.study.axes import same
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def words(params: Params) -> list[str]:
 
 def setting_text(params: Params, defaults: Params, most: int | None = None) -> str:
     """'T0=0.1 n0=10'. A long setting is given by its differences from the defaults."""
-    shown = words(differences(params, defaults) if len(params) > Labels.MOST_IN_FULL else params)
+    shown = words(differences(params, defaults) if len(params) > MOST_IN_FULL else params)
     if params and not shown:
         return "all at their defaults"
     text = " ".join(shown[:most])

@@ -1,0 +1,141 @@
+"""What people who tune real solvers need: many parameters, many instances, and run times."""
+
+import heapq
+import itertools
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from tuner.core.outcome import Outcome
+from tuner.execution.runner import Runner
+
+UNIT = {"range": [0, 1]}
+KNOBS = {f"x{number}": UNIT | {"default": 0.5} for number in range(24)}
+
+
+def comparison(report, rival="defaults", on="training"):
+    rows = report.as_json()["refine"]["comparisons"]
+    (row,) = (it for it in rows if (it["rival"], it["on"]) == (rival, on))
+    return row
+
+
+def test_changes_only_what_pays_and_draws_on_every_instance(spec_of, refine):
+    problems = {"train": {"size": list(range(1, 61))}, "test": {"size": list(range(101, 126))}}
+    spec = spec_of("knobs", KNOBS, problems=problems, refine={"runs": 600, "test": ["test"]})
+    report = refine(spec)
+    result = report.as_json()["refine"]
+    assert result["changed"]["x3"] == pytest.approx(0.9, abs=0.12)
+    assert result["changed"]["x7"] < 0.2
+    assert len(result["changed"]) <= 4
+    assert [step["parameter"] for step in result["ablation"][:2]] == ["x3", "x7"]
+    assert result["ablation"][0]["share"] == pytest.approx(0.7, abs=0.2)
+    held_out = comparison(report, on="held_out")
+    assert (held_out["problems"], held_out["verdict"]) == (25, "better")
+    assert held_out["percent_low"] < 100 * (1 - np.exp(-0.32 - 0.15)) + 3 < 60
+    searched = report.trials.query("phase == 'search'")["problem"]
+    assert searched.nunique() == 60
+    assert not searched.str.contains("test").any()
+    repeats = Counter(report.runs[report.runs["problem"].str.contains("test")]["problem"])
+    assert max(repeats.values()) - min(repeats.values()) <= 2  # one block, of two settings
+
+
+def test_finds_the_compromise_between_instances(spec_of, refine):
+    problems = {"all": {"wish": [0.0, 0.1, 0.2, 0.25, 0.75, 0.8, 0.9, 1.0]}}
+    report = refine(spec_of("taste", {"x": UNIT}, problems=problems, refine={"runs": 250}))
+    assert report.as_json()["ranking"][0]["params"]["x"] == pytest.approx(0.5, abs=0.15)
+
+
+def test_crashing_often_does_not_pay(spec_of, refine):
+    best = refine(spec_of("reckless", {"x": UNIT}, refine={"runs": 300})).as_json()["ranking"][0]
+    assert best["params"]["x"] <= 0.2
+
+
+def test_a_small_gain_on_most_instances_does_not_buy_a_disaster_on_the_rest(spec_of, refine):
+    problems = {"all": {"number": list(range(10))}}
+    params = {"fast": [False, True], "x": UNIT}
+    report = refine(spec_of("lopsided", params, problems=problems, refine={"runs": 200}))
+    assert report.as_json()["ranking"][0]["params"]["fast"] is False
+    assert comparison(report)["verdict"] == "unclear"
+
+
+def test_a_start_that_no_search_would_find_is_kept(spec_of, refine):
+    start = {"x": 0.123, "y": 0.456}
+    report = refine(
+        spec_of("needle", {"x": UNIT, "y": UNIT}, refine={"runs": 60, "start": [start]})
+    )
+    assert report.as_json()["ranking"][0]["params"] == start
+    assert comparison(report, "start")["gain"] == 0
+
+
+def test_defaults_outside_the_ranges_win_if_they_are_better(spec_of, refine):
+    report = refine(spec_of("taste", {"x": {"range": [0.5, 1]}, "wish": 0}, refine={"runs": 60}))
+    recommended, displaced = report.as_json()["ranking"]
+    assert recommended["params"]["x"] == 0
+    assert (displaced["role"], displaced["is"]) == ("search's best", "worse")
+
+
+def test_slow_runs_are_cut_by_time_within_a_budget_of_run_time(spec_of, refine, stored_runs):
+    spec = spec_of(
+        "timed",
+        {"x": UNIT, "timeout": 1000},
+        problems={"all": {"size": [1, 2, 3, 5, 8, 13]}},
+        report={"rank_by": "PAR", "cost": "seconds"},
+        refine={"run_seconds": 4000},
+    )
+    cut = refine(spec)
+    result = cut.as_json()
+    assert result["ranking"][0]["params"]["x"] == pytest.approx(0.2, abs=0.15)
+    assert 3000 < result["spent"]["run_seconds"] <= 4000
+    censored = [run for run in stored_runs(cut.store) if run[4] == "timeout"]
+    assert censored
+    assert all(cutoff < 0 for _, cutoff, *_ in censored)
+    assert result["refine"]["failures"]["timeout"] == 0
+
+
+def test_a_run_that_ignores_its_limit_is_ended(spec_of, refine):
+    spec = spec_of("sleeper", {"x": UNIT}, report={"rank_by": "seconds"}, refine={"runs": 40})
+    spec["heuristics"]["sleeper"]["timeout"] = 2
+    report = refine(spec)
+    assert report.as_json()["ranking"][0]["params"]["x"] < 0.5
+    ended = report.trials.query("status == 'timeout'")["seconds"]
+    assert (ended < 1).any()
+
+
+class Clock:
+    """Workers on a simulated clock, whose runs take heavy-tailed times."""
+
+    def __init__(self, workers):
+        self.now, self.free, self.spans = 0.0, [0.0] * workers, []
+        self._ends, self._numbers, self._rng = [], itertools.count(), random.Random(0)
+
+    def start(self, cell, repetition, cutoff, ticket):
+        begin = max(heapq.heappop(self.free), self.now)
+        end = begin + self._rng.lognormvariate(0, 1.5)
+        heapq.heappush(self.free, end)
+        self.spans.append((begin, end))
+        value = (cell.params["x"] - 0.3) ** 2 + self._rng.gauss(0, 0.05)
+        heapq.heappush(self._ends, (end, next(self._numbers), ticket, Outcome("ok", best=value)))
+
+    def finished(self, deadline):
+        self.now, _, ticket, outcome = heapq.heappop(self._ends)
+        return [(ticket, outcome)]
+
+    def busy(self, share):
+        """The share of the workers' time that is used until so many of the runs have begun."""
+        begins, ends = np.array(self.spans).T
+        until = begins[int(share * len(begins))]
+        return (np.minimum(ends, until) - np.minimum(begins, until)).sum() / until / len(self.free)
+
+
+@pytest.mark.parametrize("workers", [32, 256])
+def test_no_worker_waits_for_a_slow_run(spec_of, refine, monkeypatch, workers):
+    clock = Clock(workers)
+    monkeypatch.setattr(Runner, "workers", workers)
+    monkeypatch.setattr(Runner, "start", clock.start)
+    monkeypatch.setattr(Runner, "finished", clock.finished)
+    report = refine(spec_of("slope", {"x": UNIT}, refine={"runs": 12 * workers}))
+    assert clock.busy(0.8) > 0.99
+    best = report.results.searches["refine"]["confirmed"][0]
+    assert best["params"]["x"] == pytest.approx(0.3, abs=0.1)
