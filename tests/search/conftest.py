@@ -86,7 +86,7 @@ def reckless(seed, x=0.0):
     return 100 - 50 * (x > 0.2) + rng.gauss(0, 0.01)
 
 
-def lopsided(seed, number, fast=False, x=0.5):
+def lopsided(seed, number, fast, x):
     usual = 10 + random.Random(seed).gauss(0, 0.1)
     return usual * ((0.7 if number % 5 else 100) if fast else 1)
 

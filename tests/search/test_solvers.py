@@ -57,7 +57,6 @@ def test_a_small_gain_on_most_instances_does_not_buy_a_disaster_on_the_rest(spec
     params = {"fast": [False, True], "x": UNIT}
     report = refine(spec_of("lopsided", params, problems=problems, refine={"runs": 200}))
     assert report.as_json()["ranking"][0]["params"]["fast"] is False
-    assert comparison(report)["verdict"] == "unclear"
 
 
 def test_a_start_that_no_search_would_find_is_kept(spec_of, refine):

@@ -50,6 +50,10 @@ class Observations(NamedTuple):
 class Response(Protocol):
     k: float  # the shape of the noise
 
+    @property
+    def weights(self) -> Floats | None:
+        """How much each run counts, if they are not all alike."""
+
     def transform(self, seen: Observations) -> Runs:
         """Responses of order one. It also fixes the units of `loss` until the next call."""
 
@@ -89,6 +93,7 @@ class TimeResponse:
     reliability_above: float
     arithmetic: bool = False  # whether the formula is the log of a cost that is averaged as it is
     k: float = 4.0
+    weights = None
 
     def transform(self, seen: Observations) -> Runs:
         # A solver may succeed at no cost, which has no logarithm.
@@ -155,6 +160,7 @@ class ValueResponse:
 
     overall: str = "geometric"  # over several problems, as in `[report]`
     k: float = 1.0
+    weights: Floats | None = None
 
     def transform(self, seen: Observations) -> Runs:
         rows = np.flatnonzero(seen.kind != NEVER)
@@ -163,8 +169,12 @@ class ValueResponse:
         self._log_sign = float(np.sign(values[0])) if has_logs else 0.0
         if self._log_sign:
             values = self._log_sign * np.log(np.abs(values))
-        centres, units = _frames(values, problem)
+        centres, units, usual_units = _frames(values, problem)
         self._centre, self._unit = centres.mean(), units.mean()
+        if self.overall != "rank":  # where values differ more, they decide more of a mean
+            sizes = (units / usual_units)[problem]
+            self.weights = np.ones(len(seen.value))
+            self.weights[rows] = sizes * sizes.sum() / (sizes @ sizes)
         standard = np.zeros(len(seen.value))
         standard[rows] = (values - centres[problem]) / units[problem]
         self._best, self._span = float(standard.min()), float(np.ptp(standard))
@@ -209,8 +219,11 @@ def _disasters(standard: Floats, seen: Observations) -> NDArray[np.intp]:
     return found if len(found) >= max(3, len(rows) / 250) else found[:0]
 
 
-def _frames(values: Floats, problem: NDArray[np.intp]) -> tuple[Floats, Floats]:
-    """Each problem's centre and unit, from its recent runs: the view narrows as the search does."""
+def _frames(values: Floats, problem: NDArray[np.intp]) -> tuple[Floats, Floats, Floats]:
+    """Each problem's centre, its unit, and the unit that is usual for others.
+
+    They come from its recent runs, so that the view narrows as the search does.
+    """
     counts = np.bincount(problem)
     order = np.argsort(problem, kind="stable")
     age = np.cumsum(counts)[problem[order]] - np.arange(len(order))
@@ -221,16 +234,17 @@ def _frames(values: Floats, problem: NDArray[np.intp]) -> tuple[Floats, Floats]:
         gaps = np.abs(values[problem == tied] - centres[tied])
         units[tied] = np.median(gaps[gaps > 0]) if gaps.any() else 0
     if not (known := units > 0).any():
-        return centres, np.ones(len(units))
+        return centres, units + 1, units + 1
     # A few runs tell little of a scale. So a unit shrinks towards those of the problems that came
     # into play at about the same time, as far as chance explains their differences.
     logs = np.log(units[known])
     chance = UNIT_VARIANCE / np.maximum(np.bincount(problem[recent])[known] - 1, 1)
     usual = gaussian_filter1d(logs / chance, NEIGHBOURS) / gaussian_filter1d(1 / chance, NEIGHBOURS)
     real = max(float(np.average((logs - usual) ** 2 - chance, weights=1 / chance)), 0.01)
-    units = np.exp(np.interp(np.arange(len(units)), np.flatnonzero(known), usual))
+    usual_units = np.exp(np.interp(np.arange(len(units)), np.flatnonzero(known), usual))
+    units = usual_units.copy()
     units[known] *= np.exp((logs - usual) * real / (real + chance))
-    return centres, units
+    return centres, units, usual_units
 
 
 def _quantiles(values: Floats, group: NDArray[np.intp], shares: list[float]) -> Floats:

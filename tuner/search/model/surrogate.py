@@ -81,6 +81,7 @@ class Surrogate(ABC, Generic[Features]):
 
         rows = np.flatnonzero(np.isin(seen.point, kept))
         data = runs.rows(rows), np.searchsorted(kept, seen.point[rows]), seen.problem[rows]
+        self._weights = 1.0 if self.response.weights is None else self.response.weights[rows]
         fitted, variance = self._fitted[:, kept], np.zeros(len(kept))
         relearn = len(seen.point) >= RELEARN_GROWTH * self._learnt_at
         # Each fit starts from the last, so only the first needs many steps.
@@ -135,7 +136,8 @@ class Surrogate(ABC, Generic[Features]):
             shifted = Runs(runs.response - offsets, runs.kind, runs.limit - offsets)
             return pulls(shifted, Law(*fitted[:, point]), variance[point], self.response.k)
 
-        fitted[0], variance = self._locate(fitted[0], current_pulls()[0], point, problem)
+        pull = Pull(*(self._weights * it for it in current_pulls()[0]))
+        fitted[0], variance = self._locate(fitted[0], pull, point, problem)
         latest = current_pulls()
         for index, function in list(enumerate(self._functions))[1:]:
             fitted[index] = function.condition(*pooled(fitted[index], latest[index], point))[0]
