@@ -21,13 +21,12 @@ from tuner.search.optimizer import Optimizer
 from tuner.search.settings import KERNEL_AXES, KERNEL_AXES_WITH_DEFAULTS
 from tuner.search.thompson import ThompsonOptimizer
 
+KERNEL_AXES_IN_A_STUDY = 40  # it has no defaults, and too few trials for the additive model to pay
 TRIALS_FOR_A_LARGER_BATCH = 25  # a short study is worth a fit for every trial
 
 
-def optimizer_for(coding: Coding, seed: int | None) -> Optimizer:
-    is_small = len(coding.axes) <= (
-        KERNEL_AXES_WITH_DEFAULTS if has_defaults(coding) else KERNEL_AXES
-    )
+def optimizer_for(coding: Coding, seed: int, kernel_axes: int) -> Optimizer:
+    is_small = len(coding.axes) <= kernel_axes
     return (ThompsonOptimizer if is_small else CoordinateOptimizer)(coding, seed)
 
 
@@ -77,7 +76,8 @@ class Sampler(optuna.samplers.BaseSampler):
         finished = [it for it in new if it.state.is_finished()]
         if self._space.extend(finished):
             # The number of trials keeps a reopened study from drawing its first points again.
-            self._optimizer = optimizer_for(self._space.coding, self._seed + len(trials))
+            seed = self._seed + len(trials)
+            self._optimizer = optimizer_for(self._space.coding, seed, KERNEL_AXES_IN_A_STUDY)
             self._optimizer.start(ValueResponse())
             finished = [it for it in trials if it.state.is_finished()]
         if optimizer := self._optimizer:
@@ -156,7 +156,8 @@ class SpecSampler(Sampler):
 
     def __init__(self, coding: Coding, seed: int) -> None:
         super().__init__(seed)
-        self.optimizer = self._optimizer = optimizer_for(coding, seed)
+        most = KERNEL_AXES_WITH_DEFAULTS if has_defaults(coding) else KERNEL_AXES
+        self.optimizer = self._optimizer = optimizer_for(coding, seed, most)
 
     def tell(
         self, study: optuna.Study, point: Floats, problem: int, loss: float, kind: int, limit: float
