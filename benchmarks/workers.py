@@ -16,8 +16,8 @@ from queue import SimpleQueue
 
 import psutil
 
-from tuner.execution.jobs import Kit, cutoff_of_seconds, job_of, runs_of
-from tuner.execution.pool import Batch, Threads
+from tuner.execution.jobs import Workload, cutoff_of_seconds, job_of, runs_of
+from tuner.execution.pool import Batch, LocalPool
 from tuner.execution.records import unpack
 from tuner.execution.usage import cpu_seconds
 from tuner.study.spec import load_study
@@ -101,9 +101,9 @@ def main():
             if options.scheduler:
                 from tuner.execution.cluster import Cluster
 
-                pool = Cluster(Kit.of(study), options.scheduler, folder)
+                pool = Cluster(Workload.of(study), options.scheduler, folder)
             else:
-                pool = Threads(Kit.of(study), options.workers, lambda: None)
+                pool = LocalPool(Workload.of(study), options.workers, lambda: None)
             with closing(pool):
                 measure(study, heuristic, pool)
 

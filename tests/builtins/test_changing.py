@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tuner.analysis.dynamic import History, error_before_change, offline_error
+from tuner.analysis.dynamic import PeriodRecords, error_before_change, offline_error
 from tuner.core.engine import Engine
 from tuner.core.problem import Stop
 from tuner.study.spec import load_study
@@ -30,7 +30,7 @@ def value(problem, environment, x):
 
 def errors(outcomes):
     periods, curves, optima = zip(*(it.details[2:] for it in outcomes), strict=True)
-    history = History(np.stack(periods), np.stack(curves), np.stack(optima), math.nan)
+    history = PeriodRecords(np.stack(periods), np.stack(curves), np.stack(optima), math.nan)
     return offline_error(history).mean(), error_before_change(history).mean()
 
 

@@ -13,11 +13,11 @@ import pytest
 
 import tuner
 from tuner.api.current import Current
-from tuner.execution.crew import Crew
-from tuner.execution.jobs import Kit, job_of, runs_of
+from tuner.execution.jobs import Workload, job_of, runs_of
 from tuner.execution.records import unpack
 from tuner.execution.runner import Options, Runner
 from tuner.execution.shipment import Shipment, inputs_of
+from tuner.execution.workers import Workers
 from tuner.study.spec import load_study
 
 pytest.importorskip("distributed")
@@ -134,12 +134,12 @@ def test_code_and_data_reach_a_machine_without_the_studys_folder(lab):
         command = ["./solver", "{file}"]
     """
     study = load_study(lab.write("home/study.toml", spec))
-    shipment = Shipment.pack(Kit.of(study))
+    shipment = Shipment.pack(Workload.of(study))
     shutil.rmtree("home")
     records = []
-    with closing(Crew(shipment.unpack(Path("scratch").absolute()))) as crew:
+    with closing(Workers(shipment.unpack(Path("scratch").absolute()))) as workers:
         for cell in study.cells():
-            crew.execute(list(runs_of(cell, job_of(cell), [0])), records)
+            workers.execute(list(runs_of(cell, job_of(cell), [0])), records)
     assert [unpack(*record).best for record in records] == [42, 40]
 
 
@@ -151,4 +151,4 @@ def test_a_file_that_a_wrapper_names_is_sent_too(lab):
     study = Current(study, lab.store).study
     with Runner.open(study, lab.store, Options()) as runner:
         runner.store.register(study.cells()[0])
-    assert Shipment.pack(Kit.of(study), inputs_of(study)).files[settings][0] == b"7"
+    assert Shipment.pack(Workload.of(study), inputs_of(study)).files[settings][0] == b"7"

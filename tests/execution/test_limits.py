@@ -9,9 +9,9 @@ from contextlib import closing
 import psutil
 import pytest
 
-from tuner.execution.crew import Crew
-from tuner.execution.jobs import Kit, cutoff_of_seconds, job_of, runs_of, seconds_of_cutoff
+from tuner.execution.jobs import Workload, cutoff_of_seconds, job_of, runs_of, seconds_of_cutoff
 from tuner.execution.records import unpack
+from tuner.execution.workers import Workers
 from tuner.study.spec import load_study
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="forks, and runs shell scripts")
@@ -20,11 +20,11 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="forks, and runs
 def perform(spec, *plan):
     """The outcomes of one worker, for pairs of a cell's position and a time limit."""
     study, records = load_study(spec), []
-    with closing(Crew(Kit.of(study))) as crew:
+    with closing(Workers(Workload.of(study))) as workers:
         for repetition, (position, limit) in enumerate(plan):
             cell = study.cells()[position]
             job = job_of(cell, cutoff=limit and cutoff_of_seconds(limit))
-            crew.execute(list(runs_of(cell, job, [repetition])), records)
+            workers.execute(list(runs_of(cell, job, [repetition])), records)
     return [unpack(*record) for record in records]
 
 
@@ -171,10 +171,10 @@ def test_a_timeout_ends_descendants_in_any_group(lab, way, escape):
     lab.write("escape.sh", ESCAPES[escape])
     study = load_study(solver(lab, way, "os.system('sh escape.sh')", settings="a = 0"))
     (cell,), records, limit = study.cells(), [], 0.25
-    with closing(Crew(Kit.of(study))) as crew:
+    with closing(Workers(Workload.of(study))) as workers:
         while not (lab.folder / "pid").exists():  # a busy machine may need longer to get there
             job = job_of(cell, cutoff=cutoff_of_seconds(limit := 2 * limit))
-            crew.execute(list(runs_of(cell, job, [0])), records)
+            workers.execute(list(runs_of(cell, job, [0])), records)
         lab.wait_until_gone(_escaped(lab))
     assert unpack(*records[-1]).status == "timeout"
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from tuner.analysis.arrays import Bools, Floats, divide
 from tuner.analysis.budget import over_budget
-from tuner.analysis.dynamic import History, over_histories
+from tuner.analysis.dynamic import PeriodRecords, over_histories
 from tuner.analysis.sample import Sample, once
 
 
@@ -91,27 +91,27 @@ def _cost(sample: Sample) -> Floats:
     return floored
 
 
-def _mean_of_hits(history: History, values: Floats) -> Floats:
+def _mean_of_hits(history: PeriodRecords, values: Floats) -> Floats:
     hit = history.periods["hit"] > 0
     return divide((values * hit).sum(axis=1), hit.sum(axis=1), otherwise=0)
 
 
-def _sd_of_hits(history: History, values: Floats) -> Floats:
+def _sd_of_hits(history: PeriodRecords, values: Floats) -> Floats:
     return np.sqrt(_mean_of_hits(history, (values - _mean_of_hits(history, values)[:, None]) ** 2))
 
 
-def _hits(history: History) -> Floats:
+def _hits(history: PeriodRecords) -> Floats:
     hits: Floats = np.maximum(history.periods["hit"], 1.0)
     return hits
 
 
-def _cost_of_periods(history: History) -> Floats:
+def _cost_of_periods(history: PeriodRecords) -> Floats:
     hit, used = history.periods["hit"], history.periods["evaluations"]
     cost: Floats = np.where(hit > 0, hit, used).sum(axis=1, dtype=np.float64)
     return cost
 
 
-_PERIOD_SUMMARIES: dict[str, Callable[[History], Floats]] = {
+_PERIOD_SUMMARIES: dict[str, Callable[[PeriodRecords], Floats]] = {
     "attempts": lambda h: np.full(len(h.periods), float(h.periods.shape[1])),
     "attempts_solved": lambda h: (h.periods["hit"] > 0).sum(axis=1),
     "attempts_cost": _cost_of_periods,

@@ -16,7 +16,7 @@ CURVE_MEANS = ("bog", "offline", "offline_error", "error_before_change", "accura
 
 
 @dataclass(frozen=True)
-class History:
+class PeriodRecords:
     """The finished runs of one cell, a row each. Values have the user's sign."""
 
     periods: NDArray[np.void]  # PERIOD; runs x periods
@@ -62,20 +62,20 @@ class History:
         return divide((per_period * weights).sum(axis=1), weights.sum(axis=1))
 
 
-def bog(history: History) -> Floats:
+def bog(history: PeriodRecords) -> Floats:
     return history.mean_over_generations(history.period_bog)
 
 
-def offline(history: History) -> Floats:
+def offline(history: PeriodRecords) -> Floats:
     mean: Floats = history.period_best.mean(axis=1)
     return mean
 
 
-def final(history: History) -> Floats:
+def final(history: PeriodRecords) -> Floats:
     return history.curve[:, -1]
 
 
-def offline_error(history: History) -> Floats:
+def offline_error(history: PeriodRecords) -> Floats:
     used = history.periods["evaluations"]
     best_so_far = divide(history.periods["best_sum"], used)
     best_so_far = np.where(np.isfinite(best_so_far), best_so_far, history.worst)
@@ -84,16 +84,16 @@ def offline_error(history: History) -> Floats:
     return divide((distance * weights).sum(axis=1), weights.sum(axis=1))
 
 
-def error_before_change(history: History) -> Floats:
+def error_before_change(history: PeriodRecords) -> Floats:
     mean: Floats = history.period_error.mean(axis=1)
     return mean
 
 
-def accuracy(history: History) -> Floats:
+def accuracy(history: PeriodRecords) -> Floats:
     return history.mean_over_generations(history.accuracy_of(history.period_bog))
 
 
-def stability(history: History) -> Floats:
+def stability(history: PeriodRecords) -> Floats:
     """The mean rise of the run-averaged accuracy curve.
 
     That is one number a cell. It is spread over the runs as jackknife pseudo-values, whose mean
@@ -107,11 +107,11 @@ def stability(history: History) -> Floats:
     return pseudo_values
 
 
-def accuracy_drop(history: History) -> Floats:
+def accuracy_drop(history: PeriodRecords) -> Floats:
     return _mean_rise(-history.accuracy_of(history.curve))
 
 
-def degradation(history: History) -> Floats:
+def degradation(history: PeriodRecords) -> Floats:
     periods = history.periods.shape[1]
     index = np.arange(periods) - (periods - 1) / 2
     return divide(history.accuracy_of(history.period_best) @ index, index @ index)
@@ -133,14 +133,14 @@ def _mean_rise(curves: Floats) -> Floats:
     return divide(np.maximum(np.diff(curves), 0).sum(axis=1), curves.shape[1] - 1)
 
 
-def histories(sample: Sample) -> Iterator[tuple[Ints, History]]:
+def histories(sample: Sample) -> Iterator[tuple[Ints, PeriodRecords]]:
     """Each dynamic cell's history, with the positions of its runs in the sample."""
     for cell in _dynamic_cells(sample):
         if found := history_of(sample, cell):
             yield found
 
 
-def history_of(sample: Sample, cell: int) -> tuple[Ints, History] | None:
+def history_of(sample: Sample, cell: int) -> tuple[Ints, PeriodRecords] | None:
     if not (stacked := _stack(sample, cell)):
         return None
     rows, history = stacked
@@ -161,7 +161,7 @@ def reported_curve(sample: Sample, cell: int) -> Floats | None:
 
 
 def over_histories(
-    sample: Sample, functions: dict[str, Callable[[History], Floats]]
+    sample: Sample, functions: dict[str, Callable[[PeriodRecords], Floats]]
 ) -> dict[str, Floats]:
     """A column for each function, from one pass over the details, which are slow to load."""
     columns: dict[str, Floats] = {}
@@ -183,7 +183,7 @@ def _finished(sample: Sample, cell: int) -> list[tuple[int, Details]]:
     return [(row, details) for row, details in runs if sample.ok[row]]
 
 
-def _stack(sample: Sample, cell: int) -> tuple[Ints, History] | None:
+def _stack(sample: Sample, cell: int) -> tuple[Ints, PeriodRecords] | None:
     kept = [
         (row, details.periods, details.curve, details.optima)
         for row, details in _finished(sample, cell)
@@ -200,7 +200,7 @@ def _stack(sample: Sample, cell: int) -> tuple[Ints, History] | None:
     optimum: float | Floats = np.nan if problem.optimum is None else problem.optimum
     if all(each is not None for each in optima):
         optimum = np.array([each[:count] for each in optima])
-    return np.array(rows), History(
+    return np.array(rows), PeriodRecords(
         stacked.reshape(len(rows), count),
         np.array([each[: count * ticks] for each in curves]),
         optimum,

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tuner.analysis.arrays import Floats, Ints
-from tuner.analysis.parameters import Parameter
+from tuner.analysis.parameters import ObservedParameter
 from tuner.core.results import Value
 
 INACTIVE = -1
@@ -21,7 +21,7 @@ MOST_GROUPS = 12
 class Factor:
     """A parameter, or several that only ever change together."""
 
-    parameters: tuple[Parameter, ...]
+    parameters: tuple[ObservedParameter, ...]
     codes: Ints  # each configuration's level, or INACTIVE
     levels: int
 
@@ -53,7 +53,7 @@ class Factor:
         return np.where(active[:, None], indicators - indicators[active].mean(axis=0), 0.0)
 
 
-def factors_of(parameters: Sequence[Parameter]) -> list[Factor]:
+def factors_of(parameters: Sequence[ObservedParameter]) -> list[Factor]:
     """The factors behind the parameters of one heuristic."""
     factors: list[Factor] = []
     varied = [parameter for parameter in parameters if parameter.varies]
@@ -68,7 +68,7 @@ def factors_of(parameters: Sequence[Parameter]) -> list[Factor]:
     return factors
 
 
-def _factor(parameter: Parameter) -> Factor:
+def _factor(parameter: ObservedParameter) -> Factor:
     factor = Factor((parameter,), parameter.index, len(parameter.values))
     configurations = len(parameter.members)
     # Values that were sampled rather than gridded hardly repeat, so only groups can be compared.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tuner.analysis.arrays import Bools, Ints, divide
-from tuner.analysis.parameters import Parameter
+from tuner.analysis.parameters import ObservedParameter
 from tuner.core.results import Value
 
 PERMUTATIONS = 4999
@@ -22,7 +22,7 @@ class Impact(NamedTuple):
     p_value: float  # the parameter's, the same for each of its values
 
 
-def impact_of(parameter: Parameter, effective: Bools) -> list[Impact]:
+def impact_of(parameter: ObservedParameter, effective: Bools) -> list[Impact]:
     """A row for each value. `effective` has an entry for every configuration of the study."""
     chosen, active = effective[parameter.members], parameter.index >= 0
     offered = np.bincount(parameter.index[active], minlength=len(parameter.values))

@@ -14,7 +14,7 @@ from scipy.special import chdtrc
 from tuner.analysis.arrays import ROUNDING, Floats, Ints, divide, midranks, sum_by
 from tuner.analysis.attempts import attempts_of
 from tuner.analysis.overall import run_ranks
-from tuner.analysis.parameters import Parameter
+from tuner.analysis.parameters import ObservedParameter
 from tuner.analysis.ranking import Ranking
 from tuner.analysis.sample import Sample
 from tuner.analysis.significance import holm
@@ -38,7 +38,7 @@ class _Groups(NamedTuple):
     squares: Floats  # about that mean
 
 
-def influences(ranking: Ranking, parameters: Sequence[Parameter]) -> list[Influence]:
+def influences(ranking: Ranking, parameters: Sequence[ObservedParameter]) -> list[Influence]:
     """A row for each parameter that varies, strongest first within each heuristic."""
     sample = ranking.sample
     varied = [parameter for parameter in parameters if parameter.varies]
@@ -70,8 +70,8 @@ def run_losses(ranking: Ranking) -> Floats:
 
 def _test(
     sample: Sample,
-    parameter: Parameter,
-    parameters: Sequence[Parameter],
+    parameter: ObservedParameter,
+    parameters: Sequence[ObservedParameter],
     mean: Floats,
     squares: Floats,
 ) -> tuple[float, float]:
@@ -89,7 +89,7 @@ def _test(
     return _compare_levels(groups)
 
 
-def _peer_groups(parameter: Parameter, parameters: Sequence[Parameter]) -> Ints:
+def _peer_groups(parameter: ObservedParameter, parameters: Sequence[ObservedParameter]) -> Ints:
     """Numbers the configurations so that those which agree in the other parameters match."""
     group = np.zeros(len(parameter.members), np.int64)
     active = parameter.index >= 0

@@ -142,7 +142,7 @@ def _of_cost(name: str, meaning: str, column: str | None = None) -> Measure:
     return replace(measure, overall="mean", failure_cost=costliest)
 
 
-_OF_HISTORY: dict[str, Callable[[dynamic.History], Floats]] = {}
+_OF_HISTORY: dict[str, Callable[[dynamic.PeriodRecords], Floats]] = {}
 
 
 @once
@@ -152,7 +152,7 @@ def _history_columns(sample: Sample) -> dict[str, Floats]:
 
 
 def _of_history(
-    function: Callable[[dynamic.History], Floats],
+    function: Callable[[dynamic.PeriodRecords], Floats],
     meaning: str,
     better: Literal["lower", "higher", "goal"],
     overall: Literal["mean", "rank"],

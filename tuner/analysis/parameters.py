@@ -13,7 +13,7 @@ _MOST_NAMES = 400  # names have no order, so they are grouped only to bound the 
 
 
 @dataclass(frozen=True)
-class Parameter:
+class ObservedParameter:
     """A parameter of one heuristic."""
 
     heuristic: str
@@ -44,7 +44,7 @@ def heuristics_of(configurations: Sequence[Configuration]) -> dict[str, Ints]:
     return {heuristic: np.array(numbers) for heuristic, numbers in members.items()}
 
 
-def parameters_of(configurations: Sequence[Configuration]) -> list[Parameter]:
+def parameters_of(configurations: Sequence[Configuration]) -> list[ObservedParameter]:
     parameters = []
     for heuristic, members in heuristics_of(configurations).items():
         settings = [configurations[member].params for member in members.tolist()]
@@ -54,7 +54,7 @@ def parameters_of(configurations: Sequence[Configuration]) -> list[Parameter]:
             position = {key: number for number, key in enumerate(distinct)}
             index = np.array([-1 if key is None else position[key] for key in keys])
             values = [value for _, value in distinct]
-            parameters.append(Parameter(heuristic, name, values, members, index))
+            parameters.append(ObservedParameter(heuristic, name, values, members, index))
     return parameters
 
 

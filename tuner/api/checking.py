@@ -9,14 +9,14 @@ from tuner.api.current import Current
 from tuner.api.replaying import summary
 from tuner.core.errors import TunerError
 from tuner.core.words import counted
-from tuner.execution.crew import Crew
-from tuner.execution.jobs import Kit, is_built_in
+from tuner.execution.jobs import Workload, is_built_in
 from tuner.execution.progress import announcer_of_compiling
 from tuner.execution.repeating import is_timed, run_twice
 from tuner.execution.sameness import same_result
 from tuner.execution.store import Store
 from tuner.execution.store.inputs import save_versions
 from tuner.execution.trial import describe
+from tuner.execution.workers import Workers
 from tuner.search.grid import requests_of, tally
 from tuner.study.model import Cell, Study
 from tuner.study.scenarios import is_scenario
@@ -80,11 +80,11 @@ def _for_refine(study: Study) -> str:
 
 def rehearse(study: Study) -> Iterator[Rehearsal]:
     """Try each heuristic twice with one seed, on one problem of each table."""
-    with closing(Crew(Kit.of(study), announcer_of_compiling())) as crew:
-        yield from _rehearse_all(study, crew)
+    with closing(Workers(Workload.of(study), announcer_of_compiling())) as workers:
+        yield from _rehearse_all(study, workers)
 
 
-def _rehearse_all(study: Study, crew: Crew) -> Iterator[Rehearsal]:
+def _rehearse_all(study: Study, workers: Workers) -> Iterator[Rehearsal]:
     problems = {problem.table: problem for problem in reversed(study.problems)}
     for heuristic in study.heuristics:
         for problem in reversed(problems.values()):
@@ -92,12 +92,12 @@ def _rehearse_all(study: Study, crew: Crew) -> Iterator[Rehearsal]:
             if problem.stop.seconds:
                 yield Rehearsal(f"{describe(cell)} is not repeatable: it stops after some seconds.")
             elif not is_built_in(problem, heuristic):
-                yield _rehearse(crew, cell)
+                yield _rehearse(workers, cell)
 
 
-def _rehearse(crew: Crew, cell: Cell) -> Rehearsal:
+def _rehearse(workers: Workers, cell: Cell) -> Rehearsal:
     name, outcomes = describe(cell), []
-    for outcome in run_twice(crew, cell):
+    for outcome in run_twice(workers, cell):
         if outcome.status == "crashed":
             return Rehearsal(f"{name} crashed:\n{outcome.message}", crashed=True)
         if outcome.status == "timeout":

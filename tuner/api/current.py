@@ -7,13 +7,13 @@ from itertools import product
 from pathlib import Path
 
 from tuner.core.outcome import Outcome
-from tuner.execution.crew import Crew
-from tuner.execution.jobs import Kit
+from tuner.execution.jobs import Workload
 from tuner.execution.repeating import SHORT_SECONDS, StoredRun, contradiction, is_timed, made_by
 from tuner.execution.request import Request
 from tuner.execution.sameness import differences
 from tuner.execution.store import Store, lock
 from tuner.execution.store.inputs import remembered, shortest_runs
+from tuner.execution.workers import Workers
 from tuner.study.inputs.learning import Inputs
 from tuner.study.inputs.owners import fitting, origins, with_versions
 from tuner.study.inputs.surroundings import is_touched
@@ -56,13 +56,13 @@ class Current:
         if not thoroughly and not self._is_touched():
             return self.study
         study, refuted = self.study, set[Version]()
-        with closing(Crew(Kit.of(study))) as crew:
+        with closing(Workers(Workload.of(study))) as workers:
             for run in _samples(study, self._path, thoroughly):
                 owners = run.cell.heuristic, run.cell.problem
                 versions = {study.inputs[it] for it in owners if it in study.inputs}
                 if versions <= refuted:
                     continue
-                again = made_by(crew, run.cell, run.repetition)
+                again = made_by(workers, run.cell, run.repetition)
                 if not differences(again, run.outcome):
                     Inputs(study).learn(again.uses)
                 elif truth := contradiction(study, run):

@@ -11,7 +11,7 @@ from tuner.study.scenarios import is_scenario
 SUFFIX = ".tuner.db"
 _SHARD = re.compile(rf"\.shard-\d+-of-\d+(?={re.escape(SUFFIX)}$)")
 
-Place = str | os.PathLike[str]
+StrPath = str | os.PathLike[str]
 
 
 def is_spec(path: Path) -> bool:
@@ -28,7 +28,7 @@ def is_store(path: Path) -> bool:
         return file.read(16) == b"SQLite format 3\0"
 
 
-def store_of(spec: Path, store: Place | None = None) -> Path:
+def store_of(spec: Path, store: StrPath | None = None) -> Path:
     return Path(store) if store else spec.with_name(spec.stem + SUFFIX)
 
 

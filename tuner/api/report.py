@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 
 from tuner.api.inputs import inputs_of
-from tuner.api.places import SUFFIX, Place
+from tuner.api.places import SUFFIX, StrPath
 from tuner.core.errors import TunerError
 from tuner.core.output import check_replaceable, replacing
 from tuner.core.results import Results
@@ -85,7 +85,7 @@ class Report:
 
         return as_json(self._findings)
 
-    def optuna_study(self, storage: Place | None = None, *, force: bool = False) -> optuna.Study:
+    def optuna_study(self, storage: StrPath | None = None, *, force: bool = False) -> optuna.Study:
         """The trials of `refine`, in memory or in a new SQLite file for optuna-dashboard."""
         import optuna
 
@@ -114,8 +114,8 @@ class Report:
 
     def write(
         self,
-        path: Place,
-        figures: Place | None = None,
+        path: StrPath,
+        figures: StrPath | None = None,
         *,
         force: bool = False,
         verbatim: bool = False,
@@ -132,7 +132,7 @@ class Report:
         write_report(findings, Path(path), Path(figures) if figures else None, force)
 
     def write_figures(
-        self, folder: Place, *, force: bool = False, verbatim: bool = False
+        self, folder: StrPath, *, force: bool = False, verbatim: bool = False
     ) -> list[Path]:
         """Write every figure as PDF and PNG."""
         from tuner.report.writers import write_figures
@@ -141,7 +141,7 @@ class Report:
         inputs = self._inputs if os.path.exists(folder) else []  # noqa: PTH110
         return write_figures(findings, Path(folder), force, inputs)
 
-    def export(self, path: Place, format: str = "csv", *, force: bool = False) -> None:
+    def export(self, path: StrPath, format: str = "csv", *, force: bool = False) -> None:
         """Write `runs` as a table ("csv") or logs ("ioh"), "trials" as a table, or "optuna"."""
         if format in ("csv", "trials"):
             from tuner.formats.export import write_table
@@ -160,7 +160,7 @@ class Report:
                 f"There is no format '{format}'. Choose from: csv, ioh, optuna, trials."
             )
 
-    def check_output(self, path: Place, force: bool = False) -> None:
+    def check_output(self, path: StrPath, force: bool = False) -> None:
         """Raise the error that writing over this file would."""
         if os.path.exists(path):  # noqa: PTH110, since pathlib's test raises on a bad name
             check_replaceable(Path(path), force, self._inputs)

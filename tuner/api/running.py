@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from tuner.api import places
 from tuner.api.current import Current
-from tuner.api.places import Place
+from tuner.api.places import StrPath
 from tuner.api.studies import checked_study
 from tuner.core.errors import TunerError
 from tuner.execution import progress
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 def grid(
     spec: Spec,
     *,
-    store: Place | None = None,
+    store: StrPath | None = None,
     jobs: int | None = None,
     runs: int | None = None,
     race: bool = False,
@@ -59,7 +59,7 @@ def grid(
 def refine(
     spec: Spec,
     *,
-    store: Place | None = None,
+    store: StrPath | None = None,
     jobs: int | None = None,
     each: bool = False,
     retry: bool = False,
@@ -83,7 +83,7 @@ def refine(
     return _report(study, path, "each" if each else "refine", runner)
 
 
-def _store_path(study: Study, store: Place | None) -> Path:
+def _store_path(study: Study, store: StrPath | None) -> Path:
     return places.store_of(study.path or Path(re.sub(r"[^\w-]+", "_", study.title)[:100]), store)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from tuner.api import places
-from tuner.api.places import Place
+from tuner.api.places import StrPath
 from tuner.api.report import Report
 from tuner.core.errors import TunerError, did_you_mean
 from tuner.core.results import MAX_TARGETS, Average, ReportSettings, Results
@@ -22,9 +22,9 @@ _SCORING = ("rank_by", "budget", "cost", "overall", "penalty")  # the settings t
 
 
 def load(
-    source: Place | None = None,
+    source: StrPath | None = None,
     *,
-    store: Place | None = None,
+    store: StrPath | None = None,
     search: str | None = None,
     rank_by: str | Sequence[str] | None = None,
     budget: int | None = None,

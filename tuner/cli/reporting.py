@@ -9,11 +9,11 @@ import typer
 from typer import Option
 
 from tuner.cli.questions import answering
-from tuner.cli.shared import Json, StorePath, print_report
+from tuner.cli.shared import JsonOption, StorePath, print_report
 from tuner.core.errors import TunerError
 from tuner.formats.options import OPTION_HELP
 
-Source = Annotated[
+SourceArgument = Annotated[
     Path | None,
     typer.Argument(
         metavar="[SOURCE]",
@@ -22,7 +22,7 @@ Source = Annotated[
         "[default: the newest store here]",
     ),
 ]
-Search = Annotated[
+SearchOption = Annotated[
     str | None,
     Option(
         metavar="grid|refine|each",
@@ -40,7 +40,7 @@ def _table(name: str) -> Any:
 
 
 def report(
-    source: Source = None,
+    source: SourceArgument = None,
     rank_by: Annotated[
         str | None,
         Option(
@@ -48,7 +48,7 @@ def report(
             help="Such as F, ERT or best; or two, for their Pareto front: best,seconds.",
         ),
     ] = None,
-    as_json: Json = False,
+    as_json: JsonOption = False,
     output: Annotated[
         list[Path] | None,
         Option("--output", "-o", metavar="FILE", help="Write .html, .md, .tex, .csv or .json."),
@@ -86,7 +86,7 @@ def report(
         bool | None, Option("--paired/--unpaired", help="Whether tests pair runs by repetition.")
     ] = None,
     store: StorePath = None,
-    search: Search = None,
+    search: SearchOption = None,
     target: Annotated[float | None, _table("target")] = None,
     maximize: Annotated[bool, Option("--maximize", help="In a table, more is better.")] = False,
     minimize: Annotated[bool, Option("--minimize", help="In a table, less is better.")] = False,
@@ -163,7 +163,7 @@ _DEFAULT_NAMES = {"csv": "runs.csv", "ioh": "ioh", "optuna": "optuna.db", "trial
 
 
 def export(
-    source: Source = None,
+    source: SourceArgument = None,
     output: Annotated[
         Path | None,
         Option(
@@ -182,7 +182,7 @@ def export(
     ] = Format.csv,
     force: Force = False,
     store: StorePath = None,
-    search: Search = None,
+    search: SearchOption = None,
 ) -> None:
     """Write the raw runs."""
     from tuner.api.sources import load

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from tuner.cli.shared import Json, SpecArgument, StorePath, print_report, stdout_reserved
+from tuner.cli.shared import JsonOption, SpecArgument, StorePath, print_report, stdout_reserved
 
 Jobs = Annotated[
     int | None, Option("--jobs", "-j", metavar="N", help="Runs at a time.  [default: all cores]")
@@ -26,7 +26,7 @@ def grid(
     spec: SpecArgument,
     jobs: Jobs = None,
     runs: RunsOption = None,
-    as_json: Json = False,
+    as_json: JsonOption = False,
     race: Annotated[
         bool, Option("--race", help="Stop repeating configurations that are clearly out.")
     ] = False,
@@ -68,7 +68,7 @@ def grid(
 def refine(
     spec: SpecArgument,
     jobs: Jobs = None,
-    as_json: Json = False,
+    as_json: JsonOption = False,
     each: Annotated[
         bool,
         Option("--each", help="Tune every heuristic on an equal budget, then rank them."),

@@ -21,7 +21,7 @@ StorePath = Annotated[
     Path | None,
     typer.Option("--store", metavar="PATH", help="Instead of <spec>.tuner.db beside the spec."),
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
 
 
 @contextmanager

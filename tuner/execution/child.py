@@ -22,12 +22,12 @@ from typing import Any
 from tuner.core.compiled import on_compile
 from tuner.core.outcome import Outcome
 from tuner.execution import usage, watchdog
+from tuner.execution.executor import Executor, Prepared
+from tuner.execution.file_watcher import FileWatcher
 from tuner.execution.importable import make_importable
-from tuner.execution.jobs import Job, Kit, Run
+from tuner.execution.jobs import Job, Run, Workload
 from tuner.execution.limits import UNLIMITED, Allowance, killed
-from tuner.execution.performer import Performer, Prepared
 from tuner.execution.records import pack
-from tuner.execution.watcher import Watcher
 
 CAN_FORK = sys.platform == "linux"  # the system libraries of macOS do not survive a fork
 
@@ -40,12 +40,12 @@ START, PAUSE, DONE, COMPILING = "start", "pause", "done", "compiling"
 _alive_at_exit: list[object] = []
 
 
-class _Child(Performer):
+class _Child(Executor):
     """Loading and compiling stop the clock, for a run's limits and for its seconds."""
 
-    def __init__(self, kit: Kit) -> None:
-        super().__init__(kit, None)
-        self._watcher = Watcher(kit)  # which hears nothing until it is told of a job
+    def __init__(self, workload: Workload) -> None:
+        super().__init__(workload, None)
+        self._watcher = FileWatcher(workload)  # which hears nothing until it is told of a job
         self._watches_numba = False
         self._limits = UNLIMITED
         self._is_limited = False
@@ -61,7 +61,7 @@ class _Child(Performer):
         self.send(os.getpid())
 
     def disconnect(self) -> None:
-        """In any fork, the user's included: an open channel would hide this process's death."""
+        """Close the channel. Every fork must, or the parent would not see this process die."""
         self._inbox.close()
         self._outbox.close()
 
@@ -90,7 +90,7 @@ class _Child(Performer):
         self.send(DONE)
 
     def _preload(self) -> None:
-        for name in self._kit.libraries:
+        for name in self._workload.libraries:
             with suppress(Exception):  # the user's own import will say why
                 importlib.import_module(name)
         if "numba" in sys.modules:
@@ -129,7 +129,8 @@ class _Child(Performer):
     def prepare(self, job: Job) -> Prepared:
         self._watcher.begin(job)
         make_importable(
-            self._kit.heuristics[job.heuristic].code, self._kit.problems[job.problem].objective
+            self._workload.heuristics[job.heuristic].code,
+            self._workload.problems[job.problem].objective,
         )
         run = super().prepare(job)
         if not self._watches_numba and "numba" in sys.modules:
@@ -138,7 +139,7 @@ class _Child(Performer):
             # Users' own numba functions compile in the middle of the run that first calls them.
             while_compiling(self._pause, self._resume)
             self._watches_numba = True
-        self._limits = Allowance.of(self._kit, job).limits
+        self._limits = Allowance.of(self._workload, job).limits
         return run
 
     def attempt(self, prepared: Prepared, run: Run) -> Outcome:
@@ -189,9 +190,9 @@ def main() -> None:
         Path("/proc/self/oom_score_adj").write_text("800")
     with suppress(EOFError, ConnectionError):  # the parent is gone, or has no more work
         with os.fdopen(inbox, "rb", closefd=False) as first:
-            kit: Kit = pickle.load(first)
-        os.chdir(kit.folder)
-        child = _Child(kit)
+            workload: Workload = pickle.load(first)
+        os.chdir(workload.folder)
+        child = _Child(workload)
         child.connect(inbox, outbox)
         if sys.platform != "win32":
             os.register_at_fork(after_in_child=child.disconnect)

@@ -14,7 +14,7 @@ from joblib import parallel_config
 from joblib.parallel import BatchedCalls, get_active_backend
 
 from tuner.core.errors import TunerError
-from tuner.execution.jobs import Kit
+from tuner.execution.jobs import Workload
 from tuner.execution.pool import Batch
 from tuner.execution.progress import say
 from tuner.execution.shipment import Shipment, inputs_of
@@ -43,14 +43,16 @@ def batch_seconds(workers: int) -> float:
 
 
 class Cluster:
-    def __init__(self, kit: Kit, address: str, store: Path, study: Study | None = None) -> None:
+    def __init__(
+        self, workload: Workload, address: str, store: Path, study: Study | None = None
+    ) -> None:
         self._address = address
         # A store has one writer, so this name replaces only what a killed sitting left behind.
         self._plugin_name = f"tuner-{digest(f'{socket.gethostname()} {store.resolve()}')}"
         self._workers, self._counted = -1, -CENSUS_SECONDS
         self._resends = 0
         self.batch_seconds = batch_seconds(1)
-        plugin = remote.StudyPlugin(Shipment.pack(kit, inputs_of(study) if study else ()))
+        plugin = remote.StudyPlugin(Shipment.pack(workload, inputs_of(study) if study else ()))
         with self._talking():
             self._client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
         self._log_levels = {log: log.level for log in _LOGS}

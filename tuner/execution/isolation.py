@@ -15,7 +15,7 @@ from typing import IO, Any
 from tuner.core.errors import TunerError
 from tuner.core.outcome import Outcome
 from tuner.execution import child, usage
-from tuner.execution.jobs import THREAD_VARIABLES, Job, Kit, Run, seconds_of_cutoff
+from tuner.execution.jobs import THREAD_VARIABLES, Job, Run, Workload, seconds_of_cutoff
 from tuner.execution.limits import UNLIMITED, Allowance, Limits, killed
 from tuner.execution.processes import (
     KILLED,
@@ -52,7 +52,7 @@ class Child:
             self._inbox: IO[bytes] = self._socket.makefile("rb")
             self._outbox: IO[bytes] = self._socket.makefile("wb")
 
-    def spawn(self, pickled_kit: bytes) -> "Child":
+    def spawn(self, pickled_workload: bytes) -> "Child":
         paths = [str(Path(entry).absolute()) for entry in sys.path]
         channel: Any = self._far_end if child.CAN_FORK else subprocess.PIPE
         self._origin = process = self._supervisor.start(
@@ -66,7 +66,7 @@ class Child:
             self._outbox, self._inbox = process.stdin, process.stdout
         else:
             self._far_end.close()
-        self._write(pickled_kit)
+        self._write(pickled_workload)
         if self.receive() is None:
             status = self.end(EXIT_SECONDS)
             self._supervisor.refuse_if_stopped(status)
@@ -160,22 +160,24 @@ class Launcher:
     threads or pick names for scratch files, which workers must not share.
     """
 
-    def __init__(self, kit: Kit, supervisor: Supervisor, on_compile: Callable[[], None]) -> None:
-        self._kit, self._supervisor, self._on_compile = kit, supervisor, on_compile
+    def __init__(
+        self, workload: Workload, supervisor: Supervisor, on_compile: Callable[[], None]
+    ) -> None:
+        self._workload, self._supervisor, self._on_compile = workload, supervisor, on_compile
         self._lock = threading.Lock()
-        self._pickled_kit = b""
+        self._pickled_workload = b""
         self._template: Child | None = None
 
     def new_child(self) -> Child:
         with self._lock:
-            self._pickled_kit = self._pickled_kit or pickle_kit(self._kit)
+            self._pickled_workload = self._pickled_workload or pickle_workload(self._workload)
             if child.CAN_FORK and not self._template:
                 self._template = self._spawn()
                 self._template.ask(child.PRELOAD)
         return (self._template and self._template.fork()) or self._spawn()
 
     def _spawn(self) -> Child:
-        return Child(self._supervisor, self._on_compile).spawn(self._pickled_kit)
+        return Child(self._supervisor, self._on_compile).spawn(self._pickled_workload)
 
     def close(self) -> None:
         if template := self._template:
@@ -190,8 +192,8 @@ class IsolatedExecutor:
     template and a fork of it does the work. The next fork then has nothing to load or compile.
     """
 
-    def __init__(self, kit: Kit, launcher: Launcher, supervisor: Supervisor) -> None:
-        self._kit, self._launcher, self._supervisor = kit, launcher, supervisor
+    def __init__(self, workload: Workload, launcher: Launcher, supervisor: Supervisor) -> None:
+        self._workload, self._launcher, self._supervisor = workload, launcher, supervisor
         self._child: Child | None = None
         self._templates: list[Child] = []  # each is a fork of the one before
         self._has_killed = False
@@ -211,7 +213,7 @@ class IsolatedExecutor:
     def _records(self, process: Child, runs: Sequence[Run]) -> Generator[Record, None, bool]:
         """Returns whether the child is fit for more."""
         for job, alike in groupby(run[0] for run in runs):
-            limits = Allowance.of(self._kit, job).limits
+            limits = Allowance.of(self._workload, job).limits
             for _ in alike:
                 start = time.monotonic()
                 message, is_alive = self._await_record(process, limits)
@@ -309,11 +311,11 @@ class IsolatedExecutor:
         self._has_history = False
 
 
-def pickle_kit(kit: Kit) -> bytes:
+def pickle_workload(workload: Workload) -> bytes:
     import cloudpickle
 
     try:
-        return bytes(cloudpickle.dumps(kit))
+        return bytes(cloudpickle.dumps(workload))
     except Exception as error:
         raise TunerError(
             f"The study's functions cannot be sent to a worker process: {error}. "

@@ -1,4 +1,4 @@
-"""Work in the form that travels to workers: a kit once, then batches of runs that refer to it."""
+"""What travels to workers: the workload once, then batches of runs that refer to it."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -26,7 +26,7 @@ def evaluations_of_cutoff(cutoff: int | None) -> int | None:
 
 
 class Job(NamedTuple):
-    """A cell under a cutoff. Its problem and heuristic are labels in the kit."""
+    """A cell under a cutoff. Its problem and heuristic are labels in the workload."""
 
     cell: int  # its id in the store
     cutoff: int | None  # evaluations, or a time limit: see `cutoff_of_seconds`
@@ -36,10 +36,10 @@ class Job(NamedTuple):
     isolated: bool  # whether it needs a Python process of its own, which may die or be killed
 
 
-Run = tuple[Job, int, int, int]  # with its repetition, seed, and the seed of the problem's changes
+Run = tuple[Job, int, int, int]  # with the repetition, seed, and seed of the changes
 
 
-class Kit(NamedTuple):
+class Workload(NamedTuple):
     """What every worker of a study needs."""
 
     problems: dict[str, ProblemCase]

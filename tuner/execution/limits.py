@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple, Self
 
 from tuner.core.outcome import Outcome, Status
-from tuner.execution.jobs import Job, Kit, seconds_of_cutoff
+from tuner.execution.jobs import Job, Workload, seconds_of_cutoff
 
 # A solver that is told its limit gets this much more, to stop by itself and report.
 GRACE_SHARE = 0.1
@@ -42,15 +42,15 @@ class Allowance(NamedTuple):
     is_wrapped: bool = False  # in a runner for irace or SMAC, which enforces `max_seconds` itself
 
     @classmethod
-    def of(cls, kit: Kit, job: Job) -> Self:
-        heuristic = kit.heuristics[job.heuristic]
+    def of(cls, workload: Workload, job: Job) -> Self:
+        heuristic = workload.heuristics[job.heuristic]
         return cls(
             heuristic.timeout or math.inf,
             seconds_of_cutoff(job.cutoff) or math.inf,
-            kit.problems[job.problem].stop.seconds or math.inf,
+            workload.problems[job.problem].stop.seconds or math.inf,
             heuristic.memory_limit or math.inf,
-            kit.time_cost,
-            "max_seconds" in heuristic.wants - kit.problem_keys,
+            workload.time_cost,
+            "max_seconds" in heuristic.wants - workload.problem_keys,
             bool(heuristic.command and heuristic.command.convention),
         )
 

@@ -8,11 +8,11 @@ import json
 from contextlib import closing
 
 from tuner.core.problem import NOISE
-from tuner.execution.crew import Crew
-from tuner.execution.jobs import Kit
+from tuner.execution.jobs import Workload
 from tuner.execution.repeating import made_by
 from tuner.execution.store import Store
 from tuner.execution.store.cells import in_study, stored_cells
+from tuner.execution.workers import Workers
 from tuner.study.model import Study
 
 MAX_EVALUATION_SECONDS = 1.0  # a slower objective is not tried unasked
@@ -27,7 +27,7 @@ def mark_old_noise(study: Study, store: Store) -> None:
     if not untried or not database.value(f"SELECT 1 FROM runs WHERE {_OLD} LIMIT 1"):
         return
     deviations: dict[str, float | None] = {}
-    with closing(Crew(Kit.of(study))) as crew:
+    with closing(Workers(Workload.of(study))) as workers:
         for old, cell in in_study(stored_cells(database), study):
             if old.key != cell.key or cell.problem not in untried or not cell.heuristic.is_driven:
                 continue
@@ -36,7 +36,7 @@ def mark_old_noise(study: Study, store: Store) -> None:
             if seconds is None or seconds > MAX_EVALUATION_SECONDS:
                 continue
             if cell.problem.label not in deviations:
-                trial = made_by(crew, cell, repetition=0, cutoff=1)
+                trial = made_by(workers, cell, repetition=0, cutoff=1)
                 deviations[cell.problem.label] = (trial.extras or {}).get(NOISE)
             if (deviation := deviations[cell.problem.label]) is not None:
                 mark = json.dumps({NOISE: deviation})

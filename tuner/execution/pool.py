@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from tuner.execution.crew import Crew
-from tuner.execution.jobs import Kit, Run
+from tuner.execution.jobs import Run, Workload
 from tuner.execution.records import Record
+from tuner.execution.workers import Workers
 
 
 @dataclass(eq=False)
@@ -32,7 +32,7 @@ class Pool(Protocol):
     def close(self) -> None: ...
 
 
-class Threads:
+class LocalPool:
     """A thread for each worker. Compiled runs release the GIL; others go to child processes.
 
     This uses joblib's back end directly: `Parallel` polls for results every 10 ms, which is longer
@@ -41,12 +41,14 @@ class Threads:
 
     batch_seconds = 0.1
 
-    def __init__(self, kit: Kit, jobs: int | None, on_compile: Callable[[], None]) -> None:
+    def __init__(
+        self, workload: Workload, jobs: int | None, on_compile: Callable[[], None]
+    ) -> None:
         from joblib import cpu_count
         from joblib.parallel import ThreadingBackend
 
         self._jobs: int = jobs or cpu_count()
-        self._crew = Crew(kit, on_compile)
+        self._local_workers = Workers(workload, on_compile)
         self._backend = ThreadingBackend()
         # joblib has no pool of one thread, but a single worker is only ever sent one batch.
         self._backend.configure(n_jobs=max(self._jobs, 2))
@@ -57,7 +59,7 @@ class Threads:
     def submit(self, batch: Batch, done: Callable[[Batch], None]) -> None:
         def execute() -> None:
             try:
-                batch.seconds = self._crew.execute(batch.runs, batch.records, batch.limit)
+                batch.seconds = self._local_workers.execute(batch.runs, batch.records, batch.limit)
             except BaseException as error:
                 batch.error = error
             done(batch)
@@ -65,5 +67,5 @@ class Threads:
         self._backend.submit(execute)
 
     def close(self) -> None:
-        self._crew.close()
+        self._local_workers.close()
         self._backend.terminate()

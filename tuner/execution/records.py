@@ -12,9 +12,9 @@ OUTCOME_COLUMNS = "status, success, evaluations, best, seconds, extras, message,
 STATUS, SECONDS = map(OUTCOME_COLUMNS.split(", ").index, ("status", "seconds"))
 DETAIL_COLUMNS = "solution_type, solution, trace, periods, curve, optima"
 
-Values = tuple[Any, ...]
+OutcomeValues = tuple[Any, ...]
 # The outcome's columns, those of its details if it has any, and its uses of files.
-Record = tuple[Values, Values | None, tuple[Use, ...]]
+Record = tuple[OutcomeValues, OutcomeValues | None, tuple[Use, ...]]
 
 
 def pack(outcome: Outcome) -> Record:
@@ -35,7 +35,7 @@ def pack(outcome: Outcome) -> Record:
     return values, _pack_details(details), uses
 
 
-def _pack_details(details: Details) -> Values | None:
+def _pack_details(details: Details) -> OutcomeValues | None:
     solution, trace, periods, curve, optima = details
     if solution is None and trace is None and periods is None and curve is None and optima is None:
         return None
@@ -51,7 +51,9 @@ def _pack_details(details: Details) -> Values | None:
     )
 
 
-def unpack(values: Values, details: Values | None = None, uses: tuple[Use, ...] = ()) -> Outcome:
+def unpack(
+    values: OutcomeValues, details: OutcomeValues | None = None, uses: tuple[Use, ...] = ()
+) -> Outcome:
     status, success, evaluations, best, seconds, extras, message, cpu_seconds = values
     return Outcome(
         status,
@@ -67,7 +69,7 @@ def unpack(values: Values, details: Values | None = None, uses: tuple[Use, ...] 
     )
 
 
-def unpack_details(values: Values | None) -> Details:
+def unpack_details(values: OutcomeValues | None) -> Details:
     if values is None:
         return Details()
     solution_type, solution, trace, periods, curve, optima = values

@@ -1,4 +1,4 @@
-"""What runs on a Dask worker: the same crew as on the user's machine."""
+"""What runs on a Dask worker: the same code as on the user's machine."""
 
 import pickle
 import platform
@@ -14,9 +14,9 @@ from typing import Any
 from distributed import WorkerPlugin, get_worker
 
 from tuner.core.errors import TunerError
-from tuner.execution.crew import Crew
 from tuner.execution.records import Record
 from tuner.execution.shipment import Shipment
+from tuner.execution.workers import Workers
 from tuner.study.keys import digest
 
 
@@ -49,19 +49,21 @@ class StudyPlugin(WorkerPlugin):
     def setup(self, worker: Any) -> None:
         self._lock = threading.Lock()
         self._scratch = TemporaryDirectory(dir=worker.local_directory, ignore_cleanup_errors=True)
-        self._crew: Crew | None = None
+        self._local_workers: Workers | None = None
 
-    def crew(self, address: str) -> Crew:
+    def workers(self, address: str) -> Workers:
         # Not in `setup`, where an error would end the worker and never reach the user.
         if edition() != self._edition:
             raise another_version(address, edition(), self._edition)
         with self._lock:
-            self._crew = self._crew or Crew(self._shipment.unpack(Path(self._scratch.name)))
-            return self._crew
+            self._local_workers = self._local_workers or Workers(
+                self._shipment.unpack(Path(self._scratch.name))
+            )
+            return self._local_workers
 
     def teardown(self, worker: Any) -> None:
-        if self._crew:
-            self._crew.close()
+        if self._local_workers:
+            self._local_workers.close()
         self._scratch.cleanup()
 
 
@@ -74,7 +76,7 @@ def execute(plugin_name: str, runs: bytes, limit: float) -> bytes:
     records: list[Record] = []
     seconds = 0.0
     if isinstance(plugin := worker.plugins.get(plugin_name), StudyPlugin):
-        seconds = plugin.crew(worker.address).execute(pickle.loads(runs), records, limit)
+        seconds = plugin.workers(worker.address).execute(pickle.loads(runs), records, limit)
     if not records:  # this worker is closing, and the runs will be sent anew
         time.sleep(0.1)
     return pickle.dumps((records, seconds))

@@ -5,12 +5,12 @@ from contextlib import chdir, closing
 from typing import NamedTuple
 
 from tuner.core.outcome import Outcome
-from tuner.execution.crew import Crew
-from tuner.execution.jobs import Kit, job_of, runs_of
-from tuner.execution.performer import Performer
+from tuner.execution.executor import Executor
+from tuner.execution.jobs import Workload, job_of, runs_of
 from tuner.execution.processes import Supervisor
 from tuner.execution.records import Record, unpack
 from tuner.execution.sameness import differences, same_result
+from tuner.execution.workers import Workers
 from tuner.study.model import Cell, Study
 
 SHORT_SECONDS = 2.0  # what may be spent, unasked, on one heuristic and table of problems
@@ -29,16 +29,16 @@ def is_timed(cell: Cell) -> bool:
     return bool(cell.problem.stop.seconds) or "max_seconds" in cell.heuristic.wants
 
 
-def made_by(crew: Crew, cell: Cell, repetition: int, cutoff: int | None = None) -> Outcome:
+def made_by(workers: Workers, cell: Cell, repetition: int, cutoff: int | None = None) -> Outcome:
     records: list[Record] = []
-    crew.execute(list(runs_of(cell, job_of(cell, cutoff=cutoff), [repetition])), records)
+    workers.execute(list(runs_of(cell, job_of(cell, cutoff=cutoff), [repetition])), records)
     return unpack(*records[0])
 
 
-def run_twice(crew: Crew, cell: Cell) -> Iterator[Outcome]:
+def run_twice(workers: Workers, cell: Cell) -> Iterator[Outcome]:
     """One run twice in one process, which also shows state that a run leaves to the next."""
     for _ in range(2):
-        yield made_by(crew, cell, 0, CUTOFF if cell.heuristic.is_driven else None)
+        yield made_by(workers, cell, 0, CUTOFF if cell.heuristic.is_driven else None)
 
 
 def run_here(study: Study, cell: Cell, repetition: int) -> Outcome:
@@ -46,7 +46,7 @@ def run_here(study: Study, cell: Cell, repetition: int) -> Outcome:
     job = job_of(cell)
     ((_, _, seed, change_seed),) = runs_of(cell, job, [repetition])
     with closing(Supervisor()) as supervisor, chdir(study.folder):
-        return Performer(Kit.of(study), supervisor).prepare(job)(seed, change_seed, repetition)
+        return Executor(Workload.of(study), supervisor).prepare(job)(seed, change_seed, repetition)
 
 
 def contradiction(study: Study, run: StoredRun) -> Outcome | None:
@@ -63,6 +63,6 @@ def contradiction(study: Study, run: StoredRun) -> Outcome | None:
 
 def _in_fresh_processes(study: Study, run: StoredRun) -> Iterator[Outcome]:
     for _ in range(WITNESSES):
-        with closing(Crew(Kit.of(study))) as crew:
-            outcome = made_by(crew, run.cell, run.repetition)
+        with closing(Workers(Workload.of(study))) as workers:
+            outcome = made_by(workers, run.cell, run.repetition)
         yield outcome

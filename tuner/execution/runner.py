@@ -13,9 +13,9 @@ from tuner.core.outcome import Outcome
 from tuner.core.words import counted
 from tuner.execution import trial
 from tuner.execution.dispatch import Dispatcher, Finished
-from tuner.execution.jobs import Job, Kit, Run, job_of, runs_of
+from tuner.execution.jobs import Job, Run, Workload, job_of, runs_of
 from tuner.execution.old_noise import mark_old_noise
-from tuner.execution.pool import Pool, Threads
+from tuner.execution.pool import LocalPool, Pool
 from tuner.execution.progress import Advance, announcer_of_compiling, say
 from tuner.execution.records import Record, unpack
 from tuner.execution.request import Request
@@ -57,7 +57,7 @@ class Runner:
         self.tolerate_crashes = options.keep_going
         self.crashed = False  # whether any outcome that was returned was a crash
         self._study, self._options = study, options
-        self._kit = Kit.of(study)
+        self._workload = Workload.of(study)
         self._dispatcher: Dispatcher | None = None
         self._announce_compiling = announcer_of_compiling()
         self._works = store.has_working_run()
@@ -237,5 +237,5 @@ class Runner:
         if self._options.scheduler:
             from tuner.execution.cluster import Cluster
 
-            return Cluster(self._kit, self._options.scheduler, self.store.path, self._study)
-        return Threads(self._kit, self._options.jobs, self._announce_compiling)
+            return Cluster(self._workload, self._options.scheduler, self.store.path, self._study)
+        return LocalPool(self._workload, self._options.jobs, self._announce_compiling)

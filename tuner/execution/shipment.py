@@ -1,4 +1,4 @@
-"""A kit with the files that it names, for a machine that may not have the study's folder."""
+"""A workload with the files that it names, for a machine that may not have the study's folder."""
 
 import os
 import pickle
@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from tuner.core.errors import TunerError
-from tuner.execution.isolation import pickle_kit
-from tuner.execution.jobs import Kit, is_built_in
+from tuner.execution.isolation import pickle_workload
+from tuner.execution.jobs import Workload, is_built_in
 from tuner.study.changes import LazyEnvironments
 from tuner.study.code.importer import ModuleCode, sources_of
 from tuner.study.inputs.files import path_of
@@ -27,23 +27,23 @@ def inputs_of(study: Study) -> list[Path]:
 
 @dataclass(frozen=True)
 class Shipment:
-    kit: bytes
+    workload: bytes
     files: dict[Path, tuple[bytes, int]]  # content and mode
 
     @classmethod
-    def pack(cls, kit: Kit, inputs: Iterable[Path] = ()) -> Self:
+    def pack(cls, workload: Workload, inputs: Iterable[Path] = ()) -> Self:
         """Gather the files that the spec names, and the learnt `inputs` too if there is room."""
         # A built-in problem carries its data, so only users' code opens files.
         paths = {
             path
-            for problem in kit.problems.values()
-            for heuristic in kit.heuristics.values()
+            for problem in workload.problems.values()
+            for heuristic in workload.heuristics.values()
             if not is_built_in(problem, heuristic)
             for path in (*problem.files, *heuristic.files)
         }
-        # Their text travels in the kit, but a process that they spawn looks for them on disk.
-        codes = [it.code for it in kit.heuristics.values()]
-        codes += [it.objective for it in kit.problems.values()]
+        # Their text travels in the workload, but a process that they spawn looks for them on disk.
+        codes = [it.code for it in workload.heuristics.values()]
+        codes += [it.objective for it in workload.problems.values()]
         paths |= {it.path for code in codes for it in sources_of(code).values() if it.path.exists()}
         if (size := sum(path.stat().st_size for path in paths)) > MAX_BYTES:
             raise TunerError(
@@ -54,32 +54,33 @@ class Shipment:
         if size + sum(path.stat().st_size for path in further) <= MAX_BYTES:
             paths |= further
         return cls(
-            pickle_kit(kit), {path: (path.read_bytes(), path.stat().st_mode) for path in paths}
+            pickle_workload(workload),
+            {path: (path.read_bytes(), path.stat().st_mode) for path in paths},
         )
 
-    def unpack(self, scratch: Path) -> Kit:
-        """The kit as it is if this machine has the same files, else moved to `scratch`."""
-        kit: Kit = pickle.loads(self.kit)
-        if kit.folder.is_dir() and all(
+    def unpack(self, scratch: Path) -> Workload:
+        """The workload as it is if this machine has the same files, else moved to `scratch`."""
+        workload: Workload = pickle.loads(self.workload)
+        if workload.folder.is_dir() and all(
             os.access(path, os.R_OK) and path.read_bytes() == content
             for path, (content, _) in self.files.items()
         ):
-            return kit
+            return workload
 
         def mirrored(path: Path) -> Path:
             return scratch.joinpath(*path.parts[1:])
 
-        mirrored(kit.folder).mkdir(parents=True, exist_ok=True)
+        mirrored(workload.folder).mkdir(parents=True, exist_ok=True)
         for path, (content, mode) in self.files.items():
             mirrored(path).parent.mkdir(parents=True, exist_ok=True)
             mirrored(path).write_bytes(content)
             mirrored(path).chmod(mode)
         moves = {str(path): str(mirrored(path)) for path in self.files}
-        return _moved(kit, moves, mirrored)
+        return _moved(workload, moves, mirrored)
 
 
-def _moved(kit: Kit, moves: dict[str, str], mirrored: Callable[[Path], Path]) -> Kit:
-    folder = mirrored(kit.folder)
+def _moved(workload: Workload, moves: dict[str, str], mirrored: Callable[[Path], Path]) -> Workload:
+    folder = mirrored(workload.folder)
 
     def value(given: Any) -> Any:
         return moves.get(given, given) if isinstance(given, str) else given
@@ -107,8 +108,8 @@ def _moved(kit: Kit, moves: dict[str, str], mirrored: Callable[[Path], Path]) ->
         groups = tuple(tuple(map(value, group)) for group in given.command.groups)
         return replace(given, command=replace(given.command, groups=groups, folder=folder))
 
-    return kit._replace(
-        problems={label: problem(each) for label, each in kit.problems.items()},
-        heuristics={label: heuristic(each) for label, each in kit.heuristics.items()},
+    return workload._replace(
+        problems={label: problem(each) for label, each in workload.problems.items()},
+        heuristics={label: heuristic(each) for label, each in workload.heuristics.items()},
         folder=folder,
     )

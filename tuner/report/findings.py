@@ -20,7 +20,7 @@ from tuner.analysis.measures import (
     measures_of,
     with_default_average,
 )
-from tuner.analysis.parameters import Parameter, heuristics_of, parameters_of
+from tuner.analysis.parameters import ObservedParameter, heuristics_of, parameters_of
 from tuner.analysis.ranking import Ranking, measure_of_study
 from tuner.analysis.sample import Sample
 from tuner.core.results import Results
@@ -155,7 +155,7 @@ class Findings:
         return cost_name(self.sample)
 
     @cached_property
-    def parameters(self) -> list[Parameter]:
+    def parameters(self) -> list[ObservedParameter]:
         return parameters_of(self.results.configurations)
 
     @cached_property

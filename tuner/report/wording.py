@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from tuner.analysis.arrays import rounding_error
-from tuner.analysis.parameters import Parameter
+from tuner.analysis.parameters import ObservedParameter
 from tuner.core.results import Configuration, Value
 from tuner.core.words import MOST_IN_FULL
 from tuner.report.document import Label, Number
@@ -104,7 +104,9 @@ class Labels:
     Where those are many, a heuristic's configurations name only what is not at its default.
     """
 
-    def __init__(self, configurations: Sequence[Configuration], parameters: Sequence[Parameter]):
+    def __init__(
+        self, configurations: Sequence[Configuration], parameters: Sequence[ObservedParameter]
+    ):
         self._configurations = configurations
         self._telling = {
             (it.heuristic, it.name) for it in parameters if it.varies or (it.index < 0).any()

@@ -14,7 +14,7 @@ from tuner.execution.runner import Runner
 from tuner.search.history import needs_details
 from tuner.study.model import Cell, Study
 
-Place = tuple[int, int, int]  # of a run: its problem, configuration and repetition
+GridPosition = tuple[int, int, int]  # of a run: its problem, configuration and repetition
 
 COLUMNS = (*STANDARD_NUMBERS, "cpu_seconds")  # that every sample has
 UNFILED = 10_000  # outcomes that may wait as objects, which take ten times the room of an entry
@@ -49,7 +49,7 @@ class GridRuns:
             for repetition, outcome in stored.items():
                 self._add(row, repetition, outcome)
 
-    def require(self, runs: Ints, ahead: Iterator[Place], advance: Advance) -> None:
+    def require(self, runs: Ints, ahead: Iterator[GridPosition], advance: Advance) -> None:
         """Wait until each problem (row) has the first so many runs of each configuration.
 
         Meanwhile a worker that has nothing to do takes a run from `ahead`.
@@ -123,7 +123,7 @@ class GridRuns:
         self._asked[row] = runs
         return request
 
-    def _work_ahead(self, places: Iterator[Place]) -> None:
+    def _work_ahead(self, places: Iterator[GridPosition]) -> None:
         while self._runner.free_workers and (place := next(places, None)):
             row, repetition = self._rows[place[:2]], place[2]
             if repetition >= self._asked[row] and not self._ended[row, repetition]:

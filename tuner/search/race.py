@@ -18,7 +18,7 @@ from tuner.core.words import counted
 from tuner.execution.progress import Advance, progress_bar, say
 from tuner.execution.runner import Runner
 from tuner.search import dropping
-from tuner.search.grid_runs import GridRuns, Place
+from tuner.search.grid_runs import GridPosition, GridRuns
 from tuner.study.model import Cell, Study
 
 FIRST_LOOK = 5  # steps; fewer say too little about the scatter
@@ -121,13 +121,13 @@ class Race:
     def _note(self, running: bool) -> None:
         self.runner.store.set_note("race", {"dropped": self._dropped, "running": running})
 
-    def _step_by_step(self) -> Iterator[Place]:
+    def _step_by_step(self) -> Iterator[GridPosition]:
         """Runs for idle workers while nothing is known: the next ones of every configuration."""
         for step in range(self.course.length):
             for problem, repetition in self.course.step(step):
                 yield from ((problem, it, repetition) for it in self._alive.tolist())
 
-    def _best_first(self, ranking: Ranking, ranked: Ints) -> Iterator[Place]:
+    def _best_first(self, ranking: Ranking, ranked: Ints) -> Iterator[GridPosition]:
         """Runs for idle workers: all that remain of the likeliest survivor, then of the next."""
         order = ranked[ranking.order]
         for configuration in order[np.isin(order, self._alive)].tolist():

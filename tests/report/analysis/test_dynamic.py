@@ -44,7 +44,9 @@ def test_known_answers_with_a_fixed_optimum(make):
 @pytest.mark.parametrize("case", ["2A", "2B"])
 def test_known_answers_with_a_moving_optimum(make, case):
     periods = np.stack([make.dynamic(curve, 3).details.periods for curve in CURVES[case]])
-    history = dynamic.History(periods, np.array(CURVES[case], float), np.array([10.0, 20.0]), 0)
+    history = dynamic.PeriodRecords(
+        periods, np.array(CURVES[case], float), np.array([10.0, 20.0]), 0
+    )
     measured = [getattr(dynamic, name)(history).mean() for name in NAMES]
     assert measured == pytest.approx(ANSWERS[case])
 

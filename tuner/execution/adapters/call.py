@@ -13,7 +13,7 @@ from tuner.core.outcome import Outcome
 from tuner.core.problem import Problem
 from tuner.execution.adapters.noise import BestSeen
 from tuner.execution.adapters.reported import context, context_of_run, outcome_of
-from tuner.execution.jobs import Job, Kit
+from tuner.execution.jobs import Job, Workload
 from tuner.study.model import ProblemCase
 
 
@@ -61,10 +61,14 @@ class GivenProblem(str):
         return self._case.problem
 
 
-def prepare(solve: Callable[..., Any], kit: Kit, job: Job) -> Callable[[int, int, int], Outcome]:
-    problem, wants = kit.problems[job.problem], kit.heuristics[job.heuristic].wants
-    limits = dict.fromkeys(["max_evaluations", *{"max_seconds"} - kit.problem_keys])
-    wanted = {name: value for name, value in (limits | context(kit, job)).items() if name in wants}
+def prepare(
+    solve: Callable[..., Any], workload: Workload, job: Job
+) -> Callable[[int, int, int], Outcome]:
+    problem, wants = workload.problems[job.problem], workload.heuristics[job.heuristic].wants
+    limits = dict.fromkeys(["max_evaluations", *{"max_seconds"} - workload.problem_keys])
+    wanted = {
+        name: value for name, value in (limits | context(workload, job)).items() if name in wants
+    }
     given_problem = GivenProblem.of(problem)
     if "problem" in wanted:
         wanted["problem"] = given_problem
@@ -72,7 +76,7 @@ def prepare(solve: Callable[..., Any], kit: Kit, job: Job) -> Callable[[int, int
     may_be_noisy = "problem" in wanted and problem.objective and not problem.info.changes
 
     def run(seed: int, change_seed: int, repetition: int) -> Outcome:
-        offered = context_of_run(kit, job, repetition, seed, change_seed)
+        offered = context_of_run(workload, job, repetition, seed, change_seed)
         given_problem._repetition = repetition, change_seed
         given = arguments | {name: offered[name] for name in wants & offered.keys()}
         best = given_problem._best = BestSeen(problem) if may_be_noisy else None

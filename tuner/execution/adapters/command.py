@@ -13,7 +13,7 @@ from tuner.core.outcome import Outcome, Status
 from tuner.execution import usage
 from tuner.execution.adapters.output import Output, read_both
 from tuner.execution.adapters.reported import context, context_of_run, outcome_of
-from tuner.execution.jobs import Job, Kit
+from tuner.execution.jobs import Job, Workload
 from tuner.execution.limits import REASONS, UNLIMITED, Allowance
 from tuner.execution.processes import KILLED, Supervisor, catches_sigterm, describe_exit
 from tuner.study.conventions import RESULT_LINE, configuration_id
@@ -31,12 +31,12 @@ class _Exit(NamedTuple):
 class CommandRun:
     """A job as a function of its seeds."""
 
-    def __init__(self, kit: Kit, job: Job, supervisor: Supervisor) -> None:
-        self._kit, self._job, self._problem = kit, job, kit.problems[job.problem]
-        command = kit.heuristics[job.heuristic].command
+    def __init__(self, workload: Workload, job: Job, supervisor: Supervisor) -> None:
+        self._workload, self._job, self._problem = workload, job, workload.problems[job.problem]
+        command = workload.heuristics[job.heuristic].command
         assert command
-        self._command, self._limits = command, Allowance.of(kit, job).limits
-        self._values, self._arguments = context(kit, job), job.arguments
+        self._command, self._limits = command, Allowance.of(workload, job).limits
+        self._values, self._arguments = context(workload, job), job.arguments
         self._supervisor = supervisor
         self._read = {name: re.compile(text, re.M) for name, text in self._command.read.items()}
         self._success = re.compile(self._command.success, re.M) if self._command.success else None
@@ -50,7 +50,9 @@ class CommandRun:
                 self._values["max_seconds"] = convention.bound(seconds)
 
     def __call__(self, seed: int, change_seed: int, repetition: int) -> Outcome:
-        values = self._values | context_of_run(self._kit, self._job, repetition, seed, change_seed)
+        values = self._values | context_of_run(
+            self._workload, self._job, repetition, seed, change_seed
+        )
         retries = self._command.convention.retries if self._command.convention else 0
         while (outcome := self._attempt(values)).status == "crashed" and retries:
             retries -= 1

@@ -10,7 +10,7 @@ from tuner.core.errors import RunError
 from tuner.core.outcome import Outcome
 from tuner.core.problem import problem_seed, sign_of, threshold
 from tuner.execution.adapters import series
-from tuner.execution.jobs import Job, Kit, evaluations_of_cutoff
+from tuner.execution.jobs import Job, Workload, evaluations_of_cutoff
 from tuner.execution.limits import Allowance
 from tuner.study.model import ProblemCase
 
@@ -18,30 +18,30 @@ MAX_EXTRAS = 100
 _OUR_COLUMNS = {"problem", "configuration", "heuristic", "repetition", "seed", "status"}
 
 
-def context(kit: Kit, job: Job) -> dict[str, Any]:
+def context(workload: Workload, job: Job) -> dict[str, Any]:
     """What any run of the job may ask for besides its parameters."""
-    problem, changes = kit.problems[job.problem], kit.problems[job.problem].info.changes
+    problem, changes = workload.problems[job.problem], workload.problems[job.problem].info.changes
     evaluations = filter(None, (evaluations_of_cutoff(job.cutoff), problem.stop.evaluations))
     budget = {"max_evaluations": limit} if (limit := min(evaluations, default=None)) else {}
     further = {
-        "max_seconds": Allowance.of(kit, job).max_seconds,
+        "max_seconds": Allowance.of(workload, job).max_seconds,
         "period": changes and changes.period,
         "periods": changes and changes.periods,
     }
-    return {"problem": problem.label, **problem.params, **budget, **_asked(kit, job, further)}
+    return {"problem": problem.label, **problem.params, **budget, **_asked(workload, job, further)}
 
 
 def context_of_run(
-    kit: Kit, job: Job, repetition: int, seed: int, change_seed: int
+    workload: Workload, job: Job, repetition: int, seed: int, change_seed: int
 ) -> dict[str, Any]:
     """What differs from run to run."""
     shared = {"repetition": repetition, "problem_seed": problem_seed(change_seed)}
-    return {"seed": seed, **_asked(kit, job, shared)}
+    return {"seed": seed, **_asked(workload, job, shared)}
 
 
-def _asked(kit: Kit, job: Job, offered: Mapping[str, Any]) -> dict[str, Any]:
+def _asked(workload: Workload, job: Job, offered: Mapping[str, Any]) -> dict[str, Any]:
     """Parameters and problems' keys keep their names, also where they are inactive."""
-    names = kit.heuristics[job.heuristic].wants - kit.problem_keys
+    names = workload.heuristics[job.heuristic].wants - workload.problem_keys
     return {name: it for name, it in offered.items() if name in names and it is not None}
 
 

@@ -13,11 +13,11 @@ from contextlib import closing
 from pathlib import Path
 
 from tuner.core.errors import TunerError
-from tuner.execution.crew import Crew
-from tuner.execution.jobs import Kit
+from tuner.execution.jobs import Workload
 from tuner.execution.records import SECONDS, STATUS, Record, unpack
 from tuner.execution.repeating import StoredRun, is_timed, made_by
 from tuner.execution.sameness import same_result
+from tuner.execution.workers import Workers
 from tuner.study.folder import files_among
 from tuner.study.inputs.files import path_of, stamp_of
 from tuner.study.inputs.indirect import RECIPES
@@ -33,13 +33,13 @@ MAX_SUSPECTS = 1000  # the latest batches of runs, of which one may have written
 # What making them again may take: so many seconds, or this share of the sitting so far.
 INQUIRY_SECONDS, INQUIRY_SHARE = 10.0, 0.25
 
-Place = tuple[int, ...]  # of a run: cell id, cutoff and repetition
+RunKey = tuple[int, ...]  # of a run: cell id, cutoff and repetition
 
 
 class Guard:
     def __init__(self, study: Study) -> None:
         self.inputs = Inputs(study)
-        self.uncertain: list[Place] = []
+        self.uncertain: list[RunKey] = []
         self.changed: list[str] = []  # once it names a file, no further run is to be kept
         self._study = study
         self._keyed: dict[Owner, Version] = {}  # the files that the keys hold, in the same form
@@ -52,12 +52,12 @@ class Guard:
         self._fresh = {it for it in self.inputs.versions if not it.used}  # they have no runs yet
         self._built: dict[str, str] = {}  # the contents of programs that the first runs built
         self._first: dict[str, StoredRun] = {}  # by heuristic, its first whole run that worked
-        self._suspects: deque[tuple[Cell, dict[Place, Record]]] = deque(maxlen=MAX_SUSPECTS)
+        self._suspects: deque[tuple[Cell, dict[RunKey, Record]]] = deque(maxlen=MAX_SUSPECTS)
 
     def watches(self, cell: Cell) -> bool:
         return cell.heuristic in self._study.inputs or cell.problem in self._study.inputs
 
-    def ended(self, cell: Cell, runs: dict[Place, Record]) -> None:
+    def ended(self, cell: Cell, runs: dict[RunKey, Record]) -> None:
         self.uncertain += runs
         self._suspects.append((cell, runs))
         self.inputs.learn([use for _, _, uses in runs.values() for use in uses])
@@ -148,11 +148,11 @@ class Guard:
             for cell, runs in self._suspects
             for place, record in runs.items()
         )
-        with closing(Crew(Kit.of(self._study))) as crew:
+        with closing(Workers(Workload.of(self._study))) as workers:
 
             def writes(run: StoredRun) -> bool:
                 before = stamp_of(path)
-                made_by(crew, run.cell, run.repetition)
+                made_by(workers, run.cell, run.repetition)
                 return stamp_of(path) != before
 
             for run in suspects:
@@ -160,7 +160,7 @@ class Guard:
                 if is_affordable and writes(run) and writes(run):
                     first = self._first.get(run.cell.heuristic.label, run)
                     return is_timed(first.cell) or same_result(
-                        made_by(crew, first.cell, first.repetition), first.outcome
+                        made_by(workers, first.cell, first.repetition), first.outcome
                     )
         return False
 

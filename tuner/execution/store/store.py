@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from tuner.core.outcome import Outcome
-from tuner.execution.records import DETAIL_COLUMNS, OUTCOME_COLUMNS, Record, Values, unpack
+from tuner.execution.records import DETAIL_COLUMNS, OUTCOME_COLUMNS, OutcomeValues, Record, unpack
 from tuner.execution.request import Request
 from tuner.execution.store import database, views
 from tuner.execution.store.guard import Guard
@@ -118,7 +118,7 @@ class Store:
             self.database.write("UPDATE cells SET setup = ? WHERE id = ?", [(setup, cell_id)])
         return int(cell_id)
 
-    def add(self, runs: Sequence[tuple[Values, int, Record]]) -> None:
+    def add(self, runs: Sequence[tuple[OutcomeValues, int, Record]]) -> None:
         """Store runs given as ((cell id, cutoff, repetition), seed, record), each at most once."""
         if guard := self._guard:
             for cell_id, alike in groupby(runs, key=lambda run: run[0][0]):
@@ -153,7 +153,7 @@ class Store:
         """The stored runs of a request, by repetition."""
         where = self._where(request)
 
-        def rows(table: str, columns: str) -> dict[int, Values]:
+        def rows(table: str, columns: str) -> dict[int, OutcomeValues]:
             sql = f"SELECT repetition, {columns} FROM {table} WHERE {_RANGE} ORDER BY repetition"
             return {row[0]: row[1:] for row in self.database.query(sql, where)}
 
@@ -164,7 +164,7 @@ class Store:
             if repetition in request.repetitions
         }
 
-    def _where(self, request: Request) -> Values:
+    def _where(self, request: Request) -> OutcomeValues:
         key = request.cell.key
         cell = self._ids.get(key) or self.database.value(
             "SELECT id FROM cells WHERE key = ?", [key]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tuner.analysis.arrays import Floats
-from tuner.analysis.dynamic import History, history_of, reported_curve
+from tuner.analysis.dynamic import PeriodRecords, history_of, reported_curve
 from tuner.report.document import Plot
 from tuner.report.findings import Findings
 from tuner.report.plots.leaders import Leaders
@@ -65,7 +65,7 @@ def plots(findings: Findings) -> Iterator[Plot]:
         yield Plot("degradation", caption, partial(_draw_trends, leaders))
 
 
-def _first_history(leaders: Leaders, problem: int) -> History | None:
+def _first_history(leaders: Leaders, problem: int) -> PeriodRecords | None:
     found = (history_of(leaders.findings.sample, cell) for _, cell in leaders.cells(problem))
     return next((it[1] for it in found if it), None)
 
@@ -101,7 +101,7 @@ def _means(rows: Floats, most: int) -> Floats:
 
 
 def _histories(
-    leaders: Leaders, draw: Callable[[Axes, History, int, dict[str, Any]], None]
+    leaders: Leaders, draw: Callable[[Axes, PeriodRecords, int, dict[str, Any]], None]
 ) -> Callable[[Axes, int, dict[str, Any]], None]:
     """Draws the cells that have a history. `draw` is also given the length of a period."""
     sample = leaders.findings.sample
@@ -122,7 +122,7 @@ def _clock(leaders: Leaders) -> str:
 def _draw_curves(leaders: Leaders, figure: Figure) -> None:
     from matplotlib.ticker import EngFormatter
 
-    def draw(axes: Axes, history: History, period: int, style: dict[str, Any]) -> None:
+    def draw(axes: Axes, history: PeriodRecords, period: int, style: dict[str, Any]) -> None:
         curve, periods = history.curve.mean(axis=0), history.periods.shape[1]
         line = np.stack([(np.arange(len(curve)) + 1) * period * periods / len(curve), curve])
         if periods > MOST_CHANGES_SEEN:
@@ -142,7 +142,7 @@ def _draw_curves(leaders: Leaders, figure: Figure) -> None:
 
 
 def _draw_recovery(leaders: Leaders, as_errors: bool, figure: Figure) -> None:
-    def draw(axes: Axes, history: History, period: int, style: dict[str, Any]) -> None:
+    def draw(axes: Axes, history: PeriodRecords, period: int, style: dict[str, Any]) -> None:
         curves = history.curve.reshape(*history.periods.shape, -1)
         if as_errors:
             curves = np.abs(history.optima[:, :, None] - curves)
@@ -157,9 +157,9 @@ def _draw_recovery(leaders: Leaders, as_errors: bool, figure: Figure) -> None:
 
 
 def _draw_by_period(
-    leaders: Leaders, values_of: Callable[[History], Floats], label: str, figure: Figure
+    leaders: Leaders, values_of: Callable[[PeriodRecords], Floats], label: str, figure: Figure
 ) -> None:
-    def draw(axes: Axes, history: History, _: int, style: dict[str, Any]) -> None:
+    def draw(axes: Axes, history: PeriodRecords, _: int, style: dict[str, Any]) -> None:
         values = values_of(history)
         numbers = np.arange(1.0, values.shape[1] + 1)
         (x,), values = _means(numbers[None], MOST_BESTS), _means(values, MOST_BESTS)

@@ -24,7 +24,7 @@ def section(findings: Findings) -> Section:
 
 
 def short_section(findings: Findings) -> Section:
-    """Without the search for interactions, which takes longer than all the rest."""
+    """The verdict without the search for interactions, which takes longer than all the rest."""
     return _section(findings, [])
 
 

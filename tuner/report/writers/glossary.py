@@ -41,7 +41,7 @@ def terms_of(findings: Findings) -> dict[str, str]:
 
 
 def take_terms(unexplained: dict[str, str], block: Block) -> dict[str, str]:
-    """Remove from `unexplained` the terms that the block uses. Return those it does not explain."""
+    """Remove from `unexplained`, and return, the terms that the block uses."""
     text = "\n".join(_texts(block))
     used = [it for it in unexplained if re.search(rf"(?<![\w=]){re.escape(it)}(?![\w=])", text)]
     taken = {term: unexplained.pop(term) for term in used}

@@ -38,7 +38,10 @@ def is_users(path: Path, folder: Path) -> bool:
 
 
 def name_of(path: Path, folder: Path) -> str:
-    """Relative even outside the folder, so that a copy of a whole project watches its own files."""
+    """A file's name in the store.
+
+    Relative even outside the folder, so that a copy of a whole project watches its own files.
+    """
     return Path(os.path.relpath(path, folder) if path.anchor == folder.anchor else path).as_posix()
 
 

@@ -39,7 +39,7 @@ _LOGS = (".log", ".out", ".err")
 
 
 def is_program(path: Path) -> bool:
-    """Runs are not expected to write such a file."""
+    """Whether the file is a script or an executable, which runs are not expected to write."""
     return path.suffix.lower() in _PROGRAMS or (not path.suffix and os.access(path, os.X_OK))
 
 

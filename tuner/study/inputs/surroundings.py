@@ -21,7 +21,7 @@ _DOCUMENTS = (".html", ".md", ".tex", ".pdf", ".png", ".svg", ".ipynb", ".log", 
 
 
 def is_touched(study: Study, since: float, by_arrival: bool = True) -> bool:
-    """Whether one was written since then or, `by_arrival`, also moved or copied there."""
+    """Whether a file near the study was written since then or, `by_arrival`, moved there."""
     time_of = attrgetter("st_ctime" if by_arrival else "st_mtime")
     watched = set(_watched(study))
     outputs = {path_of(name, study.folder) for it in study.inputs.values() for name in it.outputs}

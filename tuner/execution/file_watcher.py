@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from tuner.core.outcome import Use
-from tuner.execution.jobs import Job, Kit
+from tuner.execution.jobs import Job, Workload
 from tuner.study.code.importer import sources_of
 from tuner.study.inputs.files import drop_if_stale, is_users, name_of, path_of
 from tuner.study.inputs.named import Finder
@@ -27,14 +27,14 @@ _EVENTS = {"open", "import", "ctypes.dlopen", "sqlite3.connect", "os.rename"}
 _EVENTS |= {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"}
 
 
-class Watcher:
+class FileWatcher:
     """Call `begin` before loading code and before each run, and `take` after the run."""
 
-    def __init__(self, kit: Kit) -> None:
-        self._folder = kit.folder
-        codes = [it.code for it in kit.heuristics.values()]
-        codes += [it.objective for it in kit.problems.values()]
-        # Their text has travelled with the kit, and is part of the cells' keys already.
+    def __init__(self, workload: Workload) -> None:
+        self._folder = workload.folder
+        codes = [it.code for it in workload.heuristics.values()]
+        codes += [it.objective for it in workload.problems.values()]
+        # Their text has travelled with the workload, and is part of the cells' keys already.
         self._sources = {it.path for code in codes for it in sources_of(code).values()}
         self._read: set[Path] = set()
         self._labels = "", ""

@@ -16,7 +16,7 @@ from tuner.core.errors import RunError, TunerError
 from tuner.core.outcome import Outcome
 from tuner.execution.adapters import call, command
 from tuner.execution.errors import Stopped
-from tuner.execution.jobs import Job, Kit, Run, evaluations_of_cutoff
+from tuner.execution.jobs import Job, Run, Workload, evaluations_of_cutoff
 from tuner.execution.processes import Supervisor, WatchdogLost
 
 if TYPE_CHECKING:
@@ -31,10 +31,10 @@ Prepared = Callable[
 ]  # of the seed, the seed of the problem's changes, the repetition
 
 
-class Performer:
-    def __init__(self, kit: Kit, supervisor: Supervisor | None) -> None:
+class Executor:
+    def __init__(self, workload: Workload, supervisor: Supervisor | None) -> None:
         """Without a supervisor it cannot be stopped, and runs no commands."""
-        self._kit = kit
+        self._workload = workload
         self._supervisor = supervisor
         self._stopped = supervisor.stopped if supervisor else threading.Event()
         self._engines: dict[str, Engine] = {}
@@ -81,13 +81,13 @@ class Performer:
 
     def prepare(self, job: Job) -> Prepared:
         """Load and compile what the job needs, so that its runs are timed without that."""
-        heuristic = self._kit.heuristics[job.heuristic]
+        heuristic = self._workload.heuristics[job.heuristic]
         if heuristic.code is None:
             assert self._supervisor
-            return command.CommandRun(self._kit, job, self._supervisor)
+            return command.CommandRun(self._workload, job, self._supervisor)
         function = heuristic.code.load()
         if not heuristic.is_driven:
-            run = call.prepare(function, self._kit, job)
+            run = call.prepare(function, self._workload, job)
         else:
             engine, cutoff = self._engine_for(job.problem), evaluations_of_cutoff(job.cutoff)
             engine.prepare(function, job.arguments)
@@ -103,7 +103,7 @@ class Performer:
         if label not in self._engines:
             if len(self._engines) == KEPT_ENGINES:
                 self._engines.popitem()
-            case = self._kit.problems[label]
+            case = self._workload.problems[label]
             problem = case.problem
             assert problem
             self._engines[label] = Engine(problem, case.stop)

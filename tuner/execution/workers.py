@@ -8,10 +8,10 @@ from time import perf_counter, sleep
 
 from tuner.core.outcome import Outcome
 from tuner.execution.errors import Stopped
+from tuner.execution.executor import Executor
 from tuner.execution.isolation import IsolatedExecutor, Launcher
-from tuner.execution.jobs import Kit, Run
+from tuner.execution.jobs import Run, Workload
 from tuner.execution.limits import Allowance
-from tuner.execution.performer import Performer
 from tuner.execution.processes import Supervisor
 from tuner.execution.records import Record, pack, unpack
 from tuner.execution.usage import allow_open_files
@@ -26,10 +26,10 @@ MAX_REPEATS = 2  # of such a run, since some schedulers suspend jobs again and a
 class Worker:
     """Makes one run at a time, in the calling thread or in a child process."""
 
-    def __init__(self, kit: Kit, launcher: Launcher, supervisor: Supervisor) -> None:
-        self._kit, self._supervisor = kit, supervisor
-        self.performer = Performer(kit, supervisor)
-        self.isolated = IsolatedExecutor(kit, launcher, supervisor)
+    def __init__(self, workload: Workload, launcher: Launcher, supervisor: Supervisor) -> None:
+        self._workload, self._supervisor = workload, supervisor
+        self.executor = Executor(workload, supervisor)
+        self.isolated = IsolatedExecutor(workload, launcher, supervisor)
 
     def execute(self, runs: Sequence[Run], records: list[Record], seconds: float) -> None:
         alike = list(takewhile(lambda run: run[0].isolated == runs[0][0].isolated, runs))
@@ -45,7 +45,7 @@ class Worker:
         with closing(self._perform(runs, seconds)) as performed:
             for record, (job, *_) in zip(performed, runs, strict=False):
                 if job is not allowed:
-                    allowed, allowance = job, Allowance.of(self._kit, job)
+                    allowed, allowance = job, Allowance.of(self._workload, job)
                     is_judged = allowance.is_judged
                 before, suspended = suspended, self._supervisor.suspended()
                 if (lapse := suspended - before) or is_judged:
@@ -60,7 +60,7 @@ class Worker:
     def _perform(self, runs: Sequence[Run], seconds: float) -> Generator[Record]:
         if runs[0][0].isolated:
             return self.isolated.perform(runs, seconds)
-        return (pack(outcome) for outcome in self.performer.perform(runs, seconds))
+        return (pack(outcome) for outcome in self.executor.perform(runs, seconds))
 
 
 def _without(lapse: float, outcome: Outcome) -> Outcome:
@@ -71,11 +71,11 @@ def _without(lapse: float, outcome: Outcome) -> Outcome:
     return outcome._replace(seconds=max(outcome.seconds - lapse, busy))
 
 
-class Crew:
-    def __init__(self, kit: Kit, on_compile: Callable[[], None] = lambda: None) -> None:
-        self._kit = kit
-        self._supervisor = Supervisor(kit.environment)
-        self._launcher = Launcher(kit, self._supervisor, on_compile)
+class Workers:
+    def __init__(self, workload: Workload, on_compile: Callable[[], None] = lambda: None) -> None:
+        self._workload = workload
+        self._supervisor = Supervisor(workload.environment)
+        self._launcher = Launcher(workload, self._supervisor, on_compile)
         self._workers: list[Worker] = []
         self._idle: list[Worker] = []
         self._changed = threading.Condition()
@@ -99,7 +99,7 @@ class Crew:
     def _borrow(self) -> Worker:
         with self._changed:
             if not self._idle:
-                self._workers.append(Worker(self._kit, self._launcher, self._supervisor))
+                self._workers.append(Worker(self._workload, self._launcher, self._supervisor))
                 allow_open_files(OWN_FILES + FILES_A_WORKER * len(self._workers))
                 return self._workers[-1]
             return self._idle.pop()
@@ -111,7 +111,7 @@ class Crew:
                 self._dismiss_children()
             self._supervisor.stop()
             for worker in self._workers:
-                worker.performer.interrupt()
+                worker.executor.interrupt()
             self._changed.wait_for(lambda: len(self._idle) == len(self._workers), CLOSING_SECONDS)
             for worker in self._idle:
                 worker.isolated.close()
