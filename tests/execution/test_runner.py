@@ -154,7 +154,7 @@ def test_a_study_whose_first_runs_all_crash_stops_and_recovers(lab):
     status, out, err = lab.tuner("grid study.toml")
     assert (status, out) == (1, "")
     assert "return float(open('data').read())" in err and "FileNotFoundError" in err
-    assert "performer.py" not in err
+    assert "executor.py" not in err
     assert lab.count() < 30_000
     lab.write("data", "1")
     assert lab.tuner("grid study.toml --runs 5")[0] == 0

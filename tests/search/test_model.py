@@ -5,7 +5,7 @@ from scipy.optimize import approx_fprime
 from scipy.special import expit
 
 from tuner.search.model.kernel import Kernel
-from tuner.search.model.law import AT_LEAST, EXACT, NEVER, Law, Runs, pulls, quantile
+from tuner.search.model.law import AT_LEAST, EXACT, NEVER, CensoredRuns, Law, pulls, quantile
 from tuner.search.model.process import KernelSurrogate
 from tuner.search.model.response import Observations, TimeResponse, ValueResponse
 from tuner.study.axes import Range
@@ -41,7 +41,7 @@ def test_pulls_are_slopes_of_the_likelihood(kind):
         return np.log(chances[kind])
 
     theta = np.array([0.2, -0.3, -1.0])
-    runs = Runs(np.array([response]), np.array([kind]), np.array([response]))
+    runs = CensoredRuns(np.array([response]), np.array([kind]), np.array([response]))
     slopes = [pull.slope[0] for pull in pulls(runs, Law(*theta[:, None]), np.zeros(1), k)]
     assert slopes == pytest.approx(approx_fprime(theta, log_likelihood), abs=1e-5)
     assert quantile(0.3, 1.0) == pytest.approx(stats.logistic.ppf(0.3))

@@ -25,7 +25,7 @@ from tuner.execution import usage, watchdog
 from tuner.execution.executor import Executor, Prepared
 from tuner.execution.file_watcher import FileWatcher
 from tuner.execution.importable import make_importable
-from tuner.execution.jobs import Job, Run, Workload
+from tuner.execution.jobs import Job, RunOrder, Workload
 from tuner.execution.limits import UNLIMITED, Allowance, killed
 from tuner.execution.records import pack
 
@@ -81,7 +81,7 @@ class _Child(Executor):
             order, *arguments = pickle.load(self._inbox)
             orders[order](*arguments)
 
-    def _run(self, runs: Sequence[Run], seconds: float) -> None:
+    def _run(self, runs: Sequence[RunOrder], seconds: float) -> None:
         for outcome in self.perform(runs, seconds):
             sys.stdout.flush()  # a later run may crash, and take the buffer with it
             self.send(pack(outcome))
@@ -142,7 +142,7 @@ class _Child(Executor):
         self._limits = Allowance.of(self._workload, job).limits
         return run
 
-    def attempt(self, prepared: Prepared, run: Run) -> Outcome:
+    def attempt(self, prepared: Prepared, run: RunOrder) -> Outcome:
         self._is_limited, self._paused_for = self._limits != UNLIMITED, 0.0
         peak = usage.peak_memory() if self._limits.memory < math.inf else math.inf
         self._watcher.begin(run[0])

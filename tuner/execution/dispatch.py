@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from queue import Empty, SimpleQueue
 
-from tuner.execution.jobs import Run
+from tuner.execution.jobs import RunOrder
 from tuner.execution.pool import Batch, Pool
 from tuner.execution.records import Record
 
@@ -16,16 +16,16 @@ MAX_BATCH = 2000
 TICK_SECONDS = 0.1
 OVERTIME_SECONDS = 0.3
 
-Finished = list[tuple[Run, Record]]
+Finished = list[tuple[RunOrder, Record]]
 
 
-class Dispatcher:
+class RunQueue:
     """A queue of runs before a pool. Memory stays flat: only the batches in flight exist."""
 
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
         self._size = 1
-        self._queue: deque[Iterator[Run]] = deque()
+        self._queue: deque[Iterator[RunOrder]] = deque()
         self._queued = 0
         self._flying: set[Batch] = set()
         self._landed: SimpleQueue[Batch] = SimpleQueue()
@@ -40,7 +40,7 @@ class Dispatcher:
         """How many have nothing to do, and nothing queued for them."""
         return max(self.pool.workers() - len(self._flying) - self._queued, 0)
 
-    def add(self, runs: Iterable[Run], count: int) -> None:
+    def add(self, runs: Iterable[RunOrder], count: int) -> None:
         """Queue `count` runs. Very short ones wait for company, unless a worker is free."""
         self._queue.append(iter(runs))
         self._queued += count
@@ -87,7 +87,7 @@ class Dispatcher:
             self._flying.add(batch)
             self.pool.submit(batch, self._landed.put)
 
-    def _take(self, count: int) -> list[Run]:
+    def _take(self, count: int) -> list[RunOrder]:
         runs = list(islice(self._queue[0], count))
         while len(runs) < count:
             self._queue.popleft()

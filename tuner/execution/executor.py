@@ -16,7 +16,7 @@ from tuner.core.errors import RunError, TunerError
 from tuner.core.outcome import Outcome
 from tuner.execution.adapters import call, command
 from tuner.execution.errors import Stopped
-from tuner.execution.jobs import Job, Run, Workload, evaluations_of_cutoff
+from tuner.execution.jobs import Job, RunOrder, Workload, evaluations_of_cutoff
 from tuner.execution.processes import Supervisor, WatchdogLost
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Executor:
         self._engines: dict[str, Engine] = {}
         self._prepared: tuple[Job, Prepared] | None = None
 
-    def perform(self, runs: Iterable[Run], seconds: float) -> Generator[Outcome]:
+    def perform(self, runs: Iterable[RunOrder], seconds: float) -> Generator[Outcome]:
         """The outcomes of the first runs, as many as begin within `seconds`."""
         until = perf_counter() + seconds
         for run in runs:
@@ -51,7 +51,7 @@ class Executor:
             if perf_counter() > until:
                 return
 
-    def attempt(self, prepared: Prepared, run: Run) -> Outcome:
+    def attempt(self, prepared: Prepared, run: RunOrder) -> Outcome:
         _, repetition, seed, change_seed = run
         start, cpu_at_start = perf_counter(), self.cpu_seconds()
         try:

@@ -15,7 +15,7 @@ from typing import IO, Any
 from tuner.core.errors import TunerError
 from tuner.core.outcome import Outcome
 from tuner.execution import child, usage
-from tuner.execution.jobs import THREAD_VARIABLES, Job, Run, Workload, seconds_of_cutoff
+from tuner.execution.jobs import THREAD_VARIABLES, Job, RunOrder, Workload, seconds_of_cutoff
 from tuner.execution.limits import UNLIMITED, Allowance, Limits, killed
 from tuner.execution.processes import (
     KILLED,
@@ -199,7 +199,7 @@ class IsolatedExecutor:
         self._has_killed = False
         self._has_history = False  # whether any of its processes has finished a run
 
-    def perform(self, runs: Sequence[Run], seconds: float) -> Generator[Record]:
+    def perform(self, runs: Sequence[RunOrder], seconds: float) -> Generator[Record]:
         """The records of the first runs. There are none after the child's death."""
         process = self._child_for(runs[0][0])
         process.send(child.RUN, runs, seconds)
@@ -210,7 +210,7 @@ class IsolatedExecutor:
             if not is_idle and self._child:
                 self._end_child()
 
-    def _records(self, process: Child, runs: Sequence[Run]) -> Generator[Record, None, bool]:
+    def _records(self, process: Child, runs: Sequence[RunOrder]) -> Generator[Record, None, bool]:
         """Returns whether the child is fit for more."""
         for job, alike in groupby(run[0] for run in runs):
             limits = Allowance.of(self._workload, job).limits

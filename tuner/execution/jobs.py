@@ -36,7 +36,7 @@ class Job(NamedTuple):
     isolated: bool  # whether it needs a Python process of its own, which may die or be killed
 
 
-Run = tuple[Job, int, int, int]  # with the repetition, seed, and seed of the changes
+RunOrder = tuple[Job, int, int, int]  # with the repetition, seed, and seed of the changes
 
 
 class Workload(NamedTuple):
@@ -82,6 +82,6 @@ def job_of(cell: Cell, cell_id: int = 0, cutoff: int | None = None) -> Job:
     return Job(cell_id, cutoff, problem.label, heuristic.label, cell.arguments, not in_thread)
 
 
-def runs_of(cell: Cell, job: Job, repetitions: Iterable[int]) -> Iterator[Run]:
+def runs_of(cell: Cell, job: Job, repetitions: Iterable[int]) -> Iterator[RunOrder]:
     for each in repetitions:
         yield job, each, cell.seed(each), cell.change_seed(each)

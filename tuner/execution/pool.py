@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from tuner.execution.jobs import Run, Workload
+from tuner.execution.jobs import RunOrder, Workload
 from tuner.execution.records import Record
 from tuner.execution.workers import Workers
 
@@ -13,7 +13,7 @@ from tuner.execution.workers import Workers
 class Batch:
     """Runs for one worker, which may finish only the first of them."""
 
-    runs: list[Run]
+    runs: list[RunOrder]
     limit: float  # after these seconds the rest goes back to the queue, for any worker to take
     records: list[Record] = field(default_factory=list)  # on this machine they arrive one by one
     stored: int = 0

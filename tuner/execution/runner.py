@@ -11,9 +11,9 @@ from tuner.core.compiled import on_compile
 from tuner.core.errors import TunerError
 from tuner.core.outcome import Outcome
 from tuner.core.words import counted
-from tuner.execution import trial
-from tuner.execution.dispatch import Dispatcher, Finished
-from tuner.execution.jobs import Job, Run, Workload, job_of, runs_of
+from tuner.execution import trial as first_runs
+from tuner.execution.dispatch import Finished, RunQueue
+from tuner.execution.jobs import Job, RunOrder, Workload, job_of, runs_of
 from tuner.execution.old_noise import mark_old_noise
 from tuner.execution.pool import LocalPool, Pool
 from tuner.execution.progress import Advance, announcer_of_compiling, say
@@ -58,7 +58,7 @@ class Runner:
         self.crashed = False  # whether any outcome that was returned was a crash
         self._study, self._options = study, options
         self._workload = Workload.of(study)
-        self._dispatcher: Dispatcher | None = None
+        self._queue: RunQueue | None = None
         self._announce_compiling = announcer_of_compiling()
         self._works = store.has_working_run()
         self._awaited: dict[tuple[int, int], Cell] = {}  # first runs, by cell id and repetition
@@ -111,7 +111,7 @@ class Runner:
         """Make and store the missing runs. `advance` is told of all runs, stored ones included."""
         advance = advance or (lambda _: None)
         advance(sum(len(request.repetitions) for request in requests) - self.submit(requests))
-        while self._dispatcher and self._dispatcher.is_busy:
+        while self._queue and self._queue.is_busy:
             advance(len(self.collect()))
 
     def submit(self, requests: Sequence[Request]) -> int:
@@ -153,9 +153,9 @@ class Runner:
 
     def abandon(self) -> list[tuple[Any, Outcome]]:
         """Stop the workers. Returns what `finished` has not yet; other started runs are lost."""
-        if dispatcher := self._dispatcher:
-            self._dispatcher = None
-            self._deliver(dispatcher.close())
+        if queue := self._queue:
+            self._queue = None
+            self._deliver(queue.close())
         self._tickets.clear()
         ready, self._ready = self._ready, []
         return ready
@@ -169,17 +169,17 @@ class Runner:
 
     def repeat(self, cell: Cell, repetition: int) -> Outcome:
         """Make a run again without storing it, while no other is under way."""
-        dispatcher = self._started()
-        dispatcher.add(runs_of(cell, job_of(cell, self.store.register(cell)), [repetition]), 1)
-        finished: list[tuple[Run, Record]] = []
-        while dispatcher.is_busy:
-            finished += dispatcher.collect(math.inf)
+        queue = self._started()
+        queue.add(runs_of(cell, job_of(cell, self.store.register(cell)), [repetition]), 1)
+        finished: list[tuple[RunOrder, Record]] = []
+        while queue.is_busy:
+            finished += queue.collect(math.inf)
         return unpack(*finished[0][1])
 
     def refuse_if_all_crashed(self) -> None:
         """For the end of a study that is too small to have been stopped early."""
         if self._first_crashes and not self._works:
-            raise trial.all_crashed(len(self._first_crashes), *self._first_crashes[0])
+            raise first_runs.all_crashed(len(self._first_crashes), *self._first_crashes[0])
 
     def _gaps(self, requests: Sequence[Request]) -> list[_Gap]:
         gaps = []
@@ -195,11 +195,13 @@ class Runner:
                 gaps.append(_Gap(cell, job_of(cell, cell_id, request.cutoff), missing))
         return gaps
 
-    def _in_order(self, gaps: list[_Gap]) -> Iterator[Run]:
-        first: list[Run] = []
-        is_sampled = len(self._awaited) + len(self._first_crashes) >= trial.FIRST_RUNS
+    def _in_order(self, gaps: list[_Gap]) -> Iterator[RunOrder]:
+        first: list[RunOrder] = []
+        is_sampled = len(self._awaited) + len(self._first_crashes) >= first_runs.FIRST_RUNS
         if not (self._works or self.tolerate_crashes or is_sampled):
-            for index in trial.spread([g.cell for g in gaps], [len(g.repetitions) for g in gaps]):
+            for index in first_runs.spread(
+                [g.cell for g in gaps], [len(g.repetitions) for g in gaps]
+            ):
                 gap = gaps[index]
                 first += runs_of(gap.cell, gap.job, gap.repetitions[:1])
                 self._awaited[gap.job.cell, gap.repetitions[0]] = gap.cell
@@ -217,7 +219,7 @@ class Runner:
                 return
             if cell := self._awaited.pop((job.cell, repetition), None):
                 self._first_crashes.append((cell, outcome.message or ""))
-        if not self._awaited and len(self._first_crashes) >= trial.FIRST_RUNS:
+        if not self._awaited and len(self._first_crashes) >= first_runs.FIRST_RUNS:
             self.refuse_if_all_crashed()
 
     def _store(self, finished: Finished) -> None:
@@ -229,9 +231,9 @@ class Runner:
         )
         self.store.commit_if_due()
 
-    def _started(self) -> Dispatcher:
-        self._dispatcher = self._dispatcher or Dispatcher(self._open_pool())
-        return self._dispatcher
+    def _started(self) -> RunQueue:
+        self._queue = self._queue or RunQueue(self._open_pool())
+        return self._queue
 
     def _open_pool(self) -> Pool:
         if self._options.scheduler:

@@ -10,7 +10,7 @@ from tuner.core.outcome import Outcome
 from tuner.execution.errors import Stopped
 from tuner.execution.executor import Executor
 from tuner.execution.isolation import IsolatedExecutor, Launcher
-from tuner.execution.jobs import Run, Workload
+from tuner.execution.jobs import RunOrder, Workload
 from tuner.execution.limits import Allowance
 from tuner.execution.processes import Supervisor
 from tuner.execution.records import Record, pack, unpack
@@ -31,14 +31,14 @@ class Worker:
         self.executor = Executor(workload, supervisor)
         self.isolated = IsolatedExecutor(workload, launcher, supervisor)
 
-    def execute(self, runs: Sequence[Run], records: list[Record], seconds: float) -> None:
+    def execute(self, runs: Sequence[RunOrder], records: list[Record], seconds: float) -> None:
         alike = list(takewhile(lambda run: run[0].isolated == runs[0][0].isolated, runs))
         count, repeats = len(records), 0
         while len(records) == count:
             repeats += self._attempt(alike, records, seconds, may_repeat=repeats < MAX_REPEATS)
 
     def _attempt(
-        self, runs: Sequence[Run], records: list[Record], seconds: float, may_repeat: bool
+        self, runs: Sequence[RunOrder], records: list[Record], seconds: float, may_repeat: bool
     ) -> bool:
         """Append the records of the first runs. True if a suspension spoiled the next one."""
         suspended, allowed = self._supervisor.suspended(), None
@@ -57,7 +57,7 @@ class Worker:
                 records.append(record)
         return False
 
-    def _perform(self, runs: Sequence[Run], seconds: float) -> Generator[Record]:
+    def _perform(self, runs: Sequence[RunOrder], seconds: float) -> Generator[Record]:
         if runs[0][0].isolated:
             return self.isolated.perform(runs, seconds)
         return (pack(outcome) for outcome in self.executor.perform(runs, seconds))
@@ -80,7 +80,7 @@ class Workers:
         self._idle: list[Worker] = []
         self._changed = threading.Condition()
 
-    def execute(self, runs: Sequence[Run], records: list[Record], seconds: float = 0) -> float:
+    def execute(self, runs: Sequence[RunOrder], records: list[Record], seconds: float = 0) -> float:
         """Append a record as each run ends, beginning none but the first after `seconds`.
 
         Returns the time this took.

@@ -32,7 +32,7 @@ Scores = dict[str, tuple[float, float | None]]  # with their standard errors, by
 
 
 def path_to(search: Search, best: Setting) -> list[Setting]:
-    """From as near the defaults as the space allows, as far towards `best` as may be worth it."""
+    """Settings from the defaults towards `best`, a change apart, as far as changes gain."""
     coding, last = search.coding, search.coding.encode(best)
     assert last is not None
     points = [last]
@@ -43,7 +43,7 @@ def path_to(search: Search, best: Setting) -> list[Setting]:
 
 
 def without_small_gains(search: Search, path: Sequence[Setting]) -> Setting:
-    """Before the last changes that gain no more than the luckiest values of idle parameters do."""
+    """The path's setting before its last changes, which gain no more than lucky idle ones."""
     return _end_of_gains(search, path, SMALL_SHARE)
 
 

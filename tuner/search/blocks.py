@@ -46,7 +46,7 @@ class Blocks:
 
     @property
     def complete(self) -> int:
-        """Up to the first block that lacks a run: later ones ended sooner, and would flatter."""
+        """How many blocks precede the first incomplete one. Later ones ended sooner, so flatter."""
         for number in range(self.most if self.problems else 0):
             if not all(map(self.history.outcome, self._block(number))):
                 return number

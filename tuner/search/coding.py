@@ -136,7 +136,7 @@ class Coding:
 
     @property
     def without_default(self) -> list[str]:
-        """The tuned parameters that have none."""
+        """The tuned parameters that have no default."""
         return [
             self._name(label, name)
             for label, heuristic in self.heuristics.items()
@@ -158,7 +158,7 @@ class Coding:
             yield from (Setting(heuristic, params) for params in heuristic.space.settings())
 
     def refuse_if_trivial(self) -> None:
-        """Also refuses, with the reason, a space in which nothing is allowed."""
+        """Refuse a space with a single setting or, with the reason, with none."""
         examples = self.sample(np.random.default_rng(0), len(self.heuristics))
         if np.isnan(examples).all() or (self.size <= LISTED and len([*self.settings()]) < 2):
             raise TunerError(

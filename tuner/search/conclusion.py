@@ -12,10 +12,9 @@ from tuner.search.coding import Setting
 from tuner.search.confirmation import Confirmation
 from tuner.search.importance import importance
 from tuner.search.phases import Phases
-from tuner.search.result import Alternative, Comparison, Entry, On, Rival, Role
+from tuner.search.result import Alternative, Comparison, ConfirmedSetting, On, Rival, Role
 from tuner.search.searching import Search
 from tuner.search.settings import ALTERNATIVES, AS_GOOD, DISTINCT
-from tuner.study.conventions import switches
 
 _RIVALS: dict[Role, Rival] = {"defaults": "defaults", "grid's best": "grid", "start": "start"}
 _STANDINGS = {"better": "worse", "worse": "better", "unclear": "close"}
@@ -47,7 +46,7 @@ class Conclusion:
         )
 
     def findings(self) -> dict[str, Any]:
-        """Fields of a `Refinement`."""
+        """The fields of a `Refinement` that follow from the last phases."""
         (heuristic, params), search = self.recommended, self._search
         confirmed, on_training = self._judged(self.training, "training")
         held_out, on_held_out = self._judged(self.held_out, "held_out")
@@ -64,10 +63,10 @@ class Conclusion:
             "alternatives": alternatives(search, self.recommended, confirmed[0]),
             "parameters": importance(search.optimizer, self.recommended),
             "command": command_of(self.recommended),
-            "switches": switches(heuristic, params),
+            "switches": heuristic.switches(params),
         }
 
-    def _judged(self, blocks: Blocks, on: On) -> tuple[list[Entry], list[Comparison]]:
+    def _judged(self, blocks: Blocks, on: On) -> tuple[list[ConfirmedSetting], list[Comparison]]:
         if not (sample := blocks.sample()):
             return [], []
         confirmation, entries = Confirmation(sample, self._search.measure, on), []
@@ -84,7 +83,7 @@ class Conclusion:
             if role in self._roles
         ]
 
-    def _ablation(self, confirmed: list[Entry]) -> dict[str, Any]:
+    def _ablation(self, confirmed: list[ConfirmedSetting]) -> dict[str, Any]:
         phases, recommended = self._phases, self.recommended
         if not (baseline := phases.baseline(recommended)):
             return {}
@@ -106,7 +105,7 @@ class Conclusion:
         }
 
 
-def alternatives(search: Search, best: Setting, confirmed: Entry) -> list[Alternative]:
+def alternatives(search: Search, best: Setting, confirmed: ConfirmedSetting) -> list[Alternative]:
     """Settings that the model cannot tell from the best, each far from it and from the others."""
     optimizer, objective = search.optimizer, search.objective
     if (point := search.coding.encode(best)) is None or not objective:

@@ -14,7 +14,16 @@ from tuner.analysis.overall import Overall, loss_table
 from tuner.analysis.ranking import Ranking
 from tuner.analysis.sample import Sample
 from tuner.search.coding import Setting
-from tuner.search.result import Comparison, Entry, On, Pair, Rival, Role, Verdict, finite
+from tuner.search.result import (
+    Comparison,
+    ConfirmedSetting,
+    On,
+    ProblemScores,
+    Rival,
+    Role,
+    Verdict,
+    finite,
+)
 from tuner.search.settings import CONFIDENCE, FALLBACK, RUNS_A_CELL
 
 SUBSETS = 4000  # of the problems, whose means give the interval of a paired difference
@@ -112,10 +121,10 @@ class Confirmation:
             least, most = (1, len(score)) if self._scores.kind == "rank" else (0, 1)
         return np.maximum(score - reach, least), np.minimum(score + reach, most)
 
-    def entry(self, index: int, role: Role, setting: Setting, in_space: bool) -> Entry:
+    def entry(self, index: int, role: Role, setting: Setting, in_space: bool) -> ConfirmedSetting:
         ranking, sample, (low, high) = self._ranking, self.sample, self.interval()
         own = sample.configuration == index
-        return Entry(
+        return ConfirmedSetting(
             role=role,
             heuristic=setting.heuristic.label,
             params=dict(setting.params),
@@ -228,7 +237,7 @@ class Confirmation:
         return leads, percents
 
     def comparison(self, name: Rival, rival: int) -> Comparison:
-        """A rival may be the first setting itself, which then gains nothing."""
+        """The first setting's gain over a rival, which is none if the rival is that setting."""
         leads, percents = self._gain(rival)
         verdict, despite = self.verdict(rival) if rival else ("unclear", None)
         return Comparison.model_validate(
@@ -246,7 +255,7 @@ class Confirmation:
             }
         )
 
-    def _pairs(self, rival: int) -> list[Pair]:
+    def _pairs(self, rival: int) -> list[ProblemScores]:
         sample = self.sample
         values = self.measure.estimate(sample).value.reshape(-1, sample.configurations)
         ours, theirs = values[:, 0], values[:, rival]
@@ -257,7 +266,9 @@ class Confirmation:
         results = np.where(differs(our_loss, their_loss), results, "tie")
         rows = zip(sample.started, ours, theirs, results.tolist(), strict=True)
         return [
-            Pair(problem=sample.problems[at].label, tuned=finite(a), rival=finite(b), result=it)
+            ProblemScores(
+                problem=sample.problems[at].label, tuned=finite(a), rival=finite(b), result=it
+            )
             for at, a, b, it in rows
         ]
 

@@ -35,7 +35,7 @@ LEAST_RUNS = 1 / 1500  # of a point for each run made, or the points would be to
 
 
 def has_defaults(coding: Coding) -> bool:
-    """Whether most of the axes that are active under them have one."""
+    """Whether most of the axes that are active at the defaults have a default."""
     is_active = ~np.isnan(coding.legal(coding.origin[None])[0])
     return bool(2 * np.isnan(coding.origin[is_active]).sum() < is_active.sum())
 
@@ -80,7 +80,7 @@ class CoordinateOptimizer(Optimizer):
 
     @property
     def batch_size(self) -> int:
-        """A fit's cost grows with the axes too."""
+        """The proposals from one fit: more with many axes, which make a fit dearer."""
         return max(super().batch_size, len(self.coding.axes) // 6)
 
     def _neighbours(self) -> tuple[NDArray[np.intp], Floats, Floats]:

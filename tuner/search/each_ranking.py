@@ -37,7 +37,7 @@ class FreshRanking:
         self._next_checkpoint = 0.0
 
     def run(self, problems: list[int], earlier: EachResult | None) -> None:
-        """`earlier` is the result of the last sitting."""
+        """Make the fresh runs, continuing from `earlier`, the result of the last sitting."""
         result, budget, store = self.result, self.budget, self.runner.store
         finished = self._take_over(earlier)
         # The design must not change between sittings, whatever has been spent on it since.

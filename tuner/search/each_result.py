@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from pydantic import Field
 
-from tuner.search.result import Named, Part, Spent
+from tuner.search.result import Named, ResultModel, Spent
 
 
 class Entrant(Named):
@@ -13,7 +13,7 @@ class Entrant(Named):
     is_tuned: bool  # not if it has a single setting, or none of its search's runs succeeded
 
 
-class EachResult(Part):
+class EachResult(ResultModel):
     spec: str
     budget: dict[str, float]  # the whole, by the keys of [refine]
     confirm: int | None

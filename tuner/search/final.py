@@ -41,6 +41,6 @@ def winner(search: Search, settings: Sequence[Setting], sample: Sample | None) -
 
 
 def strict_ranking(sample: Sample, measure: Measure) -> Ranking:
-    """One whose findings are sure enough to overrule the model."""
+    """A ranking whose findings are sure enough to overrule the model."""
     settings = replace(sample.settings, significance=2 * OVERRULING)  # its tests are two-sided
     return Ranking(replace(sample, settings=settings), measure)

@@ -31,7 +31,7 @@ class Shard(NamedTuple):
         return cls(int(match[1]), int(match[2]))
 
     def of(self, cell: Cell, runs: int) -> range:
-        """Its repetitions. They stay its own when the study gains values or repetitions."""
+        """The cell's repetitions in this shard, which stay in it when the study grows."""
         return range((cell.seed(0) + self.number) % self.total, runs, self.total)
 
 

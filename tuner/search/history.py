@@ -30,7 +30,7 @@ class Trial(NamedTuple):
 
     @property
     def place(self) -> tuple[str, int, int]:
-        """What decides its seed. Only a check repeats another trial's."""
+        """Setting, problem and repetition, which decide the seed. Only a check repeats them."""
         return self.setting.key, self.problem, self.repetition
 
 
@@ -58,7 +58,7 @@ class History:
         self.next_repetition = max(self.next_repetition, trial.repetition + 1)
 
     def end(self, trial: Trial, outcome: Outcome | None) -> None:
-        """There is no outcome if the run was abandoned."""
+        """Record that a trial is over. It has no outcome if the run was abandoned."""
         self.pending[trial.phase] -= 1
         if outcome:
             outcome = outcome if self._keeps_details else outcome._replace(details=Details())
@@ -67,7 +67,7 @@ class History:
 
 
 def sample_of(study: Study, cells: Iterable[tuple[int, int, Outcome]]) -> Sample:
-    """Of runs that are given with their problem and a number for their configuration."""
+    """A sample of runs that are given with their problem and their configuration's number."""
     grouped: dict[tuple[int, int], list[Outcome]] = {}
     for problem, configuration, outcome in cells:
         grouped.setdefault((problem, configuration), []).append(outcome)

@@ -15,12 +15,12 @@ from tuner.analysis.time_to_target import PAPER_WEIGHTS
 from tuner.core.errors import TunerError
 from tuner.core.results import ProblemInfo, ReportSettings
 from tuner.execution.jobs import evaluations_of_cutoff, seconds_of_cutoff
-from tuner.search.model.law import AT_LEAST, EXACT, NEVER, Runs
+from tuner.search.model.law import AT_LEAST, EXACT, NEVER, CensoredRuns
 from tuner.search.model.response import Lengths, TimeResponse, ValueResponse, shortfall
 from tuner.search.settings import PATIENCE, PATIENCE_FOR_COSTS
 
 STOPPED = 0.9  # a run that fails before this share of its limit has given up by itself
-Cutoffs = Sequence[int | None]
+CutoffByProblem = Sequence[int | None]
 
 
 def _formula(name: str, settings: ReportSettings) -> Callable[[Lengths], Floats]:
@@ -50,8 +50,11 @@ def _formula(name: str, settings: ReportSettings) -> Callable[[Lengths], Floats]
     return formulas[name]
 
 
-class Objective:
-    """Settled by the first runs that work, since a `call` may or may not report successes."""
+class SearchObjective:
+    """What the search minimises, and how runs are scored for it.
+
+    Settled by the first runs that work, since a `call` may or may not report successes.
+    """
 
     def __init__(self, first_runs: Sample) -> None:
         self.measure = measure = ranking_measure(first_runs)
@@ -88,16 +91,16 @@ class Objective:
             return min(problem.max_evaluations or np.inf, self._settings.budget or np.inf)
         return (self.cost in costs.CLOCKS and problem.max_seconds) or np.inf
 
-    def _values(self, sample: Sample, cutoffs: Cutoffs) -> Runs:
+    def _values(self, sample: Sample, cutoffs: CutoffByProblem) -> CensoredRuns:
         losses = self.measure.losses(sample)
         if self.measure.overall == "geometric" and (self.sign * losses <= 0).any():
             self.measure = replace(self.measure, overall="rank")
         return _exact_or_never(losses)
 
-    def _successes(self, sample: Sample, cutoffs: Cutoffs) -> Runs:
+    def _successes(self, sample: Sample, cutoffs: CutoffByProblem) -> CensoredRuns:
         return _exact_or_never(np.where(attempts_of(sample).attempts_solved, 0.0, np.nan))
 
-    def _lengths(self, sample: Sample, cutoffs: Cutoffs) -> Runs:
+    def _lengths(self, sample: Sample, cutoffs: CutoffByProblem) -> CensoredRuns:
         is_clock, cost = self.cost in costs.CLOCKS, costs.spent(sample, self.cost)
         of_cutoff = seconds_of_cutoff if is_clock else evaluations_of_cutoff
         limit = np.minimum([of_cutoff(it) or np.inf for it in cutoffs], self._caps[sample.problem])
@@ -110,7 +113,7 @@ class Objective:
         # A run that crashed counts as if it had taken all that it might.
         full = np.nan_to_num(np.where(np.isinf(limit), sample.largest(cost), limit), nan=1)
         cost = np.where(np.isnan(cost) | ~(ended | stopped), full, np.minimum(cost, limit))
-        return Runs(cost, kind, np.where(kind == AT_LEAST, cost, limit))
+        return CensoredRuns(cost, kind, np.where(kind == AT_LEAST, cost, limit))
 
     def understands(self, cutoff: int | None) -> bool:
         """Whether a run under this cut-off tells anything. It may be another search's."""
@@ -118,7 +121,7 @@ class Objective:
             return cutoff is None
         return self.cost in (costs.CLOCKS if seconds_of_cutoff(cutoff) else ["evaluations"])
 
-    def _scores_of_periods(self, sample: Sample, cutoffs: Cutoffs) -> Runs:
+    def _scores_of_periods(self, sample: Sample, cutoffs: CutoffByProblem) -> CensoredRuns:
         """A dynamic run has an attempt in each period, enough for a score of its own."""
         runs = attempts_of(sample)
         any_solved, period = runs.attempts_solved > 0, runs.attempts_cost / runs.attempts
@@ -142,7 +145,7 @@ class Objective:
         value = self.response.in_units(loss)
         return float(np.exp(value)) if self._is_log else self.sign * value
 
-    def plain_losses(self, runs: Runs, problems: Sequence[int]) -> Floats:
+    def plain_losses(self, runs: CensoredRuns, problems: Sequence[int]) -> Floats:
         """One number a run, with no model behind it: all that Optuna's own samplers are told."""
         failed = runs.kind != EXACT
         if self.read == self._successes:
@@ -161,6 +164,6 @@ class Objective:
         return np.where(failed, self._worst, losses)
 
 
-def _exact_or_never(losses: Floats) -> Runs:
+def _exact_or_never(losses: Floats) -> CensoredRuns:
     kind = np.where(np.isnan(losses), NEVER, EXACT).astype(np.int8)
-    return Runs(np.nan_to_num(losses), kind, np.full(len(losses), np.inf))
+    return CensoredRuns(np.nan_to_num(losses), kind, np.full(len(losses), np.inf))

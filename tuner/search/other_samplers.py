@@ -23,7 +23,7 @@ TRIES = 1000  # for a setting that is not excluded
 
 
 @dataclass
-class Tally:
+class SettingRuns:
     """The runs of one setting, with no model behind them."""
 
     setting: Setting
@@ -65,7 +65,7 @@ class OtherSampler:
                 'random. Remove sampler = "cmaes" to have all parameters searched.'
             )
 
-    def ask(self, tallies: Mapping[str, Tally], asked: Counter[str], runs: int) -> Setting:
+    def ask(self, tallies: Mapping[str, SettingRuns], asked: Counter[str], runs: int) -> Setting:
         """The next setting that is not excluded. It is to get so many `runs`."""
         self._tell(tallies)
         for _ in range(TRIES):
@@ -89,7 +89,7 @@ class OtherSampler:
             return trial.suggest_int(axis.name, int(span.low), int(span.high), log=span.log)
         return trial.suggest_float(axis.name, span.low, span.high, log=span.log)
 
-    def _tell(self, tallies: Mapping[str, Tally]) -> None:
+    def _tell(self, tallies: Mapping[str, SettingRuns]) -> None:
         """End the trials whose runs are in, and add the settings that it did not propose."""
         running, self._running = self._running, []
         for trial, key, runs in running:

@@ -103,7 +103,7 @@ class Sitting:
         )
 
     def _signature(self) -> str:
-        """Of whatever must stay the same for the budget to count as partly spent."""
+        """A digest of whatever must stay the same for the budget to count as partly spent."""
         study, refine = self.study, self.study.refine
         spaces = [
             [
@@ -142,7 +142,7 @@ class Sitting:
         return None
 
     def _continues(self, earlier: Refinement, new: Refinement) -> bool:
-        """Format 1's signature cannot be made again, so what it stood for is compared."""
+        """Whether this is the earlier search. Format 1 has no usable signature, so facts decide."""
         facts = [
             (
                 it.problems,

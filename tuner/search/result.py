@@ -18,7 +18,7 @@ Verdict = Literal["better", "worse", "unclear"]
 
 
 def finite(number: float) -> float | None:
-    """JSON has no NaN."""
+    """The number, or None where JSON cannot hold it."""
     return float(number) if math.isfinite(number) else None
 
 
@@ -26,11 +26,11 @@ class TargetNeverReached(TunerError):
     """No run of a search succeeded, so it has nothing to recommend."""
 
 
-class Part(BaseModel):
+class ResultModel(BaseModel):
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True, defer_build=True)
 
 
-class Named(Part):
+class Named(ResultModel):
     """A setting, by its heuristic's label."""
 
     heuristic: str
@@ -45,7 +45,7 @@ class Milestone(Named):
     score: float | None
 
 
-class Entry(Named):
+class ConfirmedSetting(Named):
     """A setting's score in fresh, whole runs, with its 95% interval."""
 
     role: Role
@@ -69,7 +69,7 @@ class Entry(Named):
     seconds: float | None = None  # the mean duration of a run
 
 
-class Pair(Part):
+class ProblemScores(ResultModel):
     """The scores of the recommendation and a rival on one problem."""
 
     problem: str
@@ -78,7 +78,7 @@ class Pair(Part):
     result: Literal["win", "tie", "loss"]
 
 
-class Comparison(Part):
+class Comparison(ResultModel):
     """The recommendation's gain over a rival, in the units of their scores. Positive is better."""
 
     rival: Rival
@@ -95,10 +95,10 @@ class Comparison(Part):
     percent: float | None = None
     percent_low: float | None = None
     percent_high: float | None = None
-    by_problem: list[Pair] = []
+    by_problem: list[ProblemScores] = []
 
 
-class Step(Part):
+class Step(ResultModel):
     """One change on the way from the defaults to the recommendation."""
 
     parameter: str
@@ -113,7 +113,7 @@ class Alternative(Named):
     score: float | None  # the recommendation's, plus the difference that the model expects
 
 
-class Importance(Part):
+class Importance(ResultModel):
     parameter: str
     value: Value
     share: float
@@ -121,14 +121,14 @@ class Importance(Part):
     edge: Literal["low", "high"] | None
 
 
-class Spent(Part):
+class Spent(ResultModel):
     runs: int = 0
     evaluations: int = 0
     seconds: float = 0
     run_seconds: float = 0
 
 
-class Plan(Part):
+class Plan(ResultModel):
     """What was decided after the search, so that a later sitting makes the same runs."""
 
     repetition: int  # the first after the search's
@@ -137,7 +137,7 @@ class Plan(Part):
     settings: dict[str, list[Named]] = {}  # by phase
 
 
-class Refinement(Part):
+class Refinement(ResultModel):
     signature: str  # of all that must stay the same for it to be continued
     search: str = ""  # its name in the table of trials
     first_repetition: int = 0  # of its latest sitting
@@ -158,8 +158,8 @@ class Refinement(Part):
     course: list[Milestone] = []  # its last entry is the incumbent
     plan: Plan | None = None
     # The recommendation, then its rivals; empty while it is unfinished.
-    confirmed: list[Entry] = []
-    held_out: list[Entry] = []
+    confirmed: list[ConfirmedSetting] = []
+    held_out: list[ConfirmedSetting] = []
     same_as: dict[Role, Role] = {}  # roles whose setting an earlier role already has
     comparisons: list[Comparison] = []
     changed: dict[str, Value] | None = None  # from the defaults; None if there are none

@@ -45,21 +45,21 @@ class Schedule:
         return int(np.count_nonzero(self._ended))
 
     def note(self, problem: int, was_scheduled: bool, cost: float) -> None:
-        """`cost` is what the run took of the budget, or 0 if every run takes the same."""
+        """Count an ended run. `cost` is what it took of the budget, or 0 if all cost the same."""
         at = self._position[problem]
         self._ended[at] += 1
         self._visits[at] += not was_scheduled
         self._spent[at] += cost
 
     def is_new_one_due(self, progress: float) -> bool:
-        """`progress` is the share of the search that is over."""
+        """Whether a new instance should come into play, with `progress` of the search over."""
         runs, in_play = self._visits.sum(), np.count_nonzero(self._visits)
         wanted = max(len(self._problems) * progress / ALL_IN_PLAY, runs / SLOWEST_VISITS)
         wanted = FIRST_INSTANCES + min(wanted, runs / FEWEST_VISITS)
         return bool(in_play < min(int(wanted), len(self._problems)))
 
     def trial(self, setting: Setting, on_new_one: bool, burst: int) -> Trial:
-        """A `burst` of runs stays on one instance, with one repetition."""
+        """The setting's next run. A `burst` of runs stays on one instance and repetition."""
         if not self._left_in_burst:
             self._at, self._left_in_burst = self._next(setting, on_new_one or burst > 1), burst
             if burst > 1:

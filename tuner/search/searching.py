@@ -15,8 +15,8 @@ from tuner.search.coding import Coding, Setting
 from tuner.search.cutoffs import Cutoffs
 from tuner.search.history import Ended, History, Trial, by_problem
 from tuner.search.loop import Strategy
-from tuner.search.objective import Objective
-from tuner.search.other_samplers import OtherSampler, Tally, create_quietly
+from tuner.search.objective import SearchObjective
+from tuner.search.other_samplers import OtherSampler, SettingRuns, create_quietly
 from tuner.search.result import Milestone
 from tuner.search.sampler import SpecSampler
 from tuner.search.schedule import Schedule
@@ -53,8 +53,8 @@ class Search:
         self._sampler = SpecSampler(coding, seed)
         self._optuna = create_quietly(sampler=self._sampler)
         self.optimizer = self._sampler.optimizer
-        self.objective: Objective | None = None  # none until a run has worked
-        self.tallies: dict[str, Tally] = {}  # by the key of each setting that was run
+        self.objective: SearchObjective | None = None  # none until a run has worked
+        self.tallies: dict[str, SettingRuns] = {}  # by the key of each setting that was run
         self.course: list[Milestone] = []
         self.exhausted = False
         name = self.study.refine.sampler
@@ -204,13 +204,13 @@ class Search:
             self._usual_costs = self.optimizer.usual_costs(len(self.study.problems))
             self._mark_course(objective)
 
-    def _settle_objective(self, runs: Sequence[Ended]) -> Objective | None:
+    def _settle_objective(self, runs: Sequence[Ended]) -> SearchObjective | None:
         if any(outcome.status == "ok" for _, outcome in runs):
-            self.objective = Objective(by_problem(self.study, runs)[0])
+            self.objective = SearchObjective(by_problem(self.study, runs)[0])
             self.optimizer.start(self.objective.response)
         return self.objective
 
-    def _tell(self, objective: Objective, runs: list[tuple[Trial, Outcome, bool]]) -> None:
+    def _tell(self, objective: SearchObjective, runs: list[tuple[Trial, Outcome, bool]]) -> None:
         sample, order = by_problem(self.study, [run[:2] for run in runs])
         read = objective.read(sample, [runs[at][0].cutoff for at in order])
         plain = objective.plain_losses(read, sample.problem.tolist()).tolist()
@@ -219,12 +219,14 @@ class Search:
             loss, kind, limit, plain_loss = rows[row]
             self.schedule.note(trial.problem, was_scheduled, self.budget.price_of(outcome))
             if not (tally := self.tallies.get(key := trial.setting.key)):
-                tally = self.tallies[key] = Tally(trial.setting, self.coding.encode(trial.setting))
+                tally = self.tallies[key] = SettingRuns(
+                    trial.setting, self.coding.encode(trial.setting)
+                )
             tally.add(plain_loss)
             if tally.point is not None:  # the defaults may lie outside the space
                 self._sampler.tell(self._optuna, tally.point, trial.problem, loss, kind, limit)
 
-    def _mark_course(self, objective: Objective) -> None:
+    def _mark_course(self, objective: SearchObjective) -> None:
         if not (leader := self.leader):
             return
         if len(self.course) > 1 and self.budget.runs < MILESTONE_GROWTH * self.course[-2].runs:
@@ -242,7 +244,7 @@ class Search:
         )
 
     def expected_loss(self, setting: Setting) -> float:
-        """By the model; infinite outside the space."""
+        """The loss that the model expects of a setting; infinite outside the space."""
         point = self.coding.encode(setting)
         return math.inf if point is None else float(self.optimizer.model.loss(point[None])[0])
 

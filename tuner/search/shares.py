@@ -19,7 +19,7 @@ LEAST_FOR_THE_SEARCH = 0.15
 
 
 class Shares(NamedTuple):
-    """Of the phases after the search, which gets the rest."""
+    """The budget's shares for the phases after the search, which gets the rest."""
 
     final: float
     ablation: float

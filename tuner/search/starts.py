@@ -85,7 +85,7 @@ def _valid_cells(study: Study, store: Store) -> dict[int, tuple[Setting, int]]:
     return valid
 
 
-def _owner(study: Study, cell: trials.StoredCell) -> tuple[int, Heuristic] | None:
+def _owner(study: Study, cell: trials.CellRow) -> tuple[int, Heuristic] | None:
     """The problem and heuristic that give a stored cell's key. Their labels may have changed."""
     named = [at for at, it in enumerate(study.problems) if it.label == cell.problem]
     heuristics = sorted(study.heuristics, key=lambda it: it.label != cell.heuristic)

@@ -7,13 +7,10 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from tuner.core.errors import RunError
 from tuner.study.keys import canonical, digest, normal
-
-if TYPE_CHECKING:
-    from tuner.study.model import Heuristic
 
 RESULT_LINE = re.compile(
     r"^[ \t]*(?:Final )?Result (?:for|of) [\w ]+:[ \t]*(.*,.*|\{.*)", re.M | re.I
@@ -69,14 +66,6 @@ def plain_decimal(number: float) -> str:
 def configuration_id(params: Mapping[str, object]) -> int:
     """An id for the runner: positive, of 31 bits, and the same in every process."""
     return int(digest(canonical(params)), 16) % (2**31 - 1) + 1
-
-
-def switches(heuristic: "Heuristic", params: Mapping[str, object]) -> str | None:
-    """A configuration as irace prints it, if the heuristic is called by a convention."""
-    command = heuristic.command
-    if not (command and command.convention):
-        return None
-    return shlex.join(command.only(heuristic.space.names).line(params)[1:])
 
 
 def _runner_report(output: str, bound: float | None) -> dict[str, Any]:

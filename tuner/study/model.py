@@ -1,5 +1,6 @@
 """A validated study: its problems, its heuristics, and the cells where they meet."""
 
+import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -64,6 +65,12 @@ class Heuristic:
     def takes_cutoff(self) -> bool:
         """Whether a run can be limited to fewer evaluations than the stop rule allows."""
         return self.is_driven or "max_evaluations" in self.wants
+
+    def switches(self, params: Params) -> str | None:
+        """A configuration as irace prints it, if the heuristic is called by a convention."""
+        if not (self.command and self.command.convention):
+            return None
+        return shlex.join(self.command.only(self.space.names).line(params)[1:])
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,6 @@ import pytest
 import tuner
 from tuner import cli
 from tuner.api.studies import checked_study
-from tuner.study.conventions import switches
 from tuner.study.scenarios.translation import translate
 
 
@@ -132,7 +131,7 @@ def test_any_name_and_switch_will_do(irace):
     lines[0] = "seed \"--json={x} 'a b' \" c (a, b)"
     heuristic = checked_study(irace("", "\n".join(lines))).heuristics[0]
     assert heuristic.space.count() == len(names) + 1
-    assert switches(heuristic, heuristic.space.first()) == " ".join(
+    assert heuristic.switches(heuristic.space.first()) == " ".join(
         ["'--json={x}' 'a b' a", *(f"-{name}=a" for name in names[1:])]
     )
 

@@ -13,7 +13,7 @@ from tuner.study.model import Cell
 _PLACE = "cell, cutoff, repetition"
 
 
-class StoredCell(NamedTuple):
+class CellRow(NamedTuple):
     id: int
     key: str
     setup: int
@@ -22,7 +22,7 @@ class StoredCell(NamedTuple):
     params: Params
 
 
-class StoredRun(NamedTuple):
+class TrialRow(NamedTuple):
     search: str | None  # None for a grid's run
     phase: str | None
     cell: int
@@ -41,19 +41,19 @@ def append(
 
 
 def last_repetition(store: Store) -> int:
-    """The greatest that any search has asked for; 0 if there was none."""
+    """The greatest repetition that any search has asked for; 0 if there was none."""
     return int(store.database.value("SELECT max(repetition) FROM trials") or 0)
 
 
-def cells(store: Store) -> list[StoredCell]:
+def cells(store: Store) -> list[CellRow]:
     rows = store.database.query(
         "SELECT cells.id, key, setup, problem, heuristic, params "
         "FROM cells JOIN setups ON setup = setups.id ORDER BY cells.id"
     )
-    return [StoredCell(*row[:-1], params=json.loads(row[-1])) for row in rows]  # type: ignore[misc]
+    return [CellRow(*row[:-1], params=json.loads(row[-1])) for row in rows]  # type: ignore[misc]
 
 
-def runs(store: Store, most_of_grids: int, details: bool) -> Iterator[StoredRun]:
+def runs(store: Store, most_of_grids: int, details: bool) -> Iterator[TrialRow]:
     """The grids' first repetitions, then every search's runs, in the order of asking."""
     columns = f"{_PLACE}, {OUTCOME_COLUMNS}" + f", {DETAIL_COLUMNS}" * details
     arrays = f"LEFT JOIN details USING ({_PLACE})" * details
@@ -71,4 +71,4 @@ def runs(store: Store, most_of_grids: int, details: bool) -> Iterator[StoredRun]
     for row in [*of_grids, *of_searches]:
         search, phase, cell, cutoff, repetition = row[:5]
         outcome = unpack(row[5:end], row[end:] or None)
-        yield StoredRun(search, phase, cell, cutoff or None, repetition, outcome)
+        yield TrialRow(search, phase, cell, cutoff or None, repetition, outcome)

@@ -129,7 +129,7 @@ class Regression:
         return np.asarray(self.level + self._columns(points) @ self.weights)
 
     def mean_and_sd(self, points: Floats) -> tuple[Floats, Floats]:
-        """The deviation is that of the difference from the latest points."""
+        """The posterior mean, and the deviation of its difference from the latest points'."""
         explained = (self._columns(points) - self.design[-LATEST:].mean(axis=0)) @ self._root.T
         return self.mean(points), np.linalg.norm(explained, axis=1)
 

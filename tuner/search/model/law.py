@@ -26,7 +26,7 @@ class Law(NamedTuple):
 
 
 class Pull(NamedTuple):
-    """The slope of each run's log-likelihood in one function, and how firmly it holds."""
+    """The slope of each run's log-likelihood in one function, and the precision that it carries."""
 
     slope: Floats
     precision: Floats
@@ -40,19 +40,34 @@ def quantile(share: Floats | float, k: float) -> Floats:
     return np.asarray(np.log(k * np.expm1(-np.log1p(-share) / k)))
 
 
-class Runs(NamedTuple):
+class CensoredRuns(NamedTuple):
     """Responses, each with its kind and the limit at which it would have been stopped."""
 
     response: Floats
     kind: NDArray[np.int8]
     limit: Floats
 
-    def rows(self, chosen: NDArray[np.intp]) -> "Runs":
-        return Runs(self.response[chosen], self.kind[chosen], self.limit[chosen])
+    def rows(self, chosen: NDArray[np.intp]) -> "CensoredRuns":
+        return CensoredRuns(self.response[chosen], self.kind[chosen], self.limit[chosen])
 
 
-def pulls(runs: Runs, law: Law, location_variance: Floats, k: float) -> tuple[Pull, Pull, Pull]:
-    """One step of iteratively reweighted least squares, in the order of `Law`'s fields."""
+def pulls(
+    runs: CensoredRuns, law: Law, location_variance: Floats, k: float
+) -> tuple[Pull, Pull, Pull]:
+    """One step of iteratively reweighted least squares, in the order of `Law`'s fields.
+
+    With S the survival function and h = expit(z - log k), a run that finished has the likelihood
+    k h S / scale, and one that was stopped has never + (1 - never) S. `slope` is minus the
+    derivative of the log-likelihood by z, and `slow` the chance that a stopped run would have
+    finished. The log-likelihood's derivatives are then:
+
+        by location      slope / scale
+        by log_scale     z * slope, less 1 if the run finished
+        by never_logit   the chance that the run was stuck, less `never`
+
+    The precisions are positive stand-ins for the curvatures, which keep a step from overshooting.
+    That of `never_logit` is at least the Fisher information of "it finished within its limit".
+    """
     scale, never = np.exp(law.log_scale), expit(law.never_logit)
     z = (runs.response - law.location) / scale
     z = np.where(np.abs(z) < 1e-6, 1e-6, z)
@@ -64,13 +79,13 @@ def pulls(runs: Runs, law: Law, location_variance: Floats, k: float) -> tuple[Pu
     slope = np.where(exact, (k + 1) * hazard - 1, slow * k * hazard)
     weight = slope / np.where(exact, z, 1 + np.logaddexp(0, z))
     # Without the location's own uncertainty, the scale would shrink onto single runs.
-    stretch = z * slope - exact + weight * location_variance / scale**2
-    firmness = 1.5 * exact + np.maximum(stretch, 0) + 0.3 * slope * censored
+    scale_slope = z * slope - exact + weight * location_variance / scale**2
+    scale_precision = 1.5 * exact + np.maximum(scale_slope, 0) + 0.3 * slope * censored
     # An early limit hides the difference between slow and stuck, and so carries little weight.
-    stuck, late = 1 - exact - slow - never, np.exp(log_late)
+    never_slope, late = 1 - exact - slow - never, np.exp(log_late)
     information = never**2 * (1 - never) * (1 - late) / (never + (1 - never) * late)
     return (
         Pull(slope / scale, weight / scale**2),
-        Pull(stretch, firmness),
-        Pull(stuck, np.maximum(information, np.abs(stuck) / 8)),
+        Pull(scale_slope, scale_precision),
+        Pull(never_slope, np.maximum(information, np.abs(never_slope) / 8)),
     )

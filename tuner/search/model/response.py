@@ -15,8 +15,8 @@ from tuner.search.model.law import (
     EXACT,
     NEVER,
     NO_CHANCE,
+    CensoredRuns,
     Law,
-    Runs,
     log_survival,
     quantile,
 )
@@ -54,7 +54,7 @@ class Response(Protocol):
     def weights(self) -> Floats | None:
         """How much each run counts, if they are not all alike."""
 
-    def transform(self, seen: Observations) -> Runs:
+    def transform(self, seen: Observations) -> CensoredRuns:
         """Responses of order one. It also fixes the units of `loss` until the next call."""
 
     def calibrate(self, fitted: Law) -> None:
@@ -95,7 +95,7 @@ class TimeResponse:
     k: float = 4.0
     weights = None
 
-    def transform(self, seen: Observations) -> Runs:
+    def transform(self, seen: Observations) -> CensoredRuns:
         # A solver may succeed at no cost, which has no logarithm.
         least = seen.value.min(where=seen.value > 0, initial=1)
         logs = np.log(np.maximum(seen.value, least))
@@ -107,7 +107,7 @@ class TimeResponse:
         if gave_up.sum() > (seen.value >= self._limits[seen.problem]).sum():
             self._prices = np.minimum(self._limits, seen.value[gave_up].mean())
         limits = np.log(np.maximum(seen.limit, least))
-        return Runs(logs - self.centre, seen.kind, limits - self.centre)
+        return CensoredRuns(logs - self.centre, seen.kind, limits - self.centre)
 
     def calibrate(self, fitted: Law) -> None:
         """A failure's price is in the formula, whatever the other points' risks."""
@@ -162,7 +162,7 @@ class ValueResponse:
     k: float = 1.0
     weights: Floats | None = None
 
-    def transform(self, seen: Observations) -> Runs:
+    def transform(self, seen: Observations) -> CensoredRuns:
         rows = np.flatnonzero(seen.kind != NEVER)
         values, (_, problem) = seen.value[rows], np.unique(seen.problem[rows], return_inverse=True)
         has_logs = problem.any() and self.overall == "geometric" and np.ptp(np.sign(values)) == 0
@@ -187,7 +187,7 @@ class ValueResponse:
         self._price = float(prices.mean() if len(prices) else crash)
         self._crash_share = float(crashes.mean()) if len(prices) else 0.0
         responses = np.arcsinh(np.arcsinh(standard) / 2) * 2
-        return Runs(responses, kind, np.where(kind == AT_LEAST, responses, np.inf))
+        return CensoredRuns(responses, kind, np.where(kind == AT_LEAST, responses, np.inf))
 
     def calibrate(self, fitted: Law) -> None:
         safest = np.quantile(expit(fitted.never_logit), 0.1) * self._crash_share

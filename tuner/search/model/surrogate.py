@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuner.search.model.kernel import Floats
-from tuner.search.model.law import EXACT, NO_CHANCE, Law, Pull, Runs, pulls
+from tuner.search.model.law import EXACT, NO_CHANCE, CensoredRuns, Law, Pull, pulls
 from tuner.search.model.response import Observations, Response
 
 RELEARN_GROWTH = 1.35  # priors are learnt again whenever the runs have grown by this factor
@@ -22,10 +22,10 @@ LEAST_PRECISION = 1e-4
 
 Indices = NDArray[np.intp]
 F = TypeVar("F", contravariant=True)
-Features = TypeVar("Features")
+FeaturesT = TypeVar("FeaturesT")
 
 
-class Function(Protocol[F]):
+class LatentFunction(Protocol[F]):
     """The posterior of one unknown function, which knows points by their features."""
 
     level: float  # its prior mean
@@ -41,11 +41,11 @@ class Function(Protocol[F]):
     def draw(self, points: F, boldness: Floats, rng: np.random.Generator) -> Floats: ...
 
 
-class Surrogate(ABC, Generic[Features]):
+class Surrogate(ABC, Generic[FeaturesT]):
     most_points: int  # in a fit
-    location: Function[Features]
-    log_scale: Function[Features]
-    never: Function[Features]
+    location: LatentFunction[FeaturesT]
+    log_scale: LatentFunction[FeaturesT]
+    never: LatentFunction[FeaturesT]
 
     def __init__(self, response: Response) -> None:
         self.response = response
@@ -54,7 +54,7 @@ class Surrogate(ABC, Generic[Features]):
         self._learnt_at = 0
 
     @abstractmethod
-    def features(self, points: Floats) -> Features: ...
+    def features(self, points: Floats) -> FeaturesT: ...
 
     @abstractmethod
     def _learn(self, is_due: bool) -> None:
@@ -109,7 +109,7 @@ class Surrogate(ABC, Generic[Features]):
         return self.response.loss(self._fitted_law(caution), self.offsets)
 
     @property
-    def _functions(self) -> list[Function[Features]]:
+    def _functions(self) -> list[LatentFunction[FeaturesT]]:
         return [self.location, self.log_scale, self.never][: 3 if self.any_failed else 2]
 
     @property
@@ -127,13 +127,13 @@ class Surrogate(ABC, Generic[Features]):
         self._fitted = np.hstack([self._fitted, start])
 
     def _improve(
-        self, fitted: Floats, variance: Floats, runs: Runs, point: Indices, problem: Indices
+        self, fitted: Floats, variance: Floats, runs: CensoredRuns, point: Indices, problem: Indices
     ) -> Floats:
         """Update the three functions in place, and return the variance of the location."""
 
         def current_pulls() -> tuple[Pull, Pull, Pull]:
             offsets = self.offsets[problem]
-            shifted = Runs(runs.response - offsets, runs.kind, runs.limit - offsets)
+            shifted = CensoredRuns(runs.response - offsets, runs.kind, runs.limit - offsets)
             return pulls(shifted, Law(*fitted[:, point]), variance[point], self.response.k)
 
         pull = Pull(*(self._weights * it for it in current_pulls()[0]))

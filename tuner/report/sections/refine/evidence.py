@@ -17,7 +17,7 @@ from tuner.report.sections.refine.naming import WHERE, contests, floats, role_na
 from tuner.report.wording import column, fixed, number, value_text, whole
 
 if TYPE_CHECKING:
-    from tuner.search.result import Comparison, Entry, On, Pair, Refinement
+    from tuner.search.result import Comparison, ConfirmedSetting, On, ProblemScores, Refinement
 
 TableColumns = dict[str, Sequence[document.Entry]]
 
@@ -86,7 +86,7 @@ def _scores(result: Refinement, on: On) -> Table:
     return table(columns, caption, None)
 
 
-def _sides(result: Refinement, rows: Sequence[tuple[Comparison, Entry]]) -> TableColumns:
+def _sides(result: Refinement, rows: Sequence[tuple[Comparison, ConfirmedSetting]]) -> TableColumns:
     columns: TableColumns = {"Against": [role_name(result, rival.role) for _, rival in rows]}
     return columns | ({"On": [WHERE[it.on] for it, _ in rows]} if result.held_out else {})
 
@@ -143,7 +143,7 @@ def _ablation(result: Refinement) -> list[Block]:
     return [table(columns, caption, _TOP), *plots.waterfall(result, name)]
 
 
-def _loss(pair: Pair, sign: float, is_relative: bool) -> float:
+def _loss(pair: ProblemScores, sign: float, is_relative: bool) -> float:
     """How much worse the recommendation is on a problem. To have no score is the worst."""
     if pair.tuned is None or pair.rival is None:
         return {"win": -math.inf, "tie": 0, "loss": math.inf}[pair.result]
@@ -173,7 +173,7 @@ def _by_problem(result: Refinement) -> list[Block]:
     return blocks + [plots.cactus([_panel(result, it) for it in groups if it])] * bool(timed)
 
 
-def _panel(result: Refinement, rows: Sequence[tuple[Comparison, Entry]]) -> plots.Panel:
+def _panel(result: Refinement, rows: Sequence[tuple[Comparison, ConfirmedSetting]]) -> plots.Panel:
     comparison, entry = rows[0]
     scores = {"recommended": floats(pair.tuned for pair in comparison.by_problem)}
     for each, rival in rows:
@@ -183,7 +183,7 @@ def _panel(result: Refinement, rows: Sequence[tuple[Comparison, Entry]]) -> plot
     return plots.Panel(title, naming.measure_name(result, entry), scores, results)
 
 
-def _losses(result: Refinement, rows: Sequence[tuple[Comparison, Entry]]) -> list[Block]:
+def _losses(result: Refinement, rows: Sequence[tuple[Comparison, ConfirmedSetting]]) -> list[Block]:
     lost = [(row, pair) for row in rows for pair in row[0].by_problem if pair.result == "loss"]
     if not lost:
         return []

@@ -13,7 +13,7 @@ from tuner.report.wording import value_text
 from tuner.study.axes import same
 
 if TYPE_CHECKING:
-    from tuner.search.result import Comparison, Entry, Named, On, Refinement, Role, Step
+    from tuner.search.result import Comparison, ConfirmedSetting, Named, On, Refinement, Role, Step
 
 MOST_IN_PROSE = 8  # parameters
 WHERE = {"training": "training", "held_out": "held-out"}
@@ -33,7 +33,7 @@ def error_of(low: float | None, high: float | None, unit: str = "") -> float:
     return max((end - start) / 4, _FINEST_PERCENT * (unit == "%"))
 
 
-def finer_error(entry: Entry) -> float:
+def finer_error(entry: ConfirmedSetting) -> float:
     """A score's digits must show both its interval and its paired difference from another."""
     return min(error_of(entry.low, entry.high), entry.se or math.inf)
 
@@ -79,11 +79,11 @@ def role_name(result: Refinement, role: Role) -> str:
     return "defaults" if is_defaults else role
 
 
-def entries_on(result: Refinement, on: On) -> list[Entry]:
+def entries_on(result: Refinement, on: On) -> list[ConfirmedSetting]:
     return result.confirmed if on == "training" else result.held_out
 
 
-def contests(result: Refinement) -> list[tuple[Comparison, Entry]]:
+def contests(result: Refinement) -> list[tuple[Comparison, ConfirmedSetting]]:
     """Each comparison with a distinct rival, and that rival's entry."""
     return [
         (comparison, entry)
@@ -93,7 +93,7 @@ def contests(result: Refinement) -> list[tuple[Comparison, Entry]]:
     ]
 
 
-def plain_mean(result: Refinement, entry: Entry, on: On) -> float:
+def plain_mean(result: Refinement, entry: ConfirmedSetting, on: On) -> float:
     """The mean of a setting's scores on the problems, to go with a mean rank; NaN if unknown."""
     for comparison, rival in contests(result):
         if (
@@ -106,28 +106,28 @@ def plain_mean(result: Refinement, entry: Entry, on: On) -> float:
     return math.nan
 
 
-def measure_of(result: Refinement, entry: Entry | None = None) -> str:
+def measure_of(result: Refinement, entry: ConfirmedSetting | None = None) -> str:
     return (entry and entry.measure) or result.rank_by or "score"
 
 
-def measure_name(result: Refinement, entry: Entry | None = None) -> str:
+def measure_name(result: Refinement, entry: ConfirmedSetting | None = None) -> str:
     """What a single problem's score is: 'F', 'best value'."""
     measure = measure_of(result, entry)
     return "best value" if measure == "best" else measure
 
 
-def score_name(result: Refinement, entry: Entry) -> str:
+def score_name(result: Refinement, entry: ConfirmedSetting) -> str:
     """What an entry's score is: 'F', 'geometric mean best value'."""
     usual = "mean " * (entry.problems > 1 or measure_of(result, entry) == "best")
     return _AVERAGES.get(entry.score_is or "", usual) + measure_name(result, entry)
 
 
-def sign_of(result: Refinement, entry: Entry) -> float:
+def sign_of(result: Refinement, entry: ConfirmedSetting) -> float:
     """1 if a lower value of the entry's measure is better, else -1."""
     return 1 if entry.measure == "PAR" else result.sign
 
 
-def direction(result: Refinement, entry: Entry) -> str:
+def direction(result: Refinement, entry: ConfirmedSetting) -> str:
     is_lower = entry.score_is == "rank" or sign_of(result, entry) > 0
     return f"{'lower' if is_lower else 'higher'} is better"
 

@@ -12,7 +12,7 @@ from tuner.report.sections.refine.naming import error_of, floats, in_prose, role
 from tuner.report.wording import column, listing, number, percent
 
 if TYPE_CHECKING:
-    from tuner.search.result import Comparison, Entry, On, Refinement, Spent
+    from tuner.search.result import Comparison, ConfirmedSetting, On, Refinement, Spent
 
 _NOTABLE_RATIO = 1.25  # of two run times; a busy machine accounts for less
 _SETBACK = 0.1  # of the gain: a step that loses more shows the steps' scores to be mostly noise
@@ -67,7 +67,7 @@ def _recommendation(result: Refinement) -> str:
     return f"The recommendation is {in_prose(result, best)}: {runs} {outcome}{gap}."
 
 
-def _gave(result: Refinement, entry: Entry, on: On) -> str:
+def _gave(result: Refinement, entry: ConfirmedSetting, on: On) -> str:
     name = score_name(result, entry)
     if entry.score is None:
         return "gave too few successes for a score"
@@ -121,7 +121,9 @@ def _against_rivals(result: Refinement, on: On) -> Iterator[str]:
             yield f"The spec's ranges leave out {name}, and may be too narrow."
 
 
-def _standing(result: Refinement, rival: Entry, on: On, comparison: Comparison | None) -> str:
+def _standing(
+    result: Refinement, rival: ConfirmedSetting, on: On, comparison: Comparison | None
+) -> str:
     name = f"the {role_name(result, rival.role)}"
     if not rival.reliable:
         name += " (unreliable)"
@@ -139,7 +141,7 @@ def _standing(result: Refinement, rival: Entry, on: On, comparison: Comparison |
     return claim + (f": {', and '.join(filter(None, facts))}." if any(facts) else ".")
 
 
-def gain_text(result: Refinement, comparison: Comparison, rival: Entry) -> str:
+def gain_text(result: Refinement, comparison: Comparison, rival: ConfirmedSetting) -> str:
     """The gain as an amount, unless it is in ranks, which tell a reader nothing."""
     if comparison.gain is None or (rival.score_is == "rank" and comparison.percent is None):
         return ""
@@ -230,7 +232,7 @@ def some_of(some: int, total: int, thing: str) -> str:
 # At what price?
 
 
-def _by_setting(result: Refinement) -> dict[str, Sequence[Entry]]:
+def _by_setting(result: Refinement) -> dict[str, Sequence[ConfirmedSetting]]:
     """The training and the held-out entry of the recommendation, then of each rival."""
     entries = [*result.confirmed, *result.held_out]
     return {
