@@ -1,6 +1,6 @@
 import tuner
 from tuner.api.studies import checked_study
-from tuner.execution.trial import describe
+from tuner.execution.first_runs import describe
 
 
 def total(seed, **switches):

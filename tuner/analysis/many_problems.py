@@ -1,7 +1,7 @@
 """Rank tests of several algorithms over several problems.
 
 `costs` has a row a problem and a column an algorithm. Lower is better; infinity is a failure.
-The distributions come from `scipy.special`, which loads in a third of the time of `scipy.stats`.
+They are written out for the reason that `significance` gives, and tested against libraries' own.
 """
 
 import math

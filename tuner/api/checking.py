@@ -9,13 +9,13 @@ from tuner.api.current import Current
 from tuner.api.replaying import summary
 from tuner.core.errors import TunerError
 from tuner.core.words import counted
+from tuner.execution.first_runs import describe
 from tuner.execution.jobs import Workload, is_built_in
 from tuner.execution.progress import announcer_of_compiling
 from tuner.execution.repeating import is_timed, run_twice
 from tuner.execution.sameness import same_result
 from tuner.execution.store import Store
 from tuner.execution.store.inputs import save_versions
-from tuner.execution.trial import describe
 from tuner.execution.workers import Workers
 from tuner.search.grid import requests_of, tally
 from tuner.study.model import Cell, Study

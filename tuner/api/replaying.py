@@ -10,11 +10,11 @@ import numpy as np
 from tuner.core.errors import RunError, TunerError, did_you_mean
 from tuner.core.outcome import Outcome
 from tuner.core.results import Value
+from tuner.execution.first_runs import describe
 from tuner.execution.repeating import run_here
 from tuner.execution.request import Request
 from tuner.execution.sameness import same_result
 from tuner.execution.store import Store
-from tuner.execution.trial import describe
 from tuner.study.model import Cell, Heuristic, ProblemCase, Study
 from tuner.study.space import same
 

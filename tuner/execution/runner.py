@@ -11,7 +11,7 @@ from tuner.core.compiled import on_compile
 from tuner.core.errors import TunerError
 from tuner.core.outcome import Outcome
 from tuner.core.words import counted
-from tuner.execution import trial as first_runs
+from tuner.execution import first_runs
 from tuner.execution.dispatch import Finished, RunQueue
 from tuner.execution.jobs import Job, RunOrder, Workload, job_of, runs_of
 from tuner.execution.old_noise import mark_old_noise

@@ -4,12 +4,12 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from tuner.execution.first_runs import describe
 from tuner.execution.progress import say
 from tuner.execution.repeating import SHORT_SECONDS, StoredRun, contradiction, is_timed
 from tuner.execution.request import Request
 from tuner.execution.runner import Runner
 from tuner.execution.sameness import same_result
-from tuner.execution.trial import describe
 from tuner.study.model import Cell, Study
 
 TIME_SHARE = 0.02  # of a long study, that one repeated run may take

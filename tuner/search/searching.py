@@ -9,7 +9,7 @@ import numpy as np
 from tuner.analysis.measure import Measure
 from tuner.core.errors import TunerError
 from tuner.core.outcome import Outcome
-from tuner.execution import trial as first_runs
+from tuner.execution import first_runs
 from tuner.search.budget import Budget
 from tuner.search.coding import Coding, Setting
 from tuner.search.cutoffs import Cutoffs
