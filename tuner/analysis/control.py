@@ -72,7 +72,7 @@ def against_control(
 
 
 def _ranks(sample: Sample, measure: Measure, cells: Ints) -> Floats:
-    """By their means, except that failing clearly more often than a rival puts one behind."""
+    """Ranks by the means, except that failing clearly more often than a rival puts one behind."""
     order, failures = cell_ranks(sample, measure), sample.total(measure.failures(sample))
     ranks = np.empty(cells.shape)
     for row, here in enumerate(cells):

@@ -311,13 +311,13 @@ class Ranking:
     def _pair(
         self, cells: Ints, losses: Floats | None, scores: Estimate, significance: float
     ) -> PairedScores | None:
-        """With too few pairs to show anything, the unpaired test is the stronger."""
+        """Paired scores; None if there are too few pairs, where the unpaired test is stronger."""
         found = None if losses is None else PairedScores.of(self.sample, cells, losses, scores)
         return found if found and found.are_enough(found.losses.shape[1], significance) else None
 
     @cached_property
     def _run_losses(self) -> Floats | None:
-        """None unless runs can be paired."""
+        """Each run's charged loss, if runs can be paired; otherwise None."""
         can_pair = self.sample.paired and self.measure.per_run
         return self.measure.charged_losses(self.sample) if can_pair else None
 
@@ -327,7 +327,7 @@ class Ranking:
 
     @cached_property
     def _cell_loss(self) -> Estimate:
-        """In the measure's own units, or the logarithms of those that are costs of a success."""
+        """Each cell's loss in the measure's units, or its logarithm for a cost of a success."""
         if self.measure.per_cell and self.scores.kind != "rank":
             return self.scores.cell_loss
         return cell_losses(self.sample, self.measure)

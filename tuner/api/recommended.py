@@ -25,7 +25,7 @@ def recommended_run(
 
 
 def _recommendations(store: Store) -> list[tuple[str, Named]]:
-    """With their views, the latest first. Those of `refine --each` are in the spec's order."""
+    """Each recommended setting with its view, the latest first; `--each` in the spec's order."""
     found: list[tuple[str, Named]] = []
     for view in views.latest_first(store.database):
         if view == "refine" and (note := store.note(view)):

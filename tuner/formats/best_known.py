@@ -88,6 +88,6 @@ def _value_columns(table: DataTable) -> list[int]:
 
 
 def _parts(name: str) -> tuple[str, ...]:
-    """Without case, extension or the colon of a `name : value` list."""
+    """A name's parts, without case, extension or the colon of a `name : value` list."""
     name = _EXTENSION.sub("", name.casefold().rstrip(": "))
     return tuple(part for part in re.split(r"[/\\]", name) if part not in (".", "..")) or ("",)

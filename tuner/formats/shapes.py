@@ -169,7 +169,7 @@ def settle_wide(roles: Roles, options: TableOptions, notes: list[str]) -> None:
 
 
 def _find_algorithms(roles: Roles, options: TableOptions, notes: list[str]) -> None:
-    """They are the remaining columns, if the rows have labels and nothing raises a doubt."""
+    """Take the remaining columns as algorithms, if rows have labels and nothing raises a doubt."""
     roles.assign("ignore", filter(roles.is_numeric, roles.named(words.ROW_NUMBER | words.BOUND)))
     if any(roles.key(column) in words.NAMES["problem"] for column in roles["problem"]):
         texts = [column for column in roles.unknown() if not roles.is_numeric(column)]

@@ -216,7 +216,7 @@ class Confirmation:
         return wins < losses and bool(2 * bdtr(wins, wins + losses, 0.5) <= significance)
 
     def _gain(self, rival: int) -> tuple[Floats, Floats]:
-        """With its interval: in the units of the score, and in percent (NaN if there is none)."""
+        """The gain with its interval: in the score's units, and in percent (NaN if none)."""
         leads = np.array(self.lead(0, rival, 1 - CONFIDENCE) if rival else (0.0, 0.0, 0.0))
         theirs, sign = self._scores.score[rival], self._sign
         if self._is_logarithmic:

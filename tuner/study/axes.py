@@ -198,7 +198,7 @@ class Range:
 
     @cached_property
     def _decimals(self) -> int:
-        """Those that values keep; on a log scale, the values from 1 to 10."""
+        """The decimal places that values keep; on a log scale, those of values from 1 to 10."""
         if self.spacing:
             exponents = (Decimal(str(it)).as_tuple().exponent for it in (self.low, self.spacing))
             return -min(0, *map(int, exponents))

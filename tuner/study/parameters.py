@@ -146,7 +146,7 @@ class SpaceReader:
         return _Entry(table, slot, self._written(table.when, "when"), ends)
 
     def _order(self, entries: Mapping[str, _Entry]) -> list[str]:
-        """As written, except that each comes after those that it needs."""
+        """The parameters as written, except that each comes after those that it needs."""
         needs = {name: entry.needs for name, entry in entries.items()}
         try:
             order = list(graphlib.TopologicalSorter(needs).static_order())

@@ -156,7 +156,7 @@ def _read_refine(top: TopTable, heuristics: list[Heuristic], mistakes: Mistakes)
 
 
 def _fingerprints(top: TopTable, source: Source) -> Components:
-    """Of the spec and all that it names. What cannot be found is left out, which is a change."""
+    """Digests of the spec and all that it names. A missing file is left out, and so a change."""
     folder, ignored = source.folder, Mistakes()
     deciding = {
         name: source.data.get(name) for name in ("seed", "goal", "stop", "problems", "heuristics")

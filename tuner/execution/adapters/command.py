@@ -82,7 +82,7 @@ class CommandRun:
         return outcome if is_reported else outcome._replace(cpu_seconds=ended.cpu_seconds)
 
     def _execute(self, words: list[str], out: Output, err: Output) -> _Exit | None:
-        """None if what the command printed cannot be trusted, and it must run again."""
+        """Run the command. None if what it printed cannot be trusted, and it must run again."""
         supervisor = self._supervisor
         tree = supervisor.new_tree()
         start = monotonic()

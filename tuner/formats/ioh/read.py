@@ -90,7 +90,7 @@ def read_ioh(folder: Path, target: float | None = None) -> Results:
 
 
 def _find_logs(folder: Path) -> list[Path]:
-    """In natural order: f2 before f10."""
+    """The folder's logs, in natural order: f2 before f10."""
     if paths := list(folder.rglob("IOHprofiler*.json")):
         return sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(9), str(path)))
     old = " Its .info files are of an older format, which is not supported."

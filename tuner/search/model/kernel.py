@@ -143,7 +143,7 @@ class Kernel:
 
 
 def _distances(left: Floats, right: Floats) -> Floats:
-    """By one matrix product, which takes less than half the time of scipy's `cdist`."""
+    """Distances by one matrix product, which takes less than half the time of scipy's `cdist`."""
     left = np.column_stack([-2 * left, (left**2).sum(1), np.ones(len(left))])
     right = np.column_stack([right, np.ones(len(right)), (right**2).sum(1)])
     squared = left @ right.T

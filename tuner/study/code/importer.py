@@ -76,7 +76,7 @@ def sources_of(code: object) -> Sources:
 
 
 def _folders_of(sources: Sources) -> list[str]:
-    """Those that the modules' names start from, then those that hold them."""
+    """The folders that the modules' names start from, then those that hold the modules."""
     roots = [it.path.parents[name.count(".") + it.is_package] for name, it in sources.items()]
     beside = [it.path.parent for it in sources.values() if not it.is_package]
     return list(dict.fromkeys(map(str, roots + beside)))

@@ -53,7 +53,7 @@ def _reached(statements: list[ast.stmt], function: str | None) -> set[ast.stmt]:
 
 
 def _statements(module: ast.Module, is_script: bool) -> Iterator[ast.stmt]:
-    """Those that take effect, with an import of several names as several imports."""
+    """The statements that take effect, with an import of several names as several imports."""
     for node in module.body:
         match node:
             case ast.Expr(value=ast.Constant()):

@@ -160,7 +160,7 @@ def _existing(
 
 
 def _text_of(path: Path) -> str:
-    """Of a script, without its comments; empty for any other file."""
+    """A script's text without its comments; empty for any other file."""
     with suppress(OSError):
         if path.stat().st_size <= MAX_SCRIPT_BYTES:
             content = path.read_bytes()

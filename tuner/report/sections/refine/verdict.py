@@ -85,7 +85,7 @@ def _gave(result: Refinement, entry: ConfirmedSetting, on: On) -> str:
 
 
 def _plain_means(result: Refinement, on: On) -> dict[str, str]:
-    """By role, what ranks do not tell."""
+    """Each role's plain mean, which its mean rank does not tell."""
     entries = naming.entries_on(result, on)
     means = zip(entries, column(naming.plain_mean(result, it, on) for it in entries), strict=True)
     return {entry.role: mean.text for entry, mean in means if mean.value is not None}
@@ -282,7 +282,7 @@ def _failures(result: Refinement) -> str:
 
 
 def _largest_change(result: Refinement) -> str:
-    """Only of a gain that is there, and of a change that stands out and was measured by itself."""
+    """The change that gives most of a real gain, if it stands out and was measured by itself."""
     steps, shares = result.ablation, [it.share or 0 for it in result.ablation]
     verdicts = {(it.rival, it.on): it.verdict for it in result.comparisons}
     if len(steps) < 2 or verdicts.get(("defaults", "training")) != "better":
