@@ -102,20 +102,35 @@ def test_a_run_that_ignores_its_limit_is_ended(spec_of, refine):
     assert (ended < 1).any()
 
 
+def test_a_budget_of_run_time_holds_when_the_defaults_are_far_slower(spec_of, refine, monkeypatch):
+    clock = Clock(64, lambda x, rng: rng.uniform(5, 15) * (10 if x == 1 else 0.5))
+    clock.replace_workers(monkeypatch)
+    spec = spec_of("slope", {"x": UNIT | {"default": 1}}, refine={"run_seconds": 8000})
+    spent = refine(spec).results.searches["refine"]["spent"]
+    assert 6000 < spent["run_seconds"] <= 8000
+
+
 class Clock:
     """Workers on a simulated clock, whose runs take heavy-tailed times."""
 
-    def __init__(self, workers):
+    def __init__(self, workers, seconds=lambda x, rng: rng.lognormvariate(0, 1.5)):
+        self._seconds = seconds
         self.now, self.free, self.spans = 0.0, [0.0] * workers, []
         self._ends, self._numbers, self._rng = [], itertools.count(), random.Random(0)
 
+    def replace_workers(self, monkeypatch):
+        monkeypatch.setattr(Runner, "workers", len(self.free))
+        monkeypatch.setattr(Runner, "start", self.start)
+        monkeypatch.setattr(Runner, "finished", self.finished)
+
     def start(self, cell, repetition, cutoff, ticket):
         begin = max(heapq.heappop(self.free), self.now)
-        end = begin + self._rng.lognormvariate(0, 1.5)
+        end = begin + self._seconds(cell.params["x"], self._rng)
         heapq.heappush(self.free, end)
         self.spans.append((begin, end))
         value = (cell.params["x"] - 0.3) ** 2 + self._rng.gauss(0, 0.05)
-        heapq.heappush(self._ends, (end, next(self._numbers), ticket, Outcome("ok", best=value)))
+        outcome = Outcome("ok", best=value, seconds=end - begin)
+        heapq.heappush(self._ends, (end, next(self._numbers), ticket, outcome))
 
     def finished(self, deadline):
         self.now, _, ticket, outcome = heapq.heappop(self._ends)
@@ -131,9 +146,7 @@ class Clock:
 @pytest.mark.parametrize("workers", [32, 256])
 def test_no_worker_waits_for_a_slow_run(spec_of, refine, monkeypatch, workers):
     clock = Clock(workers)
-    monkeypatch.setattr(Runner, "workers", workers)
-    monkeypatch.setattr(Runner, "start", clock.start)
-    monkeypatch.setattr(Runner, "finished", clock.finished)
+    clock.replace_workers(monkeypatch)
     report = refine(spec_of("slope", {"x": UNIT}, refine={"runs": 12 * workers}))
     assert clock.busy(0.8) > 0.99
     best = report.results.searches["refine"]["confirmed"][0]

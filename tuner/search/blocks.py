@@ -4,7 +4,7 @@ The final, the ablation and the confirmation are all of this kind. Blocks go thr
 before they repeat one.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tuner.analysis.sample import Sample
@@ -12,6 +12,7 @@ from tuner.execution.request import Request
 from tuner.search.budget import Budget
 from tuner.search.coding import Setting
 from tuner.search.history import History, Phase, Trial, sample_of
+from tuner.search.loop import Strategy
 
 FEWEST_BLOCKS = 2  # are tried even beyond the phase's share, since one gives no interval
 
@@ -30,18 +31,19 @@ class Blocks:
         problem, repetition = self.problems[turn], self.first_repetition + lap
         return [Trial(self.phase, setting, problem, repetition) for setting in self.settings]
 
-    def trials(self, budget: Budget, until: float, at_most: float = 1) -> Iterator[Trial]:
+    def trials(self, budget: Budget, until: float, at_most: float = 1) -> Strategy:
         """The runs that have not been asked for yet, while they fit into a share of the budget.
 
         The first blocks, and one that has begun, may go on as far as the share `at_most`.
         """
         for number in range(self.most if self.problems else 0):
             missing = [trial for trial in self._block(number) if trial not in self.history]
-            if missing and not budget.fits(missing, until if number >= FEWEST_BLOCKS else at_most):
-                return
-            for trial in missing:
-                if budget.share() > at_most:
-                    return
+            end = until if number >= FEWEST_BLOCKS else at_most
+            for at, trial in enumerate(missing):
+                while budget.share() > at_most or not (at or budget.fits(missing, end)):
+                    if not budget.is_guessing:
+                        return
+                    yield None
                 yield trial._replace(until=until)
 
     @property

@@ -2,14 +2,16 @@
 
 import math
 import time
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from tuner.core.errors import TunerError
 from tuner.core.outcome import Outcome
 from tuner.execution.jobs import evaluations_of_cutoff, seconds_of_cutoff
 from tuner.search.history import Trial
-from tuner.search.settings import FEWEST_RUNS, FEWEST_WHOLE_RUNS, GRACE, TIME_USED
+from tuner.search.settings import FEWEST_RUNS, FEWEST_WHOLE_RUNS, GRACE, STRAGGLERS, TIME_USED
 from tuner.study.model import Study
 
 RECORD = 1.5  # by how much a run may take longer than any before it
@@ -20,6 +22,17 @@ class Amount(NamedTuple):
     evaluations: float = 0
     seconds: float = 0  # on the wall clock
     run_seconds: float = 0  # summed over the runs
+
+
+@dataclass
+class _Account:
+    """The search's runs, or one setting's afterwards, which may take a hundred times as long."""
+
+    pending: int = 0
+    runs: int = 0
+    evaluations: int = 0
+    run_seconds: float = 0
+    slowest: float = 0
 
 
 class Budget:
@@ -39,7 +52,10 @@ class Budget:
         self._pending = 0
         self._reserved = 0.0  # the evaluations that pending runs may take
         self._timeouts = [it.info.max_seconds for it in study.problems]
-        self._slowest = [0.0, 0.0]  # before the confirmation, and of its far better settings
+        self._timeout = max(it or 0 for it in self._timeouts)
+        self._slowest = 0.0
+        self._accounts: dict[str, _Account] = defaultdict(_Account)
+        self._is_searching = True
         self._check(study)
 
     def _check(self, study: Study) -> None:
@@ -76,19 +92,27 @@ class Budget:
         self._started = time.monotonic() - seconds_spent
 
     def begin(self, trial: Trial) -> None:
+        self._is_searching = trial.is_searching
+        self._account(trial).pending += 1
         self._pending += 1
         self._reserved += self._most_evaluations(trial)
 
     def end(self, trial: Trial, outcome: Outcome | None) -> None:
-        most = self._most_evaluations(trial)
+        account, most = self._account(trial), self._most_evaluations(trial)
+        account.pending -= 1
         self._pending -= 1
         self._reserved -= most
         if outcome:
-            self.runs += 1
-            self.evaluations += int(most) if outcome.evaluations is None else outcome.evaluations
-            self.run_seconds += outcome.seconds
-            at = trial.phase == "confirm"
-            self._slowest[at] = max(self._slowest[at], outcome.seconds)
+            evaluations = int(most) if outcome.evaluations is None else outcome.evaluations
+            for tally in self, account:
+                tally.runs += 1
+                tally.evaluations += evaluations
+                tally.run_seconds += outcome.seconds
+            account.slowest = max(account.slowest, outcome.seconds)
+            self._slowest = max(self._slowest, outcome.seconds)
+
+    def _account(self, trial: Trial) -> _Account:
+        return self._accounts["" if trial.is_searching else trial.setting.key]
 
     def _most_evaluations(self, trial: Trial) -> float:
         """0 if nothing limits them, in which case there is no budget of them either."""
@@ -125,20 +149,44 @@ class Budget:
         """The share that one run may take."""
         left = self.remainder
         evaluations = self.longest_run / left.evaluations if left.evaluations < math.inf else 0
-        return max(evaluations, max(self._slowest) / left.run_seconds)
+        return max(evaluations, self._slowest / left.run_seconds)
 
-    def share(self, more_runs: int = 0) -> float:
-        """The share that is used, with the pending runs and so many more at their likely cost."""
-        runs = self.runs + self._pending + more_runs
-        growth = runs / max(self.runs, 1)
+    def share(self, more: Sequence[Trial] = ()) -> float:
+        """The share that is used, with the pending runs and any `more` at their likely cost."""
+        evaluations, run_seconds = self._pending_costs()
+        for account in (it for it in map(self._account, more) if it.runs):
+            evaluations += account.evaluations / account.runs
+            run_seconds += account.run_seconds / account.runs
         likely = (
-            runs,
-            self.evaluations * growth,
+            self.runs + self._pending + len(more),
+            self.evaluations + evaluations,
             self._elapsed / TIME_USED,
-            self.run_seconds * growth,
+            self.run_seconds + run_seconds,
         )
         amounts = zip(likely, self.before, self.total, strict=True)
         return max((now - then) / (total - then) for now, then, total in amounts)
+
+    def _pending_costs(self) -> tuple[float, float]:
+        """Their likely evaluations and time. Quick runs end first, so one of the worst is added."""
+        worst = self.longest_run if self.longest_run < math.inf else 0
+        slowest = max(self._slowest, self._timeout)
+        shares = [(it, it.pending / (it.runs + 1)) for it in self._accounts.values() if it.pending]
+        return (
+            sum(share * (it.evaluations + worst) for it, share in shares),
+            sum(share * (it.run_seconds + slowest) for it, share in shares),
+        )
+
+    @property
+    def runs_of_phase(self) -> int:
+        """How many have ended in the search or, once that is over, after it."""
+        searched = self._accounts[""].runs
+        return searched if self._is_searching else self.runs - searched
+
+    @property
+    def is_guessing(self) -> bool:
+        """Whether so many runs are pending that their cost, and so what fits, is not yet known."""
+        has_costs = min(self.total.evaluations, self.total.run_seconds) < math.inf
+        return has_costs and self._pending > STRAGGLERS * self.runs_of_phase
 
     @property
     def expected_runs(self) -> float:
@@ -148,7 +196,7 @@ class Budget:
 
     def fits(self, trials: Sequence[Trial], until: float) -> bool:
         """Whether the runs are likely to end within a share, and none could overdraw by itself."""
-        return self.share(len(trials)) <= until + 1e-12 and all(
+        return self.share(trials) <= until + 1e-12 and all(
             self._is_covered(trial, 0, 0) for trial in trials
         )
 
@@ -158,10 +206,10 @@ class Budget:
 
     def _is_covered(self, trial: Trial, pending: int, reserved: float) -> bool:
         # To reserve each run's timeout would idle most workers, so their scatter is allowed for.
-        slowest = self._slowest[trial.phase == "confirm"]
+        slowest = self._account(trial).slowest
         limits = seconds_of_cutoff(trial.cutoff), self._timeouts[trial.problem], RECORD * slowest
         own = min(it for it in limits if it is not None)
-        others = pending * self.run_seconds / max(self.runs, 1) + pending**0.5 * slowest
+        others = self._pending_costs()[1] + pending**0.5 * self._slowest if pending else 0
         return (
             self.runs + pending < self.total.runs
             and self.evaluations + reserved + self._most_evaluations(trial)

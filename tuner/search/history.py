@@ -29,6 +29,10 @@ class Trial(NamedTuple):
         return study.cell(study.problems[self.problem], *self.setting)
 
     @property
+    def is_searching(self) -> bool:
+        return self.phase in ("search", "check")
+
+    @property
     def place(self) -> tuple[str, int, int]:
         """Setting, problem and repetition, which decide the seed. Only a check repeats them."""
         return self.setting.key, self.problem, self.repetition

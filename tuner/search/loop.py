@@ -56,7 +56,7 @@ class Loop:
 
     def _window(self) -> float:
         """How many runs may be pending."""
-        runs = self.budget.runs
+        runs = self.budget.runs_of_phase
         if self.history.study.refine.repeatable:
             wanted = REPEATABLE_WINDOW + min(REPEATABLE_SHARE * runs, WIDEST_WINDOW)
         else:

@@ -25,6 +25,7 @@ from tuner.search.settings import (
     AUDIT_PATIENCE,
     AUDITED,
     BATCH,
+    BLIND_SHARE,
     CRASHES_BEFORE_GIVING_UP,
     FIRST_INSTANCES,
     LISTED_SPACE,
@@ -93,7 +94,7 @@ class Search:
                 continue
             for trial in self._trials_for(setting, self.budget.share() / end):
                 # While many runs are pending, neither their cost nor the best setting is known.
-                while not self.budget.fits([trial], end):
+                while not self.budget.fits([trial], min(end, self._most_at_a_guess)):
                     if self.history.pending.total() <= STRAGGLERS * self.budget.runs:
                         return
                     yield None
@@ -103,6 +104,12 @@ class Search:
                 if not self.objective:
                     self.refuse_if_nothing_works(CRASHES_BEFORE_GIVING_UP)
         self.exhausted = True
+
+    @property
+    def _most_at_a_guess(self) -> float:
+        """The share that may be committed; little until there is a model to cut runs off by."""
+        is_blind = self.budget.is_guessing and not len(self.optimizer.leaders)
+        return BLIND_SHARE if is_blind else 1
 
     def _trials_for(self, setting: Setting, progress: float) -> Iterator[Trial]:
         """One run of the setting, after whatever else is due."""

@@ -23,6 +23,7 @@ BACKLOG = 0.25  # runs that wait for each worker, so that workers go on during a
 STALE_SHARE = 0.01  # of all runs so far, so many more may be under way at no loss
 REPEATABLE_SHARE = 0.03  # the same, where the number of workers must not matter
 REPEATABLE_WINDOW = 8  # runs under way at first in that case
+BLIND_SHARE = 0.2  # of a budget in cost, that runs may be expected to take before there is a model
 STRAGGLERS = 0.2  # the share of the search's runs that may still be pending when it is judged
 WIDEST_WINDOW = 512  # beyond the workers; enough to send very short runs in batches
 
