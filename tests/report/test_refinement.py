@@ -226,3 +226,10 @@ def test_a_shared_file_has_no_key_in_what_it_offers_to_run(findings_of, tmp_path
         assert "--pin" in text
         assert not any(secret in text for secret in ("sesame", "x7", "open-says", "/home"))
     assert "--verbatim" in (tmp_path / "a.md").read_text()
+
+
+@pytest.mark.parametrize("found", ["better", "unclear"])
+def test_a_gain_is_not_followed_by_no_parameter_mattering(found):
+    idle = [{"parameter": "a", "value": 1, "share": 0, "matters": False, "edge": None}]
+    text = said(parameters=idle, comparisons=[comparison(verdict=found)])
+    assert ("No parameter clearly matters." in text) == (found == "unclear")

@@ -301,7 +301,8 @@ def _mattering(result: Refinement) -> str:
     names = [naming.parameter_name(it.parameter) for it in result.parameters if it.matters]
     if names:
         return f"Over the whole ranges, what matters most is {listing(names)}."
-    return "No parameter clearly matters." * bool(result.parameters)
+    gains = any(it.verdict == "better" for it in result.comparisons)  # so some parameter does
+    return "No parameter clearly matters." if result.parameters and not gains else ""
 
 
 def _edges(result: Refinement) -> str:
