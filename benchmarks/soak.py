@@ -2,7 +2,7 @@
 
 python benchmarks/soak.py [--quick]
 
-Each of grid, grid --race and refine meets 100 SIGKILLs (--quick: 5), and a SIGTERM or Ctrl-C for
+Each of grid, grid --race and refine meets 100 SIGKILLs (--quick: 10), and a SIGTERM or Ctrl-C for
 every fifth of those. Exits with status 1 if a store differs or a process is left behind.
 """
 
@@ -20,7 +20,9 @@ from pathlib import Path
 import psutil
 from measuring import TUNER, timed
 
-KILLS = 5 if "--quick" in sys.argv else 100
+import tuner
+
+KILLS = 10 if "--quick" in sys.argv else 100
 
 # Each run notes when it finished, which shows how old the work is that a kill loses.
 SOLVER = """
@@ -43,6 +45,7 @@ a = { range = [0, 6], points = 7 }
 b = [1, 2, 4]
 [refine]
 runs = 800
+repeatable = true
 """
 
 RUNS = """
@@ -55,6 +58,13 @@ def stored(store):
     with suppress(sqlite3.OperationalError), closing(sqlite3.connect(store)) as database:
         return set(database.execute(RUNS))
     return set()
+
+
+def result(search, store):
+    """What must not depend on kills. A race's free workers make runs ahead that it may not use."""
+    if "--race" in search:
+        return tuner.load(store).runs[["seed", "status", "success", "evaluations"]].to_csv()
+    return stored(store)
 
 
 def is_alive(process):
@@ -114,7 +124,7 @@ def soak(search, folder, rng):
             lost = [ended[0] - float(when) for seed, when in finished if int(seed) not in seeds]
             oldest_lost, slowest_stop = max([oldest_lost, *lost]), max(slowest_stop, ended[1])
             before = after
-        elif after != stored(calm):
+        elif result(search, store) != result(search, calm):
             raise SystemExit(f"{search}: the store differs from that of an undisturbed study")
         else:
             store.unlink()
