@@ -50,6 +50,17 @@ def test_resuming_loses_and_repeats_nothing(
     assert result["ranking"][0]["runs"] >= 20
 
 
+@pytest.mark.parametrize("was_repeatable", [True, False])
+def test_only_a_search_that_was_repeatable_is_retraced(
+    spec_of, refine, interrupt, stored_runs, tmp_path, was_repeatable
+):
+    spec = spec_of("slope", {"x": UNIT}, refine={"runs": 80, "repeatable": True})
+    first = spec | {"refine": {"runs": 80, "repeatable": was_repeatable}}
+    interrupt(first, store := tmp_path / "store.db", after=40)
+    assert refine(spec, store).as_json()["spent"]["runs"] == len(stored_runs(store)) <= 80
+    assert (stored_runs(store) == stored_runs(refine(spec).store)) is was_repeatable
+
+
 def test_resuming_does_not_replay_the_fits(spec_of, refine, interrupt, tmp_path, monkeypatch):
     spec = spec_of("bowl", BOWL, refine={"runs": 200})
     interrupt(spec, store := tmp_path / "store.db", after=120)

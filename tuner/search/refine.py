@@ -152,10 +152,8 @@ class Sitting:
             )
             for it in (earlier, new)
         ]
-        is_measure_kept = (self.study.report.rank_by or "").lower() in (
-            "",
-            str(earlier.rank_by).lower(),
-        )
+        rank_by = self.study.report.rank_by
+        is_measure_kept = not rank_by or rank_by.lower() == str(earlier.rank_by).lower()
         return (
             facts[0] == facts[1]
             and is_measure_kept
@@ -186,11 +184,13 @@ class Sitting:
         resumes = resumes and earlier.settings == self._settings
         # Only by asking anew does a repeatable search end as if it had never been stopped. The
         # store answers at once.
-        retraces = resumes and study.refine.repeatable
-        self._take_over(earlier.search, budget.before.runs if retraces else math.inf)
+        retraced = earlier.began_at if resumes and study.refine.repeatable else None
+        self._take_over(earlier.search, retraced[0] if retraced else math.inf)
         after_all = max(history.next_repetition, trials.last_repetition(self.store) + 1)
-        history.next_repetition = (retraces and earlier.first_repetition) or after_all
-        self.result.search, self.result.first_repetition = earlier.search, history.next_repetition
+        history.next_repetition = retraced[1] if retraced else after_all
+        self.result.search = earlier.search
+        if study.refine.repeatable and (retraced or not resumes):
+            self.result.began_at = budget.runs, history.next_repetition
         budget.restart_clock(earlier.spent.seconds)
         budget.before = Amount(*map(min, budget.before, budget.spent))  # runs may have been pruned
         if self._free_runs:
@@ -206,7 +206,7 @@ class Sitting:
         seed = int(digest(f"refine {study.seed}" + f" {budget.runs}" * bool(budget.runs))[:8], 16)
         search = Search(history, budget, self.coding, self.training, seed, say)
         search.course = [it for it in earlier.course if it.runs < budget.runs]
-        plan = earlier.plan if resumes and not retraces else None
+        plan = earlier.plan if resumes and not retraced else None
         search.exhausted = bool(plan) and earlier.exhausted
         grid_best = starts.grid_best(study, self.store, {it.setting.key for it, _ in history.ended})
         return Phases(search, (self.training, self.held_out), grid_best, plan)

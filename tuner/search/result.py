@@ -140,7 +140,7 @@ class Plan(ResultModel):
 class Refinement(ResultModel):
     signature: str  # of all that must stay the same for it to be continued
     search: str = ""  # its name in the table of trials
-    first_repetition: int = 0  # of its latest sitting
+    began_at: tuple[int, int] | None = None  # the runs spent and the next repetition, if repeatable
     title: str
     spec: str = ""  # as TOML
     defaults: dict[str, dict[str, Value]] = {}  # by heuristic, of the parameters that have one
