@@ -1,7 +1,7 @@
 """The pseudo-Boolean optimiser clasp on combinatorial auctions, by PAR10 of its conflicts.
 
 A run succeeds when it has proved which bids, with no good in common, pay most. The defaults are
-those that `clasp --help` gives for version 3.3, and ranges suit such short runs.
+close to its configuration `frumpy` in version 3.3, and ranges suit such short runs.
 """
 
 import re
