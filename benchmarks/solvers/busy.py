@@ -20,6 +20,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tuner import TunerError
+
 from .ours import raced, recommended, refine, refined
 from .peers import irace_batches
 from .run import summary
@@ -30,7 +32,7 @@ from .timed import INSTANCES, MEAN_SECONDS, Timed, random_hardness
 
 STRENGTH = 0.4  # tuned runs are then a few times shorter than the defaults', not thirty times
 SEARCH_SHARE = 0.75  # the search is taken to last until this share of the run time is spent
-BUDGET_SHARES = 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1  # tried in turn, until irace's score is reached
+BUDGET_SHARES = 1 / 8, 1 / 4, 1 / 2, 1  # tried in turn, until irace's score is reached
 RACE = {"switches": 5, "instances": 12, "runs": 8}
 
 
@@ -135,7 +137,10 @@ def makespan(durations, workers):
 def time_to_reach(task, target, seeds, workers):
     """The first share of the budget whose mean score reaches a target, and its mean seconds."""
     for share in BUDGET_SHARES:
-        sittings = [sit_refine(task, share, seed, workers) for seed in seeds]
+        try:
+            sittings = [sit_refine(task, share, seed, workers) for seed in seeds]
+        except TunerError:  # a few timeouts have used the budget up
+            continue
         if np.mean([relative(task, recommended(it.result)) for it in sittings]) <= target:
             return share, np.mean([it.seconds for it in sittings])
     return None

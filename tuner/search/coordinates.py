@@ -28,7 +28,7 @@ STEP = 0.06  # and two more, about this far from the incumbent's
 MOST_CHOICES = 12  # that are weighed at a time
 LEAST_SLOPE = 0.1  # of the loss in the location; where all runs fail it would be flat
 MILD = 0.5  # the boldness of the variations that may be as good as the incumbent
-DISTRUST = 1.0  # standard deviations by which a step is marked down for leaving what is known
+DISTRUST = 1.0  # standard deviations against a step away from the bursts, which see only nearby
 LAST_FITS = 25  # for the priors to settle
 LAST_CLIMBS = 6  # towards the model's optimum at the end; there is one after each fit
 LEAST_RUNS = 1 / 1500  # of a point for each run made, or the points would be too many to fit
@@ -136,7 +136,7 @@ class CoordinateOptimizer(Optimizer):
             [self._moved(axes, values, losses[0] - losses, it) for it in counts.tolist()]
         )
         legal = self.coding.legal(rows)
-        totals = self.model.loss(legal, DISTRUST) + self._price_of_changes(legal)
+        totals = self.model.loss(legal, DISTRUST * self._is_local) + self._price_of_changes(legal)
         best = np.where(np.isnan(legal).all(axis=1), np.inf, totals).argmin()
         self._incumbent = rows[best]
         self._settle(legal[best])
@@ -184,9 +184,12 @@ class CoordinateOptimizer(Optimizer):
         return np.asarray(draws[:, :1] - draws)
 
     def conclude(self) -> None:
-        self.model.is_sceptical = True
-        for _ in range(LAST_FITS):
-            self.model.fit(np.array(self.points), self.seen)
+        # The unit of values is little more than their noise, so idle parameters pass `LEAST_GAIN`.
+        # With costs they seldom do, and scepticism would give up small gains that are real.
+        if self._is_local:
+            self.model.is_sceptical = True
+            for _ in range(LAST_FITS):
+                self.model.fit(np.array(self.points), self.seen)
         for _ in range(LAST_CLIMBS):
             self._find_leaders()
 
