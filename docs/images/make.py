@@ -52,7 +52,7 @@ def save_page(report, folder):
     report.write(page)
     whole, width, height = screenshot(page, 900, 3300), 900, 1055
     picture = Image.new("RGB", (2 * width, height), "white")
-    for column, top in enumerate((0, 2030)):
+    for column, top in enumerate((0, 1857)):
         picture.paste(whole.crop((0, top, width, top + height)), (column * width, 0))
     picture.quantize(128).save(HERE / "report.png", optimize=True)
 
