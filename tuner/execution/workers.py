@@ -12,7 +12,7 @@ from tuner.execution.executor import Executor
 from tuner.execution.isolation import IsolatedExecutor, Launcher
 from tuner.execution.jobs import RunOrder, Workload
 from tuner.execution.limits import Allowance
-from tuner.execution.processes import Supervisor
+from tuner.execution.processes import TICK_SECONDS, Supervisor
 from tuner.execution.records import Record, pack, unpack
 from tuner.execution.usage import allow_open_files
 
@@ -20,6 +20,7 @@ CLOSING_SECONDS = 0.5  # a thread that is compiling cannot be stopped, and is le
 EXIT_SECONDS, EXIT_SECONDS_EACH = 2.0, 0.05  # for idle children to flush users' files and exit
 OWN_FILES, FILES_A_WORKER = 200, 8  # the most that are open at a time
 SPOILING_SHARE = 0.02  # a suspension for this much of a run's time may have decided its result
+LATE_TICK_SECONDS = 4 * TICK_SECONDS  # on a loaded machine
 MAX_REPEATS = 2  # of such a run, since some schedulers suspend jobs again and again
 
 
@@ -65,7 +66,8 @@ class Worker:
 
 def _without(lapse: float, outcome: Outcome) -> Outcome:
     """The outcome less the time for which tuner was suspended, unless the run went on meanwhile."""
-    if not 0 < lapse <= outcome.seconds or outcome.status == "timeout":
+    # The lapse counts from the last tick, which may have come before the run began.
+    if not 0 < lapse <= outcome.seconds + LATE_TICK_SECONDS or outcome.status == "timeout":
         return outcome
     busy = min(outcome.cpu_seconds or 0, outcome.seconds)
     return outcome._replace(seconds=max(outcome.seconds - lapse, busy))
