@@ -169,3 +169,7 @@ class Coding:
 
 def distinct(points: Floats) -> Floats:
     return points[list({point.tobytes(): row for row, point in enumerate(points)}.values())]
+
+
+def distinct_settings(settings: Sequence[Setting]) -> list[Setting]:
+    return list({setting.key: setting for setting in settings}.values())

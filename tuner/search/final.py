@@ -8,7 +8,7 @@ import numpy as np
 from tuner.analysis.measure import Measure
 from tuner.analysis.ranking import Ranking
 from tuner.analysis.sample import Sample
-from tuner.search.coding import Setting
+from tuner.search.coding import Setting, distinct_settings
 from tuner.search.searching import Search
 from tuner.search.settings import FINALISTS, OVERRULING
 
@@ -19,7 +19,7 @@ def finalists(search: Search, grid_best: Setting | None) -> list[Setting]:
     candidates = [search.coding.setting(point) for point in search.optimizer.finalists()]
     if grid_best and search.coding.encode(grid_best) is not None:
         candidates.insert(2, grid_best)
-    return list({setting.key: setting for setting in candidates}.values())[:FINALISTS]
+    return distinct_settings(candidates)[:FINALISTS]
 
 
 def winner(search: Search, settings: Sequence[Setting], sample: Sample | None) -> Setting:

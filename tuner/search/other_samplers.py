@@ -15,6 +15,7 @@ import optuna
 from optuna.trial import TrialState, create_trial
 
 from tuner.core.errors import TunerError
+from tuner.core.words import first_few
 from tuner.search.coding import Coding, Floats, Setting
 from tuner.search.distributions import distribution_of
 from tuner.search.settings import BATCH
@@ -59,10 +60,10 @@ class OtherSampler:
         self._known: set[str] = set()
         self._looked_at = 0
         if name == "cmaes" and (names := _beyond_cma_es(coding)):
-            listed = ", ".join(names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)
             say(
-                f"CMA-ES takes only ranges that are always active, so it draws {listed} at "
-                'random. Remove sampler = "cmaes" to have all parameters searched.'
+                "CMA-ES takes only ranges that are always active, so it draws "
+                f"{first_few(names)} at random. "
+                'Remove sampler = "cmaes" to have all parameters searched.'
             )
 
     def ask(self, tallies: Mapping[str, SettingRuns], asked: Counter[str], runs: int) -> Setting:

@@ -11,7 +11,7 @@ from tuner.core.errors import TunerError
 from tuner.core.words import counted
 from tuner.search import ablation, final
 from tuner.search.blocks import FEWEST_BLOCKS, Blocks
-from tuner.search.coding import Setting
+from tuner.search.coding import Setting, distinct_settings
 from tuner.search.confirmation import runs_a_cell
 from tuner.search.history import Phase
 from tuner.search.loop import Strategy
@@ -81,7 +81,7 @@ class Phases:
         self.path = path[: path.index(best) + 1]
 
         self.name = "Confirming"
-        settings = _distinct([best, *self.rivals(best).values()])
+        settings = distinct_settings([best, *self.rivals(best).values()])
         self.training = self._confirmation(settings, self._training)
         self.held_out = self._confirmation(settings, self._held_out)
         yield from self._confirm()
@@ -116,7 +116,7 @@ class Phases:
 
     def _allot(self) -> Shares:
         known = [self._grid_best, *self._defaults[:1], *self._starts[:1]]
-        settings = 1 + len(_distinct([it for it in known if it]))
+        settings = 1 + len(distinct_settings([it for it in known if it]))
         held_out_runs = len(self._held_out) * self._runs_a_cell
         ablates = bool(self._defaults or self._starts) and len(self.coding.axes) > 1
         enough = self._most_distinct(self._training)
@@ -151,7 +151,7 @@ class Phases:
             affordable=search.schedule.affordable(),
         )
         self._shares = shares = Shares(*self.plan.shares)
-        if rivals := _distinct(list(self.rivals(leader).values())):
+        if rivals := distinct_settings(list(self.rivals(leader).values())):
             blocks = self._confirmation(rivals, self._training, len(rivals) + 1)
             # The rivals' runs may be dearer than the winner's, which must still be paid for.
             until = shares.search(self.budget) + shares.final + shares.training / 2
@@ -159,7 +159,7 @@ class Phases:
 
     def _path_to(self, best: Setting) -> list[Setting]:
         baseline, path = self.baseline(best), ablation.path_to(self.search, best)
-        return _distinct([baseline, *path]) if baseline else path[-1:]
+        return distinct_settings([baseline, *path]) if baseline else path[-1:]
 
     def _decided(self, name: str, decide: Callable[[], list[Setting]]) -> list[Setting]:
         """Decisions are kept, since a later sitting's model would make slightly different ones."""
@@ -222,7 +222,3 @@ class Phases:
         """Whether an earlier sitting has drawn its conclusion from this phase."""
         assert self.plan
         return {"final": "path", "ablation": "best"}[phase] in self.plan.settings
-
-
-def _distinct(settings: Sequence[Setting]) -> list[Setting]:
-    return list({setting.key: setting for setting in settings}.values())

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from tuner.core.errors import TunerError
 from tuner.core.results import ReportSettings, Value
-from tuner.core.words import counted
+from tuner.core.words import counted, first_few
 from tuner.execution.progress import say
 from tuner.execution.runner import Runner
 from tuner.execution.store import trials
@@ -296,8 +296,7 @@ def _defaults_of(space: Space) -> dict[str, Value]:
 
 
 def _lacking_defaults(names: list[str]) -> str:
-    listed = ", ".join(names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)
     return (
-        f"There is no `default` for {listed}, so the search cannot start from the defaults, and "
-        "its result cannot be compared with them."
+        f"There is no `default` for {first_few(names)}, so the search cannot start from the "
+        "defaults, and its result cannot be compared with them."
     )

@@ -15,6 +15,7 @@ import numpy as np
 
 from tuner.core.errors import TunerError
 from tuner.core.results import Params, Value
+from tuner.core.words import first_few
 from tuner.study import counting
 from tuner.study.axes import Axis, Bounds, Floats, Numbers, Range, is_number, same
 from tuner.study.encoding import Encoding
@@ -251,10 +252,9 @@ class Space:
     def count(self) -> int:
         """The size of the grid before exclusions, found without listing it."""
         if bare := [parameter.name for parameter in self.parameters if parameter.is_bare]:
-            listed = ", ".join(bare[:5]) + f" and {len(bare) - 5} more" * (len(bare) > 5)
             raise TunerError(
                 f"{self.place}: a grid needs `points` or `values` for the range of "
-                f"{listed}. Add `points = 5`, or search the range with `tuner refine`."
+                f"{first_few(bare)}. Add `points = 5`, or search the range with `tuner refine`."
             )
         return counting.grid_size(self)
 
