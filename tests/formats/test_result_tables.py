@@ -121,6 +121,12 @@ def asked(question):
         ("name,Knoten,GA,SA\na,10,11.5,12.5\nb,20,13,14.5\n", "Knoten GA SA"),
         ("name,GA,SA,Dichte\na,110.5,120,0.1\nb,130,140.5,0.2\n", "GA SA Dichte"),
         ("name,GA,SA,LB (dual)\na,11,12,10\nb,13,14,12\n", "GA SA LB"),
+        ("graph,chi,DSATUR,RLF\na,7,9,8\nb,15,17,16\n", "chi DSATUR RLF"),
+        ("name,GA,SA,HK\na,440,436,422.5\nb,700,690.5,671\n", "GA SA HK"),
+        ("name,Ziel,Zeta,Xi\na,7,7,8\nb,15,17,16\n", "Ziel Zeta Xi"),
+        ("name,Jahr,GA,SA\na,2001,1700,1800\nb,2015,1500,1400\n", "Jahr GA SA"),
+        ("name,IR,Zeta,Xi\na,9,7,8\nb,7,8,9\nc,8,6,6\nd,5,9,9\n", "IR Zeta Xi"),
+        ("name,GA,SA,Heap\na,1.5 s,2.5 s,3 MB\nb,3 s,4.5 s,2 MB\n", "GA SA Heap"),
         ("name,f1,f2\nold,1.5,2.5\nnew,3,4.5\n", "f1 f2"),
         (",Sphere,Ackley\nGA,1.5,2.5\nPSO,3,4.5\n", "GA, Sphere Ackley"),
         ("id,x0,x1,y\n0,0.1,0.5,0.3\n1,0.7,0.2,0.4\n", "x0 x1 y"),
@@ -154,6 +160,10 @@ def test_what_is_not_plain_is_asked(read, text, columns):
     "text",
     [
         "function,DE,PSO,RS\nf1,0,1e-3,40.5\nf2,1e-9,55,80\nf3,3.5,210,900\nf4,0,0,2\n",
+        "instance,GA,SA,Ours\na,12,11,10\nb,23,24,20\n",
+        "instance,Frog,GA,SA\na,10,11,12\nb,23,21,24\n",
+        "instance,v1,v2,v3\na,10,10,12\nb,20,21,24\n",
+        "dataset,H-IT,Zeta,Xi\na,0.9,0.8,0.7\nb,0.5,0.6,0.4\n",
         "dataset,alpha,beta,gamma\na,0.9,0.8,0.7\nb,0.5,0.6,0.4\n",
         "instance,GA_cost,SA_cost,2-opt cost\na,426,430,450\nb,7542,7600,8000\n",
         "instance,GA,Greedy,B&B\na,11,20,10\na,12,20,10\nb,23,31,20\nb,21,31,20\n",
@@ -246,6 +256,38 @@ def test_a_failed_run_is_reported_and_cannot_win(read, failure):
     assert results.runs["status"].tolist() == ["ok", "crashed", "crashed", "ok", "ok", "ok"]
     assert "line 3 of column 'A'" in notes(results)
     assert frames.ranking(Findings(results))["heuristic"].tolist() == ["B", "A"]
+
+
+def test_an_infeasible_solution_cannot_win(read):
+    text = "solver,cost,Feasible\nA,1,False\nA,2,no\nB,5,True\nB,6,1\n"
+    assert frames.ranking(Findings(read(text, goal="minimize")))["heuristic"].tolist() == ["B", "A"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "fold,A,B\n1,1,5\n2,3,9\n",
+        "model,Fold 1,Fold 2\nA,1,3\nB,5,9\n",
+        "model,fold,score\nA,1,1\nA,2,3\nB,1,5\nB,2,9\n",
+    ],
+)
+def test_the_folds_of_a_cross_validation_are_one_run(read, text):
+    assert read(text, goal="maximize").runs["best"].tolist() == [2, 7]
+    failed = read(text.replace("9", "NA"), goal="maximize")
+    assert failed.runs["status"].tolist() == ["ok", "crashed"]
+    assert len(read(text.replace("fold", "run").replace("Fold", "Run"), goal="maximize").runs) == 4
+
+
+def test_text_that_divides_the_rows_of_a_wide_table_is_not_dropped(read):
+    text = "instance,GA,SA,start\np,1,2,cold\np,3,4,warm\nq,1,2,cold\nq,3,4,warm\n"
+    with pytest.raises(Question) as question:
+        read(text, goal="minimize", algorithms="GA,SA")
+    assert asked(question) == ["start"]
+
+
+def test_a_metric_is_offered_only_if_several_algorithms_have_it(read):
+    with pytest.raises(Question, match="what is in these columns"):
+        read("instance,GA best,GA time,SA mean,SA time\np,1,2,3,4\n", goal="minimize")
 
 
 def test_missing_and_duplicate_cells_are_reported(read):

@@ -69,10 +69,9 @@ CV = (
 
 
 @pytest.mark.parametrize("options", [{"metric": "f1"}, {"value": "mean_test_f1"}])
-def test_scikit_learns_splits_are_runs(write, options):
+def test_scikit_learns_splits_are_one_run(write, options):
     results = tuner.load(write(CV), **options).results
-    expected = [(1, 0.7), (1, 0.5), (10, 0.8), (10, 0.6)]
-    assert runs(results) == [({"C": C}, "ok", score) for C, score in expected]
+    assert runs(results) == [({"C": 1}, "ok", 0.6), ({"C": 10}, "ok", 0.7)]
     assert results.problems[0].goal == "maximize"
     with pytest.raises(Question, match="f1, auc"):
         tuner.load(write(CV))
@@ -83,7 +82,7 @@ def test_scikit_learns_splits_are_runs(write, options):
 @pytest.mark.parametrize(
     ("first", "second"),
     [
-        ("folds,0,1\np,1,2\nq,3,4\n", "folds;0;1\np;5;6\nq;7;8\n"),
+        ("runs,0,1\np,1,2\nq,3,4\n", "runs;0;1\np;5;6\nq;7;8\n"),
         ("instance,cost\np,1\np,2\nq,3\nq,4\n", "Cost,Instance\n5,p\n6,p\n7,q\n8,q\n"),
     ],
 )

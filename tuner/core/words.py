@@ -1,6 +1,7 @@
 """Phrases that notes, errors and reports share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from itertools import islice
 
 MOST_NAMED = 5  # in a message that lists names
 MOST_IN_FULL = 6  # parameters that name a configuration; more would not fit on a line
@@ -11,7 +12,8 @@ def counted(amount: float, singular: str, plural: str = "") -> str:
     return f"{amount:,.0f} {singular if amount == 1 else plural or singular + 's'}"
 
 
-def first_few(names: Sequence[str]) -> str:
-    """'a, b, c, d, e and 2 more'."""
-    rest = len(names) - MOST_NAMED
-    return ", ".join(names[:MOST_NAMED]) + f" and {rest} more" * (rest > 0)
+def first_few(names: Iterable[str], total: int | None = None, most: int = MOST_NAMED) -> str:
+    """'a, b, c, d, e and 2 more'. With their `total`, only the names that are shown are read."""
+    names = list(names if total is None else islice(names, most))
+    rest = (total or len(names)) - most
+    return ", ".join(names[:most]) + f" and {rest:,} more" * (rest > 0)

@@ -1,7 +1,7 @@
 """Runs from elsewhere as `Results`, with a note on whatever is missing or duplicated."""
 
 from collections.abc import Iterable, Mapping
-from itertools import islice, product
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tuner.core.results import Configuration, Results
 from tuner.core.rows import Codes
+from tuner.core.words import first_few
 
 Floats = NDArray[np.float64]
 
@@ -73,7 +74,7 @@ def notes_on_gaps(results: Results) -> list[str]:
         pairs = product(range(len(results.problems)), range(len(results.configurations)))
         absent = (_cell(results, *pair) for pair in pairs if pair not in present)
         notes.append(
-            f"Missing: {missing:,} of {cells:,} cells have no run: {some(absent, missing)}."
+            f"Missing: {missing:,} of {cells:,} cells have no run: {first_few(absent, missing)}."
         )
     usual = int(sizes.mode().min())
     for differs, words in (
@@ -82,14 +83,8 @@ def notes_on_gaps(results: Results) -> list[str]:
     ):
         if odd := list(zip(sizes.index[differs], sizes[differs], strict=True)):
             shown = (f"{_cell(results, *pair)} has {size}" for pair, size in odd)
-            notes.append(f"{words}? Most cells have {usual}, but {some(shown, len(odd))}.")
+            notes.append(f"{words}? Most cells have {usual}, but {first_few(shown, len(odd))}.")
     return notes
-
-
-def some(items: Iterable[str], total: int, shown: int = 3) -> str:
-    """A list such as 'a, b, c and 7 more'."""
-    more = f" and {total - shown:,} more" if total > shown else ""
-    return ", ".join(islice(items, shown)) + more
 
 
 def _cell(results: Results, problem: int, configuration: int) -> str:

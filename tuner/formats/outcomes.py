@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from tuner.core.numerals import MISSING
 from tuner.core.outcome import Status
 from tuner.core.tables import key_of
-from tuner.formats.assemble import STATUSES, some
+from tuner.core.words import first_few
+from tuner.formats.assemble import STATUSES
 from tuner.formats.export import restore
 from tuner.formats.roles import Roles
 from tuner.formats.vocabulary import ENDINGS, FAILURES, INFINITE, NO, YES
@@ -33,6 +34,11 @@ def read_outcomes(roles: Roles, notes: list[str]) -> OutcomeColumns:
     for role in ("status", "success"):
         if roles[role]:
             _read_endings(roles, role, columns)
+    for column in roles["feasible"]:  # an infeasible solution's value may beat every true one
+        codes, levels = table.text(column)
+        feasible = np.array([_ending(roles, "feasible", level)[1] is not False for level in levels])
+        columns["status"][~feasible[codes]] = _CRASHED
+        columns["success"][~feasible[codes] & (columns["success"] == 1)] = 0
     values = roles.results
     columns = {name: np.tile(column, len(values) or 1) for name, column in columns.items()}
     if values:
@@ -77,11 +83,11 @@ def _ending(roles: Roles, role: str, cell: str) -> tuple[Status, bool | None]:
     word = cell.lower().replace(",", ".")
     if word in MISSING:
         return "ok", None
-    if role == "success" and word in YES | NO:
+    if role != "status" and word in YES | NO:
         return "ok", word in YES
     if key_of(cell) in ENDINGS:
         return ENDINGS[key_of(cell)]
-    expected = "true or false" if role == "success" else "ok, failed, crashed or timeout"
+    expected = "true or false" if role != "status" else "ok, failed, crashed or timeout"
     raise roles.table.bad_cell(roles[role][0], cell, f"is not {expected}. Correct it.")
 
 
@@ -131,5 +137,5 @@ def _note_on_failures(roles: Roles, runs: NDArray[np.int64]) -> str:
     )
     return (
         "Failed, or with a missing or infinite value, and so counted as the worst on the "
-        f"problem: {some(places, len(runs))}."
+        f"problem: {first_few(places, len(runs))}."
     )

@@ -12,9 +12,10 @@ from tuner.core.numerals import is_number, without_marks
 from tuner.core.rows import UNSAVED, Codes
 from tuner.core.tables import DataTable, key_of
 from tuner.core.text import quoted
-from tuner.formats.assemble import combine, some
+from tuner.core.words import first_few
+from tuner.formats.assemble import combine
 from tuner.formats.options import TableOptions
-from tuner.formats.vocabulary import ENDINGS, FAILURES, GOALS, NAMES, UNFINISHED
+from tuner.formats.vocabulary import ENDINGS, FAILURES, GOALS, NAMES, NO, UNFINISHED, YES
 
 PARAMETER_PREFIXES = ("param.", "param_", "params_", "params.")
 SETTING_PREFIX = "report."
@@ -42,6 +43,7 @@ class Roles:
     columns: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
     source: str = ""  # the tool whose fixed format it is
     exported: bool = False  # by `tuner export`
+    folds: bool = False  # whether the runs are those of a cross-validation
     algorithm_names: dict[int, str] = field(default_factory=dict)  # where not the whole heading
 
     def __getitem__(self, role: str) -> list[int]:
@@ -90,7 +92,7 @@ class Roles:
     def names(self, columns: list[int]) -> str:
         header = self.table.header
         shown = (quoted(header[c]) if header[c] else f"column {c + 1}" for c in columns)
-        return some(shown, len(columns), 12)
+        return first_few(shown, len(columns), 12)
 
     def describe(self) -> str:
         words = {"params": "parameters", "measures": "further measures", "ignore": "not used"}
@@ -188,6 +190,8 @@ def _suits(roles: Roles, column: int, role: str) -> bool:
     """Some names have other meanings too, which a column's content shows."""
     if role in ("seconds", "target", "optimum", "metric"):
         return roles.is_numeric(column) == (role != "metric")
+    if role in ("success", "feasible") and roles.is_numeric(column):  # unlike a rate
+        return {cell.replace(",", ".") for cell in roles.table.head(column, FAILURES)} <= YES | NO
     if role == "status" or roles.key(column) in ("direction", "sense"):
         if roles.key(column) == "result" and any(map(is_number, roles.table.head(column))):
             return False

@@ -14,8 +14,9 @@ from tuner.core.results import ProblemInfo, Results
 from tuner.core.rows import MAX_ROWS
 from tuner.core.tables import DataTable, key_of, read_table
 from tuner.core.text import error_at, quoted
-from tuner.formats import shapes, tidy, tools
-from tuner.formats.assemble import combine, notes_on_gaps, reaches, runs_frame, some
+from tuner.core.words import first_few
+from tuner.formats import shapes, tidy, tools, wide
+from tuner.formats.assemble import combine, notes_on_gaps, reaches, runs_frame
 from tuner.formats.options import TableOptions
 from tuner.formats.outcomes import OutcomeColumns, read_outcomes, states_success
 from tuner.formats.roles import Roles, apply_names, apply_options
@@ -37,7 +38,10 @@ def read_results(path: Path, options: TableOptions) -> Results:
     configuration, configurations = read_configurations(roles)
     columns = {"problem": problem, "configuration": configuration} | read_outcomes(roles, notes)
     _apply_target(roles, options, problems, columns, notes)
-    runs = runs_frame(_number_runs(roles, columns, notes))
+    columns = _number_runs(roles, columns, notes)
+    if roles.folds and "best" in columns and not states_success(columns):
+        columns = _average_folds(columns, notes)
+    runs = runs_frame(columns)
     settings = read_settings(roles)
     if not (settings.rank_by or columns.keys() & {"best", "evaluations", "seconds"}):
         settings = replace(settings, rank_by="REL")
@@ -87,7 +91,7 @@ def _settle_roles(roles: Roles, options: TableOptions, notes: list[str]) -> Tabl
         _choose_metric(roles, options, notes)
         return options
     tools.recognise_optuna(roles)
-    options = tools.recognise_scikit_learn(roles, options, notes)
+    options = tools.recognise_scikit_learn(roles, options)
     apply_names(roles)
     if roles.table.files is not None and not roles["algorithm"] + roles["algorithms"]:
         roles.assign("algorithm", [len(roles.table.header) - 1])
@@ -96,7 +100,7 @@ def _settle_roles(roles: Roles, options: TableOptions, notes: list[str]) -> Tabl
     if roles["metric"] or not shapes.is_wide(roles):
         _choose_metric(roles, options, notes)
     if shapes.is_wide(roles):
-        shapes.settle_wide(roles, options, notes)
+        wide.settle_wide(roles, options, notes)
     else:
         shapes.settle_long(roles, options)
     if options.metric and not roles.algorithm_names and not roles["metric"]:
@@ -208,9 +212,21 @@ def _number_runs(roles: Roles, columns: OutcomeColumns, notes: list[str]) -> Out
         (again & ~copies, "other results, counted as further runs"),
     ):
         if len(found := np.unique(np.flatnonzero(rows) % len(table))):
-            places = some(map(table.place, found), len(found))
+            places = first_few(map(table.place, found), len(found))
             notes.append(f"Duplicate runs with {treatment}: {places}.")
     return {name: column[~copies] for name, column in columns.items()}
+
+
+def _average_folds(columns: OutcomeColumns, notes: list[str]) -> OutcomeColumns:
+    """One run for all folds of a cell. Tests that took them as independent would be too sure."""
+    numbers = pd.DataFrame(columns).drop(columns=["repetition", "seed"], errors="ignore")
+    cells = numbers.groupby(["problem", "configuration"])
+    means = cells.mean(skipna=False).assign(status=cells["status"].max()).reset_index()
+    notes.append(
+        "Folds share training data and are no independent runs, so their mean counts as one run. "
+        "Only several data sets can show a difference to be significant."
+    )
+    return {name: means[name].to_numpy() for name in numbers.columns}
 
 
 def _how_it_was_read(roles: Roles, results: Results) -> list[str]:
@@ -228,5 +244,5 @@ def _how_it_was_read(roles: Roles, results: Results) -> list[str]:
         notes[0] += " All runs are taken to be on one problem."
     if skipped := table.skipped:
         lines = (f"line {line} ({quoted(next(filter(None, it), ''))})" for line, it in skipped)
-        notes.append(f"Skipped as titles, comments or summaries: {some(lines, len(skipped))}.")
+        notes.append(f"Skipped as titles, comments or summaries: {first_few(lines, len(skipped))}.")
     return notes

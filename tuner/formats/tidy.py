@@ -11,8 +11,8 @@ from tuner.core.numerals import is_number, without_marks
 from tuner.core.rows import HEAD, Column
 from tuner.core.tables import TOTALS, DataTable, key_of
 from tuner.core.text import quoted
+from tuner.core.words import first_few
 from tuner.formats import vocabulary as words
-from tuner.formats.assemble import some
 from tuner.formats.roles import Roles
 
 
@@ -147,7 +147,7 @@ def _spell_alike(roles: Roles, column: int, notes: list[str]) -> None:
             notes.append(f"{quoted(first)} and {quoted(name)} are alike, but are kept apart.")
     if slips:
         shown = (f"{quoted(slip)} as {quoted(name)}" for slip, name in slips.items())
-        notes.append(f"Stray spellings of names: read {some(shown, len(slips))}.")
+        notes.append(f"Stray spellings of names: read {first_few(shown, len(slips))}.")
     names = names.renamed(slips.get(name, name) for name in names.levels)
     roles.table = roles.table.with_column(column, names)
 
@@ -178,5 +178,5 @@ def remove_marks(
         complaint = f"has another unit than {quoted(other)}. Write the numbers alike."
         raise table.bad_cell(column, cell, complaint)
     if examples:
-        shown = some(examples, len(examples))
+        shown = first_few(examples)
         notes.append(f"Units, marks and spreads beside numbers are left out: read {shown}.")

@@ -62,8 +62,8 @@ def recognise_optuna(roles: Roles) -> None:
             roles.assign("ignore", [column])
 
 
-def recognise_scikit_learn(roles: Roles, options: TableOptions, notes: list[str]) -> TableOptions:
-    """`cv_results_`: the splits' test scores are the runs, and a higher score is always better."""
+def recognise_scikit_learn(roles: Roles, options: TableOptions) -> TableOptions:
+    """`cv_results_`: the splits' test scores are the results, and higher is always better."""
     header = roles.table.header
     metrics = [name.removeprefix("mean_test_") for name in header if name.startswith("mean_test_")]
     if not metrics or not any(name.startswith("param") for name in header):
@@ -84,7 +84,6 @@ def recognise_scikit_learn(roles: Roles, options: TableOptions, notes: list[str]
     if not any(name.startswith("param_") for name in header):
         roles.assign("params", roles.named({"params"}))
     roles.assign("ignore", [c for c, name in enumerate(header) if re.fullmatch(own, name)])
-    notes.append("Splits share training data, so tests that count them as runs are too confident.")
     return replace(options, goal="maximize", metric=None)
 
 

@@ -1,5 +1,6 @@
 """The usual names of columns, and the usual words in them. Names are as `key_of` gives them."""
 
+import re
 from itertools import product
 
 from tuner.core.outcome import Status
@@ -13,7 +14,9 @@ def _words(*parts: str) -> frozenset[str]:
 
 
 _ID = "- name id no nr num number idx index"
-RUN = _words("run rep repetition replicate replication repeat trial execution fold", _ID)
+RUN = _words("run rep repetition replicate replication repeat trial execution fold resample", _ID)
+NUMBERED_RUN = re.compile(r"(?:run|rep|repetition|replicate|trial|seed|fold|split)\d+")
+FOLD = re.compile(r"fold|split|resample")  # how the names of runs start that share training data
 
 # The roles that a name alone settles.
 NAMES = {
@@ -29,6 +32,7 @@ NAMES = {
     "seed": _words("seed randomseed rngseed randomstate"),
     "status": _words("status state outcome runstatus result"),
     "success": _words("success successful succeeded solved hit reached targetreached converged"),
+    "feasible": _words("- is", "feasible valid"),
     "evaluations": _words("- n num function", "evaluations evals")
     | _words("fevals fes nfe nfev evaluationstotarget"),
     "seconds": _words("time runtime elapsed elapsedtime walltime cputime", "- s sec secs seconds")
@@ -65,6 +69,14 @@ ALGORITHMS = _words(
     "ga sa ts pso de aco abc gwo woa es cmaes ils vns grasp nsgaii moead greedy tabu tabusearch "
     "randomsearch hillclimbing simulatedannealing geneticalgorithm svm knn randomforest xgboost"
 )
+# A column with one of these words in its name holds an algorithm's results, and is no bound.
+ALGORITHM_WORDS = ALGORITHMS | _words(
+    "search annealing genetic evolution swarm colony memetic hybrid heuristic algorithm method "
+    "solver random rs hc ls ea ma ig lns alns hgs lkh neh nn dsatur rlf tabucol insertion neighbor "
+    "neighbour christofides 2opt 3opt cplex gurobi scip highs cpsat ortools forest tree boosting "
+    "bayes regression rf dt lr nb mlp cnn lstm svc lda lightgbm catboost adaboost ours our my mine "
+    "proposed new old improved tuned default baseline b&b bnb branch dp mip milp ilp concorde"
+)
 
 AVERAGES = _words("mean average avg median min max")
 SUBTOTALS = _words("average avg mean total subtotal")
@@ -76,7 +88,7 @@ QUANTITIES = STATISTICS | MEASURED
 # Words that no algorithm has in its name, but a column that describes the problem may.
 DESCRIPTORS = _words(
     "lb ub bks lower upper known optimum optimal reference size dim nodes edges vertices cities "
-    "jobs machines items capacity density features samples classes budget"
+    "jobs machines items capacity density features samples classes budget bound oracle vbs"
 )
 KNOWN = frozenset().union(*NAMES.values(), VALUE, MAYBE_PROBLEM) - NAMES["ignore"]
 

@@ -147,9 +147,10 @@ def _others(findings: Findings, winner: int) -> str:
         opening = "Over these problems it" if fixed_problems else "It"
         return f"{opening} is significantly better than {others}{_unseen(findings, winner)}."
     if np.isnan(ranked.scores.loss.se[winner]):
+        remedy = f"raise {_more_runs(findings, ' to 10 or more')}"
+        remedy = "that takes independent runs" if findings.results.from_elsewhere else remedy
         return (
-            "With a single run to go on, there is no telling whether its lead is luck: "
-            f"raise {_more_runs(findings, ' to 10 or more')}."
+            f"With a single run to go on, there is no telling whether its lead is luck: {remedy}."
         )
     who = f"{close:,} of the {rest:,} others cannot"
     if close == rest:
