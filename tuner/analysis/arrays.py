@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float64]
+from tuner.core.arrays import Bools as Bools
+from tuner.core.arrays import Floats as Floats
+
 Ints = NDArray[np.int64]
-Bools = NDArray[np.bool_]
 
 # The relative error of summing some thousand terms in another order.
 ROUNDING = 64 * float(np.finfo(np.float64).eps)

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from types import MethodType
 from typing import Any, TypeVar, cast
 
+from tuner.core.introspection import OWN_PACKAGES, top_of
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _listeners: list[Callable[[], None]] = []
@@ -83,8 +85,7 @@ _recompiled = functools.cache(Compiled)
 
 
 def is_builtin(function: Callable[..., Any]) -> bool:
-    package = (function.__module__ or "").partition(".")[0]
-    return package in ("tuner", "tuner_heuristics", "tuner_problems")
+    return top_of(function.__module__) in OWN_PACKAGES
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Runs heuristics on one problem: the only way in which a `run` comes to life."""
+"""The engine, which makes the `run` object for a problem and calls heuristics with it."""
 
 import threading
 import time

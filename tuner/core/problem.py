@@ -15,9 +15,8 @@ Point = NDArray[Any]
 
 # Further numbers of a run's outcome, present only where they apply.
 NOISE = "noise_sd"  # of the fresh evaluations, if the objective gave two values for one point
-OUTSIDE = (
-    "points_outside"  # the domain, and better than the best so far; if one beat the final best
-)
+# How many points outside the domain beat the best so far. Present only if one beat the final best.
+OUTSIDE = "points_outside"
 
 SHARED = ("repetition", "problem_seed")  # what rivals share, and users' functions may ask for
 

@@ -41,7 +41,7 @@ class RunQueue:
         return max(self.pool.workers() - len(self._flying) - self._queued, 0)
 
     def add(self, runs: Iterable[RunOrder], count: int) -> None:
-        """Queue `count` runs. Very short ones wait for company, unless a worker is free."""
+        """Queue `count` runs. Very short ones wait to fill a batch, unless a worker is free."""
         self._queue.append(iter(runs))
         self._queued += count
         if self._size == 1 or len(self._flying) < self.pool.workers():

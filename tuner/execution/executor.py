@@ -26,9 +26,8 @@ KEPT_ENGINES = 256  # `refine` hops between problems
 MESSAGE_CHARACTERS = 4000
 _NUMBA_NOISE = ("Failed in nopython mode", "During: ")
 
-Prepared = Callable[
-    [int, int, int], Outcome
-]  # of the seed, the seed of the problem's changes, the repetition
+# A job as a function of the seed, the seed of the problem's changes and the repetition.
+Prepared = Callable[[int, int, int], Outcome]
 
 
 class Executor:

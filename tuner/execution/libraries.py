@@ -8,7 +8,8 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
-from tuner.study.code.sources import is_installed, top_of
+from tuner.core.introspection import top_of
+from tuner.study.code.sources import is_installed
 from tuner.study.model import Study
 
 

@@ -17,7 +17,7 @@ def say(text: str) -> None:
 
 
 def announcer_of_compiling() -> Callable[[], None]:
-    """A callback that speaks only the first time."""
+    """A callback that says once that code is being compiled."""
     note = "Compiling kernels, which takes a moment. They are kept for next time."
     return cache(lambda: say(note))
 

@@ -65,7 +65,7 @@ class Worker:
 
 
 def _without(lapse: float, outcome: Outcome) -> Outcome:
-    """The outcome less the time for which tuner was suspended, unless the run went on meanwhile."""
+    """Deduct a suspension from the run's seconds, but never go below its CPU time."""
     # The lapse counts from the last tick, which may have come before the run began.
     if not 0 < lapse <= outcome.seconds + LATE_TICK_SECONDS or outcome.status == "timeout":
         return outcome

@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from tuner.core.arrays import Floats
 from tuner.core.results import Configuration, Results
 from tuner.core.rows import Codes
 from tuner.core.words import first_few
-
-Floats = NDArray[np.float64]
 
 STATUSES = ["ok", "crashed", "timeout"]
 

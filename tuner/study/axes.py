@@ -14,11 +14,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from tuner.core.arrays import Floats as Floats
 from tuner.core.errors import TunerError
 from tuner.core.results import Value
 from tuner.study.keys import normal
 
-Floats = NDArray[np.float64]
 Numbers: TypeAlias = Any
 Bounds = tuple[Numbers, Numbers]
 

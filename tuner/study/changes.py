@@ -13,12 +13,12 @@ from tuner.core.environments import take_environment
 from tuner.core.errors import RunError, TunerError, did_you_mean
 from tuner.core.problem import Changes, Domain, Problem, Xor
 from tuner.study.code.reference import Reference
+from tuner.study.domain_and_stop import MAX_PROBLEMS
 from tuner.study.mistakes import Mistakes
 from tuner.study.model import Loadable
 from tuner.study.problem_tables import ChangesTable, ClockTable, XorTable
-from tuner.study.shapes import MAX_PROBLEMS
 from tuner.study.signature import Signature, Slot
-from tuner.study.tables import read_table, unknown_key_hint
+from tuner.study.tables import unknown_key_hint, validate
 
 PREVIEWED = 2  # environments that are made when a spec is read: the first, and one change
 
@@ -41,7 +41,7 @@ def read_schedules(
         return []
     schedules = []
     for values in itertools.product(*choices):
-        table = read_table(kind, dict(zip(data, values, strict=True)), place, mistakes)
+        table = validate(kind, dict(zip(data, values, strict=True)), place, mistakes)
         with mistakes.at(place):
             if ("periods" in data) == ("changes" in data):
                 raise TunerError("Give either `periods`, or `changes`, which is one fewer.")

@@ -5,10 +5,10 @@ from itertools import product
 
 from tuner.core.errors import TunerError, did_you_mean
 from tuner.core.results import Need, ReportSettings
+from tuner.study.domain_and_stop import GIVE_OPTIMUM
 from tuner.study.heuristics import SUPPLIED
 from tuner.study.mistakes import Mistakes
 from tuner.study.model import Heuristic, ProblemCase
-from tuner.study.shapes import GIVE_OPTIMUM
 from tuner_heuristics import HEURISTICS
 from tuner_problems import PROBLEMS
 
@@ -60,8 +60,8 @@ def _check_engine_run(heuristic: Heuristic, case: ProblemCase, mistakes: Mistake
 def _check_outside_run(heuristic: Heuristic, case: ProblemCase) -> None:
     if case.info.changes and case.outline:  # mere data changes in the solver's own hands
         raise TunerError(
-            f"A `{heuristic.way}` cannot follow the changes of {case.table}. "
-            "Write it as a function of `run`, and name that with `use`."
+            f"A `{'command' if heuristic.command else 'call'}` cannot follow the changes of "
+            f"{case.table}. Write it as a function of `run`, and name that with `use`."
         )
     if "max_evaluations" in heuristic.wants and case.stop.evaluations is None:
         raise TunerError(

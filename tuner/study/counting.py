@@ -1,25 +1,20 @@
 """How many settings a space has before exclusions, found without listing them."""
 
-from __future__ import annotations
-
 import graphlib
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from tuner.core.errors import TunerError
 from tuner.core.results import Params
+from tuner.study.constraints import Constraints, Parameter
 from tuner.study.keys import canonical
-
-if TYPE_CHECKING:
-    from tuner.study.space import Parameter, Space
 
 MAX_BRANCHES = 20_000
 SEARCH_BRANCHES = 100  # a search can do with an upper bound, so it does not try for long
 SEARCH_VALUES = 1000  # a search treats a range with more as endless
 
 
-def grid_size(space: Space) -> int:
+def grid_size(space: Constraints) -> int:
     if (count := _count(space, False, MAX_BRANCHES)) is None:
         raise TunerError(
             f"{space.place}: the parameters that conditions tie together have more than "
@@ -28,7 +23,7 @@ def grid_size(space: Space) -> int:
     return count
 
 
-def search_size(space: Space) -> float:
+def search_size(space: Constraints) -> float:
     if any(each.range and each.range.size > SEARCH_VALUES + 1 for each in space.parameters):
         return math.inf
     sizes = [float(each.count(searched=True)) for each in space.parameters]
@@ -37,7 +32,7 @@ def search_size(space: Space) -> float:
     return bound if count is None else count
 
 
-def _count(space: Space, searched: bool, most_branches: int) -> int | None:
+def _count(space: Constraints, searched: bool, most_branches: int) -> int | None:
     """Partial settings are merged as soon as nothing that follows can tell them apart."""
     order = list(_depth_first(space))
     last_needed = {name: at for at, each in enumerate(order) for name in each.needs}
@@ -70,7 +65,7 @@ def _count(space: Space, searched: bool, most_branches: int) -> int | None:
     return total
 
 
-def _depth_first(space: Space) -> Iterator[Parameter]:
+def _depth_first(space: Constraints) -> Iterator[Parameter]:
     """Each soon after those that it needs, so that few have to be remembered at a time."""
     parameters = {each.name: each for each in space.parameters}
     sorter = graphlib.TopologicalSorter({name: it.needs for name, it in parameters.items()})

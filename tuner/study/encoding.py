@@ -1,29 +1,23 @@
 """A space's settings as points: a coordinate from 0 to 1 on each axis, or NaN if it is inactive."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from tuner.core.arrays import Bools
 from tuner.core.results import Params, Value
 from tuner.study.axes import Axis, Bounds, Floats, clip, same
+from tuner.study.constraints import Constraints, Parameter
 from tuner.study.expressions import ChoiceColumn
 from tuner.study.keys import canonical
-
-if TYPE_CHECKING:
-    from tuner.study.space import Parameter, Space
-
-Bools = NDArray[np.bool_]
 
 CASE = "(case)"  # the axis on which one of the `cases` is chosen
 
 
 class Encoding:
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: Constraints) -> None:
         self._space, self._has_cases = space, len(space.cases) > 1
         axes = [it.axis(space.baseline.get(it.name)) for it in space.parameters if it.is_tuned]
         if self._has_cases:
@@ -103,7 +97,7 @@ class Encoding:
         return rows, broken
 
     def _snap_in(self, case: Params, rows: Floats, spread: bool) -> tuple[Floats, Bools]:
-        """What `Space.filled` does for one setting, a parameter at a time for all the rows."""
+        """What `filled` does for one setting, a parameter at a time for all the rows."""
         space, columns = self._space, rows.T.copy()
         values: dict[str, Any] = dict(space.seen(case))
         breaches = []

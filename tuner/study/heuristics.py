@@ -15,7 +15,7 @@ from tuner.study.parameters import SpaceReader
 from tuner.study.programs import check_patterns, read_program
 from tuner.study.signature import Signature, signature_of
 from tuner.study.space import Space
-from tuner.study.tables import HeuristicTable, read_table, unknown_key_hint
+from tuner.study.tables import HeuristicTable, unknown_key_hint, validate
 from tuner_heuristics import HEURISTICS
 
 WAYS: tuple[Way, ...] = ("use", "call", "command")
@@ -69,7 +69,7 @@ def read_heuristic(
     mistakes: Mistakes,
 ) -> Heuristic | None:
     place = f"heuristics.{label}"
-    table = read_table(HeuristicTable, entry, place, mistakes)
+    table = validate(HeuristicTable, entry, place, mistakes)
     if not isinstance(entry, dict):
         return None
     _check_command_keys(table, entry.keys(), place, mistakes)
@@ -120,7 +120,7 @@ def _signature(heuristic: Heuristic, table: HeuristicTable) -> Signature:
     if heuristic.is_driven and signature.leading == "seed":
         raise TunerError(f"{name} takes `seed` first, not `run`. Name it with `call`, not `use`.")
     is_unset = signature.slot("run").is_required and "run" not in table.parameters
-    if heuristic.way == "call" and signature.leading == "run" and is_unset:
+    if not heuristic.is_driven and signature.leading == "run" and is_unset:
         raise TunerError(f"{name} takes `run` first. Name it with `use`, not `call`.")
     return signature
 

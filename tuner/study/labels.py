@@ -45,7 +45,7 @@ def _instance_label(point: Mapping[str, object], short: Mapping[str, str]) -> st
 
 
 def _short_names(files: Collection[str]) -> dict[str, str]:
-    """The first form that tells them all apart."""
+    """The shortest spelling of the names in which no two are equal."""
     paths = {file: PureWindowsPath(file) for file in files}
     forms = [
         {file: path.stem for file, path in paths.items()},

@@ -18,13 +18,13 @@ from tuner.study.mistakes import Mistakes, shown
 from tuner.study.ranges import read_range
 from tuner.study.signature import Signature, Slot
 from tuner.study.space import Parameter, Space
-from tuner.study.syntax import Formula, Possible, is_close
+from tuner.study.syntax import AllowedValues, Formula, is_close
 from tuner.study.tables import (
     MAX_POINTS,
     ExpandingTable,
     ParameterTable,
-    read_table,
     unknown_key_hint,
+    validate,
 )
 
 _STUDY_KEYS = ("runs", "goal", "stop")
@@ -135,7 +135,7 @@ class SpaceReader:
             if entry == []:
                 raise TunerError("An empty list leaves the grid empty. List at least one value.")
             entry = {"values": entry}
-        table = read_table(ParameterTable, entry, place, self.mistakes)
+        table = validate(ParameterTable, entry, place, self.mistakes)
         if self.mistakes.within(place):
             return None
         _check_combination(table, entry.keys())
@@ -226,7 +226,9 @@ class SpaceReader:
             for name, values in entry.items()
         }
 
-    def _condition(self, it: Condition, key: str, possible: Mapping[str, Possible]) -> Expression:
+    def _condition(
+        self, it: Condition, key: str, possible: Mapping[str, AllowedValues]
+    ) -> Expression:
         if isinstance(it, Formula):
             return it.condition(possible)
         for name, values in it.items():
@@ -234,7 +236,7 @@ class SpaceReader:
                 raise TunerError(f"`{key}` {slip}")
         return condition_of(it)
 
-    def _possible(self, names: Collection[str]) -> dict[str, Possible] | None:
+    def _possible(self, names: Collection[str]) -> dict[str, AllowedValues] | None:
         """The values of each name. None if one is faulty: what rests on it is not judged."""
         possible = {}
         for name in names:
@@ -244,11 +246,11 @@ class SpaceReader:
                 return None
             if parameter:
                 span, ordered = parameter.range, bool(parameter.ordered)
-                possible[name] = Possible((*parameter.values, *taken), span, ordered)
+                possible[name] = AllowedValues((*parameter.values, *taken), span, ordered)
             elif name in self.signature.defaults and name not in self.table.parameters:
-                possible[name] = Possible((*taken, self.signature.defaults[name]))
+                possible[name] = AllowedValues((*taken, self.signature.defaults[name]))
             elif taken:
-                possible[name] = Possible(tuple(taken))
+                possible[name] = AllowedValues(tuple(taken))
             else:
                 return None
         return possible

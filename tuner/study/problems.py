@@ -11,6 +11,7 @@ from tuner.core.results import Params, ProblemInfo
 from tuner.study.catalogue import is_builtin_name, look_up, revision_of
 from tuner.study.changes import ChangingObjective, read_schedules, require_binary
 from tuner.study.code.reference import Reference, resolve
+from tuner.study.domain_and_stop import MAX_PROBLEMS, read_domains, stop_of
 from tuner.study.folder import Folder
 from tuner.study.instances import Optima, check_one_optimum_each, is_file_value, with_blocks
 from tuner.study.keys import canonical, key_fields
@@ -19,10 +20,9 @@ from tuner.study.mistakes import Mistakes
 from tuner.study.model import Components, ProblemCase
 from tuner.study.parameters import SpaceReader
 from tuner.study.problem_tables import ChangesTable, ProblemTable, XorTable
-from tuner.study.shapes import MAX_PROBLEMS, read_domains, stop_of
 from tuner.study.signature import Signature, Slot, signature_of
 from tuner.study.space import Space, same
-from tuner.study.tables import StopTable, read_table
+from tuner.study.tables import StopTable, validate
 from tuner_problems import PROBLEMS
 
 
@@ -64,8 +64,8 @@ class ProblemReader:
     ) -> None:
         self.name, self.place = name, f"problems.{name}"
         self.folder, self.mistakes = folder, mistakes
-        table = self.table = read_table(ProblemTable, entry, self.place, mistakes)
-        own = read_table(StopTable, table.stop, f"{self.place}.stop", mistakes)
+        table = self.table = validate(ProblemTable, entry, self.place, mistakes)
+        own = validate(StopTable, table.stop, f"{self.place}.stop", mistakes)
         self.stop = stop.model_copy(update=own.model_dump(exclude_unset=True))
         self.goal = table.goal or goal
         self.domains: list[Domain | None] = [None]

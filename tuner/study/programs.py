@@ -18,7 +18,7 @@ from tuner.study.conventions import Convention
 from tuner.study.folder import Folder
 from tuner.study.keys import canonical, normal
 from tuner.study.mistakes import Mistakes, shown
-from tuner.study.tables import HeuristicTable, SpecTable, key, read_table
+from tuner.study.tables import HeuristicTable, SpecTable, key, validate
 
 _SCRIPTS = {".py", ".sh", ".bash", ".r", ".jl", ".js", ".rb", ".pl", ".lua", ".m", ".jar", ".dll"}
 _SCRIPTS |= {".ps1", ".bat", ".java", ".exe", ".mzn"}
@@ -67,7 +67,7 @@ def _convention(table: HeuristicTable, folder: Folder) -> Convention | None:
     if table.convention is None:
         return None
     mistakes = Mistakes()
-    given = read_table(ConventionTable, table.convention, "convention", mistakes)
+    given = validate(ConventionTable, table.convention, "convention", mistakes)
     if table.read or table.success:
         mistakes.add("convention", "It says how to read the output. Remove `read` and `success`.")
     if not os.path.isdir(cwd := folder.locate(given.folder)):  # noqa: PTH112

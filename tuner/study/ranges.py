@@ -12,7 +12,7 @@ from tuner.study.expressions import ChoiceColumn, Expression, constant
 from tuner.study.keys import normal
 from tuner.study.mistakes import shown
 from tuner.study.signature import Slot
-from tuner.study.syntax import Formula, Possible
+from tuner.study.syntax import AllowedValues, Formula
 from tuner.study.tables import ParameterTable
 
 PROBES = 1000  # combinations at which a bound is evaluated to see how far it reaches
@@ -24,7 +24,7 @@ def read_range(
     ends: Sequence[float | Formula],
     table: ParameterTable,
     slot: Slot,
-    possible: Mapping[str, Possible],
+    possible: Mapping[str, AllowedValues],
 ) -> tuple[Range, tuple[Expression, Expression] | None]:
     """The range at its widest, and its bounds if they depend on other parameters."""
     lower, upper = (
@@ -63,7 +63,7 @@ def read_range(
     return span, (lower, upper) if depends else None
 
 
-def _reach(bound: Expression, possible: Mapping[str, Possible]) -> tuple[float, float]:
+def _reach(bound: Expression, possible: Mapping[str, AllowedValues]) -> tuple[float, float]:
     """The least and the greatest that a bound can be, over a grid of the parameters it names."""
     count = max(2, round(PROBES ** (1 / max(len(bound.names), 1))))
     levels = []

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from tuner.core.results import MAX_TARGETS, Average, ReportSettings
 from tuner.study.mistakes import Mistakes
-from tuner.study.tables import FLAG, MaybeWhole, Names, SpecTable, Whole, count, key, read_table
+from tuner.study.tables import FLAG, MaybeWhole, Names, SpecTable, Whole, count, key, validate
 
 Distance = Annotated[float, Field(ge=0)]
 
@@ -45,7 +45,7 @@ class ReportTable(SpecTable):
 
 
 def read_report(data: object, mistakes: Mistakes) -> ReportSettings:
-    table = read_table(ReportTable, data, "report", mistakes)
+    table = validate(ReportTable, data, "report", mistakes)
     if table.weights and not any(table.weights):
         mistakes.add("report.weights", "With every weight 0, F is 0 for all. Raise one.")
     fields = table.model_dump().items()
@@ -62,7 +62,7 @@ def read_report(data: object, mistakes: Mistakes) -> ReportSettings:
 
 def _read_targets(data: object, mistakes: Mistakes) -> tuple[float, ...]:
     place = "report.targets"
-    table = read_table(TargetsTable, data, place, mistakes)
+    table = validate(TargetsTable, data, place, mistakes)
     if mistakes.within(place):
         return ()
     if table.log and min(table.range) == 0:

@@ -5,19 +5,15 @@ come from random walks that never leave the allowed region. Those start at point
 min-conflicts search has found: it redraws what a broken rule names until no rule is broken.
 """
 
-from __future__ import annotations
-
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tuner.core.errors import TunerError
 from tuner.study.axes import Floats
-
-if TYPE_CHECKING:
-    from tuner.study.space import Space
+from tuner.study.constraints import Constraints
+from tuner.study.encoding import Encoding
 
 LEAST_ALLOWED = 0.03  # of uniform points; below that, walking is cheaper than rejecting
 LEAST_DRAWN = 100  # at a time, which is enough to judge that share
@@ -28,9 +24,9 @@ SHORTEST_STEP = 1e-5  # of a walk, as a share of an axis: the precision of a sea
 
 
 class PointSampler:
-    def __init__(self, space: Space) -> None:
-        self._space, self._snap = space, space.encoding.snap
-        self._width = len(space.encoding.axes)
+    def __init__(self, space: Constraints, encoding: Encoding) -> None:
+        self._space, self._axes, self._snap = space, encoding.axes, encoding.snap
+        self._width = len(encoding.axes)
 
     def draw(self, rng: np.random.Generator, count: int) -> Floats:
         points, drawn = np.empty((0, self._width)), 0
@@ -81,14 +77,14 @@ class PointSampler:
             for parameter in reversed(space.parameters):
                 if parameter.name in names:
                     names.update(parameter.needs)
-            row[:] = [axis.name in names for axis in space.encoding.axes]
+            row[:] = [axis.name in names for axis in self._axes]
         involved[:, : len(space.cases) > 1] = 1
         return involved
 
     def _walk(self, points: Floats, rng: np.random.Generator) -> Floats:
         is_free = ~self._involved.any(axis=0)
         points = self._snap(np.where(is_free, rng.random(points.shape), points))[0]
-        is_ranged = np.array([axis.range is not None for axis in self._space.encoding.axes], bool)
+        is_ranged = np.array([axis.range is not None for axis in self._axes], bool)
         for _ in range(WALK_STEPS):
             anywhere = rng.random(points.shape)
             lengths = SHORTEST_STEP ** rng.random((len(points), 1))

@@ -25,7 +25,7 @@ from tuner.study.tables import (
     RefineTable,
     StopTable,
     TopTable,
-    read_table,
+    validate,
 )
 from tuner_problems import PROBLEMS
 
@@ -45,7 +45,7 @@ def load_study(spec: Spec, runs: int | None = None, measures: Measures | None = 
     """
     source, mistakes = read_source(spec), Mistakes()
     data = source.data if runs is None else {**source.data, "runs": runs}
-    top = read_table(TopTable, data, "", mistakes)
+    top = validate(TopTable, data, "", mistakes)
     problems = _read_problems(top, source, mistakes)
     sound_problems = None if mistakes.within("problems") else problems
     if not top.heuristics and not mistakes.within("heuristics"):
@@ -83,7 +83,7 @@ def load_study(spec: Spec, runs: int | None = None, measures: Measures | None = 
 def read_outline(spec: Spec) -> Outline:
     """Quick: it runs none of the user's code, builds no problem and checks only [report]."""
     source, mistakes = read_source(spec), Mistakes()
-    top = read_table(TopTable, source.data, "", Mistakes())
+    top = validate(TopTable, source.data, "", Mistakes())
     report = read_report(top.report, mistakes)
     mistakes.refuse(source.name)
     return Outline(report, _fingerprints(top, source))
@@ -95,7 +95,7 @@ def _does_whole_runs(entry: object) -> bool:
 
 
 def _read_problems(top: TopTable, source: Source, mistakes: Mistakes) -> list[ProblemCase]:
-    stop = read_table(StopTable, top.stop, "stop", mistakes)
+    stop = validate(StopTable, top.stop, "stop", mistakes)
     if mistakes.within("problems"):
         return []
     if not top.problems and isinstance(stop.target, str | dict):
@@ -145,7 +145,7 @@ def _with_pairing(case: ProblemCase, heuristics: list[Heuristic]) -> ProblemCase
 
 
 def _read_refine(top: TopTable, heuristics: list[Heuristic], mistakes: Mistakes) -> RefineSettings:
-    table = read_table(RefineTable, top.refine, "refine", mistakes)
+    table = validate(RefineTable, top.refine, "refine", mistakes)
     for number, entry in enumerate([] if mistakes.within("heuristics") else table.start, 1):
         with mistakes.at("refine.start" + f", entry {number}" * (len(table.start) > 1)):
             complete(entry, heuristics)
@@ -164,11 +164,11 @@ def _fingerprints(top: TopTable, source: Source) -> Components:
     found = {"the spec": digest(toml.inline(normal(deciding)))}
     for label, entry in top.heuristics.items():
         with contextlib.suppress(TunerError):
-            table = read_table(HeuristicTable, entry, label, ignored)
+            table = validate(HeuristicTable, entry, label, ignored)
             found |= locate_heuristic(label, table, folder).components
     for name, entry in top.problems.items():
         with contextlib.suppress(TunerError):
-            problem = read_table(ProblemTable, entry, name, ignored)
+            problem = validate(ProblemTable, entry, name, ignored)
             found |= locate_problem(name, problem, folder)[2]
             found |= folder.components(named_files(problem, folder))
             for each in problem.depends_on:

@@ -63,7 +63,7 @@ def _case(given: Params, space: Space) -> Params:
 
 
 def _value(given: Params, space: Space, parameter: Parameter, ends: Bounds | None) -> Value:
-    """The given one, or else the default, as the space spells it."""
+    """The entry's value for a parameter, or else its default, in the parameter's type."""
     name, axis = parameter.name, parameter.axis()
     if (value := given.get(name, space.baseline.get(name))) is None:
         raise TunerError(f"{name} has no default. Give it a value here, or a `default`.")

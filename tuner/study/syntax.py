@@ -63,7 +63,7 @@ _FOREIGN = {
 }
 
 
-class Possible(NamedTuple):
+class AllowedValues(NamedTuple):
     """The values that a name may have."""
 
     values: tuple[Value, ...] = ()
@@ -102,15 +102,15 @@ class Formula:
     def __init__(self, text: str, key: str, known: Collection[str]) -> None:
         self._text, self._key, self._known = re.sub(r"[^\S ]", " ", text).strip(), key, known
         self._bytes = self._text.encode(errors="replace")  # in which `ast` counts columns
-        self._possible: Mapping[str, Possible] = {}
+        self._possible: Mapping[str, AllowedValues] = {}
         self._tree = self._parse()
         self.names = tuple(dict.fromkeys(self._names(self._tree, 0)))
 
-    def condition(self, possible: Mapping[str, Possible]) -> Expression:
+    def condition(self, possible: Mapping[str, AllowedValues]) -> Expression:
         self._possible = possible
         return Expression(self._text, self.names, self._truth(self._tree))
 
-    def bound(self, possible: Mapping[str, Possible]) -> Expression:
+    def bound(self, possible: Mapping[str, AllowedValues]) -> Expression:
         self._possible = possible
         return Expression(self._text, self.names, self._number(self._tree))
 

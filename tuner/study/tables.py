@@ -164,7 +164,7 @@ class HeuristicTable(ExpandingTable):
 T = TypeVar("T", bound=SpecTable)
 
 
-def read_table(kind: type[T], data: object, place: str, mistakes: Mistakes) -> T:
+def validate(kind: type[T], data: object, place: str, mistakes: Mistakes) -> T:
     """The table without its faulty keys, which are recorded."""
     if not isinstance(data, dict):
         mistakes.add(place, f"{shown(data)} is not a table. Start it with a line [{place}].")

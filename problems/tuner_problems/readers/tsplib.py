@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from tuner.core.arrays import Floats
 from tuner.core.errors import TunerError
 from tuner.core.rows import is_workbook
 from tuner.core.text import read_text
@@ -19,7 +20,6 @@ from tuner_problems.readers.lines import MAX_MAGNITUDE, Line, numbered_lines
 from tuner_problems.readers.tsplib_sections import TsplibFile, is_tsplib, parse
 
 Metric = Literal["EUC_2D", "CEIL_2D", "ATT", "GEO", "EXPLICIT", "EUCLIDEAN"]
-Floats = NDArray[np.float64]
 
 MAX_MATRIX_CITIES = 5_000
 

@@ -28,7 +28,8 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
-from tuner.core.native.frozen import OURS, digest_of, is_ours
+from tuner.core.introspection import OWN_PACKAGES, top_of
+from tuner.core.native.frozen import digest_of, is_ours
 from tuner.core.native.structs import StructType
 
 CORE = Path(__file__).parent.parent
@@ -72,7 +73,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
         if self.is_ours:
             name, content = function.__qualname__, _package_sources(function.__module__)
         elif (frozen := digest_of(self.dispatcher)) and all(map(_is_lasting, signature)):
-            name, content = "own", " ".join([frozen, *map(_package_sources, sorted(OURS))])
+            name, content = "own", " ".join([frozen, *map(_package_sources, sorted(OWN_PACKAGES))])
         else:
             return None
         machine = (sys.version, numba.__version__, np.__version__, codegen.magic_tuple())
@@ -94,7 +95,7 @@ def _is_lasting(kind: Any) -> bool:
 
 @cache
 def _package_sources(module: str) -> str:
-    package = module.partition(".")[0]
+    package = top_of(module)
     spec = importlib.util.find_spec(package)
     assert spec and spec.origin
     return _sources(CORE if package == "tuner" else Path(spec.origin).parent)

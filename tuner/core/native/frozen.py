@@ -4,10 +4,8 @@ It knows a short list of kinds of thing. Whatever else a function reaches, it ha
 is compiled anew in every process. That costs seconds, where a guess could run outdated code.
 """
 
-import dis
 import hashlib
 import sys
-from collections.abc import Iterator
 from types import CodeType, EllipsisType, FunctionType, ModuleType, NoneType
 from typing import Any
 
@@ -16,9 +14,10 @@ from numba.core.caching import NullCache
 from numba.core.dispatcher import Dispatcher
 from numba.core.typing.templates import builtin_registry
 
+from tuner.core.introspection import OWN_PACKAGES, instructions, top_of
+
 # Known by name, since their versions or sources are in every key of the cache.
 LIBRARIES = {"builtins", "cmath", "math", "operator", "_operator", "random", "numba", "numpy"}
-OURS = {"tuner", "tuner_heuristics", "tuner_problems"}
 LITERALS = (NoneType, EllipsisType, bool, int, float, complex, str, bytes)
 LARGEST_ARRAY = 10**6  # bytes; numba compiles in the address of a larger one
 
@@ -36,11 +35,7 @@ def digest_of(dispatcher: Any) -> str | None:
 
 def is_ours(function: Any) -> bool:
     """Whether its name and the package's sources decide it, as they do not for a closure."""
-    return _package(function.__module__) in OURS and "<" not in function.__qualname__
-
-
-def _package(module: str | None) -> str:
-    return (module or "").partition(".")[0]
+    return top_of(function.__module__) in OWN_PACKAGES and "<" not in function.__qualname__
 
 
 def _numba_is_extended() -> bool:
@@ -48,7 +43,7 @@ def _numba_is_extended() -> bool:
     templates = (*builtin_registry.functions, *builtin_registry.attributes)
     made = (getattr(template, "_overload_func", None) for template in templates)
     modules = {each.__module__ for each in made if each} - {None}  # numba generates some
-    return not {*map(_package, modules)} <= LIBRARIES | OURS
+    return not {*map(top_of, modules)} <= LIBRARIES | OWN_PACKAGES
 
 
 class _Walk:
@@ -78,7 +73,7 @@ class _Walk:
         return digest
 
     def function(self, function: FunctionType) -> object:
-        steps = list(_instructions(function.__code__))
+        steps = list(instructions(function.__code__))
         names = sorted({step.argval for step in steps if isinstance(step.argval, str)})
         read = {step.argval for step in steps if step.opname == "LOAD_GLOBAL"}
         reached = [
@@ -115,7 +110,7 @@ class _Walk:
         return _library_name(thing)
 
     def module(self, module: ModuleType, names: list[str]) -> object:
-        if _package(module.__name__) in LIBRARIES or module in self._open:
+        if top_of(module.__name__) in LIBRARIES or module in self._open:
             return module.__name__
         self._open.append(module)
         taken = [(it, self.of(getattr(module, it), names)) for it in names if hasattr(module, it)]
@@ -132,15 +127,8 @@ def _array(array: Any) -> object:
 
 def _library_name(thing: Any) -> str:
     module, name = getattr(thing, "__module__", None), getattr(thing, "__name__", "")
-    if _package(module) not in LIBRARIES | OURS:
+    if top_of(module) not in LIBRARIES | OWN_PACKAGES:
         raise Unknown
     if getattr(sys.modules.get(module or ""), name, None) is not thing:
         raise Unknown
     return f"{module}.{name}"
-
-
-def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    yield from dis.get_instructions(code)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _instructions(constant)

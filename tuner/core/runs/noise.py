@@ -34,7 +34,7 @@ class Noise(Struct):
 
     @kernel
     def score(self, run: Any, x: Point, value: float) -> float:
-        """What `x`, which once gave `value`, is worth."""
+        """The value of `x` without the luck of the evaluation that gave `value`."""
         return value if self.repeats(run, x, value) else self.sample(run, x, math.inf)
 
     @kernel

@@ -1,4 +1,4 @@
-"""Watching a study's files while it runs, so that no run is kept under a false label.
+"""Watching a study's files while it runs, so that no run is stored under an outdated key.
 
 A run is certain once its files have been found unchanged after its end. But a file on a command
 line may be an output, and nothing tells who wrote it. So one that changes during the very first
@@ -13,6 +13,7 @@ from contextlib import closing
 from pathlib import Path
 
 from tuner.core.errors import TunerError
+from tuner.core.words import first_few
 from tuner.execution.jobs import Workload
 from tuner.execution.records import SECONDS, STATUS, Record, unpack
 from tuner.execution.repeating import StoredRun, is_timed, made_by
@@ -181,7 +182,7 @@ class Guard:
     def failure(self) -> TunerError:
         names = sorted(set(self.changed))
         text = (
-            f"Stopped: {' and '.join(names[:5])} changed while the study was running. Runs that "
+            f"Stopped: {first_few(names)} changed while the study was running. Runs that "
             "may have met either version were dropped, and earlier ones kept. Run the study "
             "again, or undo the change first to go on with the old version."
         )

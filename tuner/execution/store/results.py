@@ -106,7 +106,7 @@ def _choose_view(opened: Database, view: str | None) -> tuple[str, str]:
 
 
 def _main_views(opened: Database) -> list[str]:
-    """Latest first."""
+    """The views that a report can open with, the latest first."""
     rows = opened.query("SELECT name FROM views ORDER BY time DESC")
     return [name for (name,) in rows if ":" not in name]
 

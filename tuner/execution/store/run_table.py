@@ -27,9 +27,8 @@ _ROW = np.dtype(
     [
         *((name, "i8") for name in _KEYS),
         ("status", "O"),
-        *(
-            (name, "f8") for name in ("success", "evaluations", "best", "seconds")
-        ),  # NULL becomes NaN
+        # NULL becomes NaN.
+        *((name, "f8") for name in ("success", "evaluations", "best", "seconds")),
         ("extras", "O"),
         ("message", "O"),
         ("cpu_seconds", "f8"),

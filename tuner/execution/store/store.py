@@ -32,7 +32,10 @@ class Outdated(NamedTuple):
 
 
 class Store:
-    """Runs are only ever added, but for crashes and uncertain ones. A cutoff of 0 is none."""
+    """Runs are never changed. Only crashes, and runs whose files changed under them, are deleted.
+
+    In the tables, a cutoff of 0 marks a whole run.
+    """
 
     def __init__(self, opened: database.Database) -> None:
         self.path = opened.path

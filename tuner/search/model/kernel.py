@@ -10,11 +10,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from tuner.core.arrays import Floats as Floats
 from tuner.study.axes import Range
-
-Floats = NDArray[np.float64]
 
 WAVES = np.arange(2, 13)  # cosines that let a main effect have kinks, steps and ripples
 WALLS = np.array([8, 40, 200, 1000])  # decay rates from an end, where 0.003 or 0.999 may be best

@@ -17,7 +17,8 @@ from types import ModuleType
 from typing import Any, cast
 
 from tuner.core.errors import TunerError, did_you_mean
-from tuner.study.code.sources import Sources, top_of
+from tuner.core.introspection import top_of
+from tuner.study.code.sources import Sources
 
 _LOCK = threading.RLock()
 _MAX_IMPORTERS = 64
@@ -189,7 +190,7 @@ class _Importer:
         sys.modules.update(self._displaced if for_good else self._to_leave(self._displaced))
 
     def _to_leave(self, displaced: dict[str, ModuleType]) -> dict[str, ModuleType]:
-        """What the process imported by itself comes back. Elsewhere ours stay, for pickle."""
+        """The modules to keep loaded: displaced ones, and ours under free names, for pickle."""
         theirs = {
             name
             for name in self.tops & displaced.keys()

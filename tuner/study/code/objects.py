@@ -15,8 +15,9 @@ from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any, cast
 
 from tuner.core.errors import TunerError
+from tuner.core.introspection import instructions, top_of
 from tuner.study.code.reachable import fingerprints
-from tuner.study.code.sources import collect, is_installed, is_reserved, top_of
+from tuner.study.code.sources import collect, is_installed, is_reserved
 
 # What Python itself keeps in a class, some of it only once an instance has been pickled.
 _BOOKKEEPING = {"__dict__", "__weakref__", "__module__", "__doc__", "__slotnames__", "_abc_impl"}
@@ -116,7 +117,7 @@ class _Fingerprint:
         if not self._is_users(function.__module__):
             made_by_call = "<locals>" in function.__qualname__
             return [function.__module__, function.__qualname__, cells if made_by_call else None]
-        steps = list(_instructions(function.__code__))
+        steps = list(instructions(function.__code__))
         names = dict.fromkeys(step.argval for step in steps if step.opcode in dis.hasname)
         read = [step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
         used = {name: function.__globals__[name] for name in read if name in function.__globals__}
@@ -165,13 +166,6 @@ def _instance_parts(thing: Any) -> list[object]:
     if isinstance(recipe, str):
         return [recipe]
     return [list(part) if isinstance(part, Iterator) else part for part in recipe]
-
-
-def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    yield from dis.get_instructions(code)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _instructions(constant)
 
 
 def _imported_code(name: str) -> list[str]:

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from tuner.core.errors import TunerError
+from tuner.core.introspection import top_of
 from tuner.study.code.importer import ModuleCode
 from tuner.study.code.objects import capture, name_of
 from tuner.study.code.reachable import fingerprints
-from tuner.study.code.sources import collect, is_installed, is_reserved, module_file, top_of
+from tuner.study.code.sources import collect, is_installed, is_reserved, module_file
 from tuner.study.folder import Folder
 from tuner.study.keys import digest, file_digest
 from tuner.study.model import Components, Loadable

@@ -12,8 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from tuner.core.errors import TunerError
-
-OWN_PACKAGES = ("tuner", "tuner_heuristics", "tuner_problems")
+from tuner.core.introspection import OWN_PACKAGES, top_of
 
 
 @dataclass(frozen=True)
@@ -34,10 +33,6 @@ class Module:
 
 
 Sources = dict[str, Module]  # by the name that imports it
-
-
-def top_of(name: str) -> str:
-    return name.partition(".")[0]
 
 
 def is_reserved(name: str) -> bool:

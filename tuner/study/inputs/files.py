@@ -10,7 +10,7 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from tuner.study.code.sources import OWN_PACKAGES
+from tuner.core.introspection import OWN_PACKAGES
 
 _SYSTEM = "/bin /dev /etc /lib /lib64 /proc /sbin /sys /usr /var/cache /var/lib /Library /System"
 _SELF_BUILT = Path("/usr/local/bin")  # where `make install` puts a solver

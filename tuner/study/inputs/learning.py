@@ -123,7 +123,7 @@ class Inputs:
 
 
 def _traits(cell: Cell) -> set[object]:
-    """What may make the cell name a file that no cell before it has named."""
+    """The parts of a cell that can put a file on its command line, such as values that are text."""
     heuristic, values = cell.heuristic, cell.params
     traits: set[object] = {(heuristic, it) for it in values.items() if isinstance(it[1], str)}
     for word in _paths_with_placeholders(heuristic):

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from tuner.core.errors import TunerError
+from tuner.study.domain_and_stop import MAX_PROBLEMS
 from tuner.study.scenarios.model import Instance
-from tuner.study.shapes import MAX_PROBLEMS
 
 
 def resolved(name: str, home: Path) -> Path:

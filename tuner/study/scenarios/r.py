@@ -66,7 +66,7 @@ class Parser:
         self.take()
 
     def take(self) -> str:
-        """The current token. The next one takes its place."""
+        """Return the current token, and advance to the next."""
         taken = self.token
         self._open += {"(": 1, ")": -1}.get(taken, 0)
         while self.kind != "end":
@@ -84,7 +84,7 @@ class Parser:
         self.take()
 
     def expression(self, binding: int = 0) -> Node:
-        """All that binds more tightly than `binding`."""
+        """Parse an expression whose operators have a precedence above `binding`."""
         self._depth += 1
         if self._depth > MAX_DEPTH:
             raise TunerError(f"The expression nests more than {MAX_DEPTH} deep, the limit.")

@@ -140,7 +140,7 @@ class SpecWriter:
         return "file" if self._are_files else "instance_text"
 
     def _switch(self, parameter: ScenarioParameter) -> str | list[str]:
-        """The words that stand or fall with the parameter."""
+        """The words of the command line that are left out when the parameter is inactive."""
         self._note_shell_code(parameter)
         name = self._names[parameter.name]
         placeholder = f"{{{name}}}"

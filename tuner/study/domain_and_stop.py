@@ -9,7 +9,7 @@ from tuner.core.problem import Changes, Domain, DomainKind, Stop, sign_of, targe
 from tuner.core.results import ProblemInfo
 from tuner.study.mistakes import Mistakes, shown
 from tuner.study.problem_tables import DomainTable
-from tuner.study.tables import StopTable, read_table
+from tuner.study.tables import StopTable, validate
 
 MAX_PROBLEMS = 10_000
 GIVE_OPTIMUM = "Give `optimum` in the problem's table (a number or a file of best-known values)"
@@ -23,7 +23,7 @@ def read_domains(data: Mapping[str, Any], place: str, mistakes: Mistakes) -> lis
     )
     domains = []
     for variant in variants or [data]:
-        table = read_table(DomainTable, variant, place, mistakes)
+        table = validate(DomainTable, variant, place, mistakes)
         if mistakes.within(place):
             return []
         with mistakes.at(place):
