@@ -1,16 +1,19 @@
 """How often each claim of significance is made among equal rivals, and how often when it is true.
 
-python benchmarks/error_rates.py [--studies N] [--only DESIGN]
+python benchmarks/error_rates.py [--only DESIGN ...]
 
 Studies are simulated for every law, number of rivals and number of runs below, and go through the
-report's own code. With single runs, "runs" counts problems. The exit status is 1 if a claim is
-false in more than 7% of one case's studies.
+report's own code. With single runs, "runs" counts problems. Each claim in each case gets studies
+until Wald's sequential test clears it of being false in 7% of them, and so at least 108. The exit
+status is 1 if one that is never cleared is false more often than that.
 """
 
 import argparse
+import math
 import sys
-from collections import Counter
-from functools import cache
+import time
+from collections import defaultdict
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -18,15 +21,17 @@ import pandas as pd
 
 from tuner.core.results import Configuration, ProblemInfo, ReportSettings, Results
 from tuner.report.findings import Findings
-from tuner.report.sections import dynamic, pairwise
-from tuner.report.sections.cautions import cautions
+from tuner.report.sections import control, dynamic, pairwise
 from tuner.report.sections.verdict import short_section
+from tuner.search.confirmation import Confirmation
 
 RIVALS, RUNS = (2, 5, 20, 220), (3, 10, 100)
 LIMIT, LEVEL = 0.07, 0.05
-SUSPECTS = 2  # cases of each claim that get ten times the studies
+MISS = 0.1  # the chance of clearing a claim whose rate is LIMIT
+MOST_STUDIES, STUDIES_OF_POWER = 3000, 10  # of one case
 DESIGNS = {  # the number of problems, or None for one run on each of many; and the settings
     "values": (1, {}),
+    "paired": (1, {"paired": True}),
     "geometric": (5, {}),
     "mean": (5, {"overall": "mean"}),
     "rank": (5, {"overall": "rank"}),
@@ -37,7 +42,8 @@ DESIGNS = {  # the number of problems, or None for one run on each of many; and 
     "dynamic": (1, {}),
 }
 OF_LOSS = ("bog", "final", "offline_error", "stability", "accuracy_drop")
-RNG = np.random.default_rng(1)
+STATUS = pd.CategoricalDtype(["ok", "timeout"])
+RNG = np.random.default_rng()
 
 
 def censored(better):
@@ -63,6 +69,8 @@ def study(design, law, rivals, runs, unequal):
     problem, configuration, repetition = (index.ravel() for index in np.indices(shape))
     better = unequal & (configuration == 0)
     values = LAWS[law](better) * 3.0 ** (problem % 5)
+    if design == "paired":
+        values *= RNG.lognormal(0, 0.02, runs)[repetition]  # the landscapes
     failed = np.isnan(values)
     columns = {"success": np.nan, "evaluations": np.nan, "best": values, "seconds": np.nan}
     if design in ("F", "ERT"):
@@ -76,7 +84,7 @@ def study(design, law, rivals, runs, unequal):
         columns["offline"] = values
     table = pd.DataFrame(
         {"problem": problem, "configuration": configuration, "repetition": repetition}
-        | {"status": pd.Categorical.from_codes(failed.astype(int), ["ok", "timeout"]), **columns}
+        | {"status": pd.Categorical.from_codes(failed.astype(int), dtype=STATUS), **columns}
     )
     width = max(round(rivals**0.5), 2)
     grid = [Configuration("h", {"x": it % width, "y": it // width}) for it in range(rivals - 1)]
@@ -91,86 +99,149 @@ def study(design, law, rivals, runs, unequal):
     )
 
 
-def claims(findings, design, unequal):
-    """Each claim that this study could make, and whether it does."""
-    ranked = findings.ranked
-    if ranked.winner is None:
-        return {}
-    answer, further = short_section(findings).blocks[0].text, " ".join(cautions(findings))
-    judged = (ranked.eligible | ranked.fails_more)[int(unequal) :]
-    made = {
-        "significantly better than all others": "is significantly better than" in answer,
-        "a given rival is no contender": (judged & ~ranked.contender[int(unequal) :]).sum()
-        / max(judged.sum(), 1),
-        "beats random search": "beats random search" in further,
-    }
-    if ranked.failures.any() and not findings.measure.per_cell:
-        made["a given rival fails more often"] = ranked.fails_more[int(unequal) :].mean()
-    if design == "F":
-        made["by ERT, another is better"] = "By ERT" in further
-    if design == "dynamic":
-        return made | dynamic_claims(findings, further)
-    if findings.influences:
-        made["a parameter matters"] = any(it.matters for it in findings.influences)
-        made["two parameters interact"] = any(it.pairs_that_matter for it in findings.interactions)
-    return made | rank_test_claims(findings)
+class Study:
+    """One simulated study. Each claim is None if it is not at stake, or else how far it is made."""
+
+    def __init__(self, case, unequal=False):
+        self.design, self.findings = case[0], study(*case, unequal)
+        self.ranked, self.inferior = self.findings.ranked, slice(int(unequal), None)
+
+    @cached_property
+    def verdict(self):
+        return " ".join(it.text for it in short_section(self.findings).blocks)
+
+    def better_than_all(self):
+        return "is significantly better than" in self.verdict
+
+    def no_contender(self):
+        judged = (self.ranked.eligible | self.ranked.fails_more)[self.inferior]
+        return (judged & ~self.ranked.contender[self.inferior]).sum() / max(judged.sum(), 1)
+
+    def beats_random_search(self):
+        return "beats random search" in self.verdict
+
+    def fails_more(self):
+        if self.ranked.failures.any() and self.findings.measure.failing_could_pay:
+            return self.ranked.fails_more[self.inferior].mean()
+        return None
+
+    def refined(self, on):
+        if self.ranked.sample.configurations == 2 and self.design != "dynamic":
+            confirmation = Confirmation(self.ranked.sample, self.ranked.measure, on)
+            return confirmation.verdict(1)[0] != "unclear"
+        return None
+
+    def better_by_ERT(self):
+        return "is significantly better:" in self.verdict if self.design == "F" else None
+
+    def parameter_matters(self):
+        if self.design != "dynamic" and self.findings.influences:
+            return any(it.matters for it in self.findings.influences)
+        return None
+
+    def parameters_interact(self):
+        if self.design != "dynamic" and self.findings.parameters[0].varies:
+            return any(it.pairs_that_matter for it in self.findings.interactions)
+        return None
+
+    def differences(self):
+        if self.design != "dynamic" and (found := self.findings.comparison) and found.tests:
+            return [*found.tests.values()][-1].p_value <= LEVEL
+        return None
+
+    def pair_apart(self):
+        if self.design != "dynamic" and (found := self.findings.comparison) and found.pairs:
+            return any(it.p_value <= LEVEL for it in found.pairs)
+        return None
+
+    def beyond_critical_difference(self):
+        if (found := self.findings.comparison) and found.critical_difference:
+            return np.ptp(found.mean_ranks) > found.critical_difference
+        return None
+
+    def marked(self):
+        if self.design == "rank":  # the marks are the same for every average
+            return np.nan_to_num(control.standings(self.findings).signs).any(axis=1).mean()
+        return None
+
+    def measures_disagree(self):
+        return "The measures disagree" in self.verdict if self.design == "dynamic" else None
+
+    def ordered(self):
+        if self.design == "dynamic":
+            rows = dynamic._summary(self.findings)[0].rows
+            return any(row[0] == "offline" and ">" in row[2] for row in rows)
+        return None
+
+    def triangle(self):
+        if section := pairwise.section(self.findings):
+            return any({"▲", "▽"} & set(it) for it in section.blocks[0].rows)
+        return None
 
 
-def dynamic_claims(findings, further):
-    made = {"the measures disagree": "The measures disagree" in further}
-    orders = {row[0]: row[2] for row in dynamic._summary(findings)[0].rows}
-    made["> in a measure's order"] = ">" in orders["offline"]
-    if section := pairwise.section(findings):
-        made["▲ or ▽ on a problem"] = any({"▲", "▽"} & set(it) for it in section.blocks[0].rows)
-    return made
+CLAIMS = {
+    "significantly better than all others": Study.better_than_all,
+    "a given rival is no contender": Study.no_contender,
+    "beats random search": Study.beats_random_search,
+    "a given rival fails more often": Study.fails_more,
+    "by ERT, another is better": Study.better_by_ERT,
+    "`refine`: better or worse": lambda it: it.refined("training"),
+    "the same on held-out problems": lambda it: it.refined("held_out"),
+    "a parameter matters": Study.parameter_matters,
+    "two parameters interact": Study.parameters_interact,
+    "a rank test finds differences": Study.differences,
+    "a rank test tells a pair apart": Study.pair_apart,
+    "beyond the critical difference": Study.beyond_critical_difference,
+    "+ or - in a given row": Study.marked,
+    "the measures disagree": Study.measures_disagree,
+    "> in a measure's order": Study.ordered,
+    "▲ or ▽ on a problem": Study.triangle,
+}
 
 
-def rank_test_claims(findings):
-    made = {}
-    if found := findings.comparison:
-        if found.tests:
-            made["a rank test finds differences"] = [*found.tests.values()][-1].p_value <= LEVEL
-        if found.pairs:
-            made["a rank test tells a pair apart"] = any(it.p_value <= LEVEL for it in found.pairs)
-        if found.critical_difference:
-            span = np.ptp(found.mean_ranks)
-            made["beyond the critical difference"] = span > found.critical_difference
-    return made
+def is_cleared(made, studies):
+    """Wald's test of a rate of LEVEL against one of LIMIT."""
+    odds = made * math.log(LIMIT / LEVEL) + (studies - made) * math.log((1 - LIMIT) / (1 - LEVEL))
+    return odds <= math.log(MISS)
 
 
-def rates(case, studies, unequal=False):
-    made = Counter()
-    for _ in range(studies):
-        made.update(claims(study(*case, unequal), case[0], unequal))
-    return {claim: times / studies for claim, times in made.items()}
+def rates(case, most, unequal=False):
+    """For each claim that is at stake: how often it is made, and in how many studies."""
+    seed = list(repr((case, unequal)).encode())  # so that a case gives the same with --only
+    RNG.bit_generator.state = np.random.PCG64(seed).state
+    made, rate, undecided = defaultdict(float), {}, list(CLAIMS)
+    for studies in range(1, most + 1):
+        if (one := Study(case, unequal)).ranked.winner is not None:
+            for claim in undecided:
+                if (extent := CLAIMS[claim](one)) is not None:
+                    made[claim] += extent
+        rate |= {it: (made[it] / studies, studies) for it in undecided if it in made}
+        if not (undecided := [it for it in undecided if not is_cleared(made.get(it, 0), studies)]):
+            break
+    return rate
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=200, help="a case; a quarter if it is large")
-    parser.add_argument("--only", choices=DESIGNS)
-    options = parser.parse_args()
-    cases = list(product([options.only] if options.only else DESIGNS, LAWS, RIVALS, RUNS))
-    studies = {it: max(options.studies // (1 if it[2] < 20 else 4), 1) for it in cases}
-    false = {it: rates(it, studies[it]) for it in cases}
-    true = {it: rates(it, max(studies[it] // 10, 1), unequal=True) for it in cases}
-    retaken = cache(lambda case: rates(case, 10 * options.studies))
+    parser.add_argument("--only", nargs="+", choices=DESIGNS, default=DESIGNS)
+    false, power = defaultdict(list), defaultdict(list)
+    for case in product(parser.parse_args().only, LAWS, RIVALS, RUNS):
+        for claim, (rate, studies) in rates(case, MOST_STUDIES).items():
+            false[claim].append((rate, studies, case))
+            if not is_cleared(rate * studies, studies):
+                print(f"Not cleared: {claim}, {rate:.1%}, {case}", file=sys.stderr)
+        for claim, (rate, _) in rates(case, STUDIES_OF_POWER, unequal=True).items():
+            power[claim, case[3]].append(rate)
+        print(f"{time.process_time():.0f} s: {case}", file=sys.stderr)
 
     counts = " / ".join(map(str, RUNS))
     print(f"| Claim | False, mean | False, worst | Power at {counts} runs | Worst case |")
     print("|---|---|---|---|---|")
-    exceeded = False
-    for claim in dict.fromkeys(claim for made in false.values() for claim in made):
-        own = {it: false[it][claim] for it in cases if claim in false[it]}
-        # The highest of hundreds of noisy rates is mostly luck, so those cases are run afresh.
-        suspects = sorted(own, key=lambda it: (own[it] - LEVEL) * studies[it] ** 0.5)[-SUSPECTS:]
-        worst, case = max((retaken(it).get(claim, 0), it) for it in suspects)
-        powers = ([true[it].get(claim, 0) for it in own if it[3] == runs] or [0] for runs in RUNS)
-        power = " / ".join(f"{100 * np.mean(it):.0f}" for it in powers)
-        mean = np.mean(list(own.values()))
-        print(f"| {claim} | {mean:.1%} | {worst:.1%} | {power}% | {case} |", flush=True)
-        exceeded |= worst > LIMIT
-    return int(exceeded)
+    for claim in filter(false.get, CLAIMS):
+        mean, (worst, studies, case) = np.mean([it[0] for it in false[claim]]), max(false[claim])
+        powers = " / ".join(f"{100 * np.mean(power[claim, it] or 0):.0f}" for it in RUNS)
+        print(f"| {claim} | {mean:.1%} | {worst:.1%} of {studies} | {powers}% | {case} |")
+    return int(any(max(it)[0] > LIMIT for it in false.values() if it))
 
 
 if __name__ == "__main__":

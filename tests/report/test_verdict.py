@@ -168,7 +168,7 @@ def test_values_come_with_their_gap_to_the_optimum(make):
     assert frames.ranking(findings)["score"].tolist() == pytest.approx([0.02, 0.25])
     report = make.report(make.findings(cells, problems))
     assert "its mean gap to the optimum is 2%" in report
-    assert "low a -198.0 1.0 0 1.00" in report
+    assert "low a -198.0 1.0 1 1.00" in report
     with pytest.raises(TunerError, match="an optimum other than 0 for 'high'"):
         make.findings(cells, [problems[0], ProblemInfo("high", optimum=0)], rank_by="gap")
 

@@ -1,11 +1,14 @@
 """Studies that tempt a report to name the wrong winner, or to claim more than the runs show."""
 
+import re
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
 from scipy import stats
 
+from tuner.analysis.by_problem import problem_winners
 from tuner.analysis.failures import fails_more_often
 from tuner.analysis.many_problems import stretches, wilcoxon
 from tuner.analysis.measures import ranking_measure
@@ -17,6 +20,7 @@ from tuner.core.problem import NOISE, OUTSIDE, Xor
 from tuner.core.results import ProblemInfo
 from tuner.report import frames
 from tuner.report.findings import Findings
+from tuner.report.sections import control
 from tuner.report.sections.verdict import sentences
 from tuner.report.wording import with_error
 
@@ -53,7 +57,7 @@ def test_one_that_fails_clearly_more_often_cannot_win(make, failure, words):
     findings = make.findings(cells)
     assert order(findings) == ["steady", "flaky"]
     assert frames.ranking(findings)["contender"].tolist() == [True, False]
-    assert findings.ranked.problem_winners() == [(0, 1, 1)]
+    assert problem_winners(findings.ranked) == [(0, 1, 1)]
     report = make.report(findings)
     assert f"22 of 60 runs {words}, none of them the winner's" in report
     assert "The score of flaky is better, but it failed in 22 of 30 runs" in report
@@ -64,6 +68,33 @@ def test_one_mishap_does_not_disqualify_but_is_told(make):
     findings = make.findings(cells | {"good": [*make.values([50] * 29), make.crash]})
     assert order(findings)[0] == "good"
     assert "among them 1 of the winner's 30" in verdict(findings)
+
+
+@pytest.mark.parametrize("crashes", [1, 5])
+def test_a_better_score_with_more_failures_is_not_significantly_better(make, crashes):
+    cells = {
+        "flaky": make.values([99] * (30 - crashes)) + [make.crash] * crashes,
+        "steady": make.values([100] * 30),
+        "worse": make.values([101] * 30),
+    }
+    findings = make.findings(cells, control="steady")
+    assert findings.ranked.contender.tolist() == [True, True, False]
+    assert problem_winners(findings.ranked) == [(0, 0, 2)]
+    assert not findings.ranked.beats(0, 1)
+    assert control.standings(findings).signs[0, 1:].tolist() == [0, -1]
+    assert f"than steady: it failed in {crashes} of 30 runs, against 0 of 30" in verdict(findings)
+    assert "significantly" not in verdict(findings)
+
+
+def test_as_many_failures_as_a_rival_cost_no_claim(make):
+    cells = {name: make.values([it] * 27) + [make.crash] * 3 for name, it in (("a", 1), ("b", 2))}
+    assert "significantly better than the other" in verdict(make.findings(cells))
+
+
+def test_in_ranks_the_last_place_is_the_whole_price_of_a_failure(make):
+    solved = {"a": make.values([-2]), "b": make.values([-1])}
+    findings = make.findings([solved] * 29 + [solved | {"a": [make.crash]}])
+    assert "significantly better than the other" in verdict(findings)
 
 
 def test_failing_more_often_is_fishers_test_between_two():
@@ -83,7 +114,7 @@ def test_a_problem_without_any_result_supports_no_claim(make):
     findings = make.findings([easy] * 9 + [easy | {"a": [make.crash] * 3}])
     assert frames.ranking(findings)["contender"].all()
     assert not findings.ranked.beats(0, 1)
-    assert "On 1 problem the winner has no result at all" in verdict(findings)
+    assert "not shown to be better than b: it failed in 3 of 30 runs" in verdict(findings)
 
 
 def test_a_problem_that_nobody_solves_leaves_the_scores_defined(make):
@@ -210,6 +241,12 @@ def test_three_runs_of_two_values_drop_nobody_by_luck(make, rng):
     assert dropped(make, np.arange(20.0).repeat(3).reshape(1, 20, 3))[1:].all()
 
 
+def test_two_fair_coins_tossed_twice_never_differ(make):
+    for tosses in product([0, 1], repeat=4):
+        assert not dropped(make, np.reshape(tosses, (1, 2, 2))).any()
+    assert dropped(make, [[[0] * 3, [1] * 3]]).tolist() == [False, True]
+
+
 def test_many_short_cells_share_their_scatter(make, rng):
     means = np.repeat([0, 7], 30)
     assert (dropped(make, rng.normal(means[:, None], 1, (1, 60, 3))) == (means > 0)).all()
@@ -226,9 +263,40 @@ def test_the_scale_changes_nothing(make, rng, overall, problems, runs):
         make.report(findings)
 
 
-def test_a_disaster_that_has_not_shown_is_not_ruled_out(make):
-    findings = make.findings({"risky": make.values([420] * 30), "steady": make.values([427] * 30)})
-    assert "as far as its 30 runs show: a far worse outcome in up to 9.5%" in verdict(findings)
+@pytest.mark.parametrize(
+    ("twin", "problems", "runs"), [(False, 1, 30), (True, 1, 30), (False, 30, 1)]
+)
+def test_a_disaster_that_has_not_shown_is_not_ruled_out(make, twin, problems, runs):
+    values = {"risky": 420, "steady": 427} | ({"twin": 420} if twin else {})
+    cells = {name: make.values([it] * runs) for name, it in values.items()}
+    text = verdict(make.findings([cells] * problems))
+    assert "as far as its 30 runs show: a far worse outcome in up to 9.5%" in text
+
+
+@pytest.mark.parametrize(
+    ("successes", "lead"), [(30, "significantly better"), (3, "ahead, if not")]
+)
+def test_a_lead_by_F_that_failures_pay_for_is_not_called_a_lead_at_large(make, successes, lead):
+    cells = {"gambler": make.hits([10] * successes, successes * 7 // 3, cap=1500)}
+    text = verdict(make.findings(cells | {"steady": make.hits([1000] * 100)}))
+    assert "The best configuration is gambler" in text
+    assert "By F, though not by ERT, it is significantly better" in text
+    assert f"steady is {lead}" in text
+
+
+def test_bog_and_accuracy_may_name_different_winners_and_the_verdict_says_why(make):
+    def cells(**levels):
+        return {name: [make.dynamic([it] * 4, 2)] * 5 for name, it in levels.items()}
+
+    changes = Xor(period=2, periods=2, severity=0.5)
+    problems = [
+        ProblemInfo("wide", "maximize", optimum=100, worst=0, changes=changes),
+        ProblemInfo("narrow", "maximize", optimum=100, worst=90, changes=changes),
+    ]
+    findings = make.findings([cells(a=80, b=60), cells(a=91, b=99)], problems, rank_by="bog")
+    assert order(findings) == ["a", "b"]
+    assert re.search(r"b is significantly better by [\w, ]*accuracy\.", verdict(findings))
+    assert "On each problem accuracy is just bog rescaled" in verdict(findings)
 
 
 def test_dropped_by_a_race_is_not_told_apart(make):

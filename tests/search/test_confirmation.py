@@ -102,3 +102,21 @@ def test_one_huge_defeat_does_not_hide_many_small_ones():
     assert 0 < comparison.low < comparison.gain <= comparison.high
     assert comparison.percent_high <= 100
     assert (confirmation.interval()[0] >= 0).all()
+
+
+def test_a_lead_in_the_mean_that_most_problems_deny_is_told_though_it_is_not_significant():
+    values = np.array([[[10.0], [9.0]]] * 4 + [[[10.0], [64.0]]])  # means of 10 and 20
+    assert held_out(values, "seconds", "mean").verdict(1) == ("unclear", "ranks")
+
+
+def test_a_lead_in_ranks_that_magnitudes_deny_is_not_significant():
+    values = np.array([[[0.99], [1.0]]] * 40 + [[[1000.0], [1.0]]] * 15)
+    assert held_out(values, average="rank").verdict(1) == ("unclear", "ranks")
+    assert held_out(np.minimum(values, 1.01), average="rank").verdict(1) == ("better", None)
+
+
+def test_a_lead_with_more_failures_is_not_significant():
+    values = np.tile([[1.0], [2.0]], (30, 1, 1))
+    assert held_out(values).verdict(1) == ("better", None)
+    values[:2, 0] = np.inf
+    assert held_out(values).verdict(1) == ("unclear", "failures")

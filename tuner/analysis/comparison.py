@@ -1,7 +1,9 @@
 """The classical rank tests that suit a study's numbers of problems and configurations."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -36,8 +38,13 @@ class RankTests:
     tests: dict[str, Statistic]  # that all are alike, by name; the last one decides
     critical_difference: float | None  # Nemenyi's
     pair_test: str
-    pairs: list[PairTest]
+    test_pairs: Callable[[], list[PairTest]]
     ranking: Ranking
+
+    @cached_property
+    def pairs(self) -> list[PairTest]:
+        """They take longer than all the rest, so they are tested only when asked for."""
+        return self.test_pairs()
 
     def groups(self, first: int) -> list[tuple[int, int]]:
         """Among the first so many, the stretches that the verdict's own test cannot tell apart."""
@@ -67,21 +74,25 @@ def compare_configurations(ranking: Ranking) -> RankTests | None:
 
 
 def _over_problems(ranking: Ranking, cells: Ints, incomplete: Ints) -> RankTests:
-    losses = _cell_losses(ranking)
     ranks = cell_ranks(ranking.sample, ranking.measure)[cells]
     order = np.argsort(ranks.mean(axis=0), kind="stable")
     cells, ranks, (problems, k) = cells[:, order], ranks[:, order], cells.shape
-    tests, difference, pairs = {}, None, []
+    tests, difference = {}, None
     if k > 2:
         tests["Friedman"] = many_problems.friedman(ranks, correct_ties=False)
         tests["Friedman, corrected for ties"] = many_problems.friedman(ranks, correct_ties=True)
         tests["Iman-Davenport"] = many_problems.iman_davenport(ranks)
         level = ranking.sample.settings.significance
         difference = many_problems.critical_difference(problems, k, level)
-    if k <= MOST_PAIRED_OVER_PROBLEMS:
-        columns = combinations(losses[cells].T, 2)
-        p_values = [many_problems.wilcoxon(*pair).p_value for pair in columns]
-        pairs = _pairs(ranking, cells, ranks, p_values)
+
+    def pairs() -> list[PairTest]:
+        if k > MOST_PAIRED_OVER_PROBLEMS:
+            return []
+        columns = combinations(_cell_losses(ranking)[cells].T, 2)
+        return _pairs(
+            ranking, cells, ranks, [many_problems.wilcoxon(*it).p_value for it in columns]
+        )
+
     members, name = ranking.sample.cell_configuration[cells[0]], "Wilcoxon's signed-rank test"
     return RankTests(
         members, problems, incomplete, ranks.mean(axis=0), tests, difference, name, pairs, ranking
@@ -100,7 +111,7 @@ def _on_one_problem(ranking: Ranking, row: Ints, incomplete: Ints) -> RankTests:
     tests = {overall: Statistic(np.nan, of_all(groups))} if len(groups) > 2 else {}
     p_values = [of_two(*pair)[1] for pair in combinations(groups, 2)]
     ranks = many_problems.rank_rows(_cell_losses(ranking)[row[None]])
-    pairs = _pairs(ranking, row[None], ranks, p_values)
+    pairs = partial(_pairs, ranking, row[None], ranks, p_values)
     members = ranking.sample.cell_configuration[row]
     return RankTests(members, 1, incomplete, ranks[0], tests, None, name, pairs, ranking)
 

@@ -67,6 +67,8 @@ def against_control(
         p_values[row, columns] = holm(np.append(p_values[row, columns], unseen))[: len(columns)]
     # A rank test may favour the one with the worse mean, and a mark must not contradict its number.
     clear = (p_values <= sample.settings.significance) & (leads == np.sign(ranks[:, :1] - ranks))
+    failed = (sample.total(np.isinf(losses)) / sample.runs)[cells]
+    clear &= leads * (failed - failed[:, :1]) <= 0  # nor may it favour the one that fails more
     signs = np.where(np.isnan(p_values), np.nan, leads * clear)
     return Standings(measure, configurations, cells, ranks, p_values, signs, paired)
 

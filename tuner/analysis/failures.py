@@ -1,9 +1,11 @@
-"""Who fails clearly more often than a rival."""
+"""Rules that keep failing from paying, in a measure that has no price for it."""
+
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tuner.analysis.arrays import Bools, Floats
+from tuner.analysis.arrays import Bools, Floats, Ints
 from tuner.analysis.selection import pareto_front
 
 
@@ -23,6 +25,21 @@ def fails_more_often(failures: ArrayLike, runs: ArrayLike, significance: float) 
     level = significance / 2  # either could have been the one to fail more
     clearly: Bools = (p_value <= significance / len(tried)) | (np.maximum(p_value, pooled) <= level)
     return clearly
+
+
+def unbeaten_at_any_price(
+    rivals: Ints, failures: Floats, unbeaten: Callable[[Ints, float], Bools], significance: float
+) -> Ints:
+    """Of `rivals`, best first, those that would be unbeaten if a failure cost enough.
+
+    A higher price would undo any lead over one with a lower share of `failures`. So those that are
+    steadier than the best are tested again without it, each comparison at the same level.
+    """
+    kept, left = [rivals[:0]], rivals
+    while len(left):
+        kept.append(left[unbeaten(left, significance * len(left) / len(rivals))])
+        left = left[failures[left] < failures[left[0]]]
+    return np.unique(np.concatenate(kept))
 
 
 def _fisher(failures: Floats, runs: Floats, other_failures: Floats, other_runs: Floats) -> Floats:

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations
 
 import numpy as np
 from scipy.special import stdtrit
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from tuner.analysis.arrays import Estimate
 from tuner.analysis.factors import Factor, factors_of
@@ -43,7 +43,7 @@ class Interactions:
 
     @cached_property
     def decomposition(self) -> Decomposition | None:
-        with threadpool_limits(1):  # BLAS threads gain little here, and crawl beside a study
+        with _thread_pools().limit(limits=1):
             return decompose(self.factors, self.losses)
 
     @property
@@ -56,7 +56,7 @@ class Interactions:
         """The mean loss at each level of a factor, or at each combination of two."""
         names = {factor.name for factor in chosen}
         others = [factor for factor in self.factors if factor.name not in names]
-        with threadpool_limits(1):
+        with _thread_pools().limit(limits=1):
             return level_means(chosen, others, self.losses)
 
     def crossover(self, first: Factor, second: Factor) -> Crossover | None:
@@ -101,3 +101,9 @@ def _lead(losses: Estimate, ahead: tuple[int, int], behind: tuple[int, int], lev
     margin = quantile * math.hypot(losses.se[ahead], losses.se[behind])
     rounding = NEGLIGIBLE * np.nanmax(np.abs(losses.value))
     return float(losses.value[behind] - losses.value[ahead] - margin - rounding)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """BLAS threads gain little here, and crawl beside a study. Finding them takes 3 ms."""
+    return ThreadpoolController()

@@ -6,6 +6,7 @@ They are written out for the reason that `significance` gives, and tested agains
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -50,6 +51,7 @@ def iman_davenport(ranks: Floats) -> Statistic:
     return Statistic(value, max(unanimous, float(fdtrc(k - 1, (k - 1) * (problems - 1), value))))
 
 
+@cache
 def critical_difference(problems: int, k: int, significance: float) -> float:
     """Nemenyi's least significant difference of mean ranks, with infinite degrees of freedom."""
     z = np.linspace(-9, 9, 1801)

@@ -32,6 +32,11 @@ class Measure:
     failure_cost: Callable[[Sample], Floats] | None = None
     prices_failures: bool = False
 
+    @property
+    def failing_could_pay(self) -> bool:
+        """A failure has no value, and the worst one seen may be a mild charge."""
+        return not (self.per_cell or self.prices_failures)
+
     def signs(self, sample: Sample) -> Floats:
         """For each problem, the factor that makes lower better."""
         if self.better == "goal":

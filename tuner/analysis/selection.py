@@ -15,6 +15,7 @@ _PAIRED_CAP = 0.75  # a quantile of the gaps
 _ENOUGH_TO_CAP = 20  # problems; with fewer, a cap takes away too much of the scatter
 _FEW_DF = 9  # from ten runs on, a cell's own scatter costs little power
 _ENOUGH_POOLED_DF = 30  # with fewer, Bartlett's test overlooks unequal variances
+_FEWEST_RUNS = 6  # in all; two coins tossed twice each are constant and opposite one time in eight
 _ALIKE = 0.1  # the p-value of that test above which variances are pooled
 
 
@@ -30,9 +31,10 @@ def contenders(
     """
     configurations = len(loss.value)
     kept = np.ones(configurations, bool)
-    if configurations < 2:
+    runs = np.nan_to_num(loss.df) + 1
+    if configurations < 2 or runs.sum() < _FEWEST_RUNS:
         return kept
-    runs, loss = np.nan_to_num(loss.df) + 1, _pooled_if_alike(loss)
+    loss = _pooled_if_alike(loss)
     t, level = critical_t(loss.df, significance, configurations), significance / configurations
     few = _may_agree_by_luck(runs, level) | relative
     # A floor may show no scatter, so there must be too many runs for all to lose by chance:

@@ -80,7 +80,7 @@ class Findings:
             return self.ranked
         if name not in self._rankings:
             measure = with_default_average(self.sample, measures_of(self.sample)[name])
-            self._rankings[name] = Ranking(self.sample, measure)
+            self._rankings[name] = Ranking(self.sample, measure, self.ranked.dropped)
         return self._rankings[name]
 
     @cached_property

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tuner.analysis.by_problem import problem_winners
 from tuner.analysis.dynamic import CURVE_MEANS
 from tuner.analysis.measure import Measure
 from tuner.analysis.measures import measures_of
@@ -94,7 +95,7 @@ def _ranking(findings: Findings) -> list[Json]:
 
 def _winners(findings: Findings) -> list[Json]:
     sample, winners = findings.sample, []
-    for problem, cell, contenders in findings.ranked.problem_winners():
+    for problem, cell, contenders in problem_winners(findings.ranked):
         winner: Json = {"heuristic": None, "params": None, "score": None}
         if cell is not None:
             winner = identity(findings, int(sample.cell_configuration[cell]))

@@ -13,6 +13,7 @@ from tuner.report.document import Label, Number
 
 UNDEFINED = Number("-", None)
 _MOST_DECIMALS = 6
+_DAMPED = ("F", "MLN", "SLN", "REL", "LNR")  # logarithms and shares, which a rare run hardly moves
 
 
 def number(value: float, digits: int = 4) -> Number:
@@ -77,6 +78,17 @@ def p_value(p: float) -> Number:
 
 def percent(share: float) -> str:
     return f"{100 * share:.3g}%"
+
+
+def unseen(measure: str, average: str | None, runs: int, significance: float) -> str:
+    """The limit of a claim about means: no test rules out a disaster too rare to have shown."""
+    if average == "rank" or measure in _DAMPED:
+        return ""
+    share = 1 - significance ** (1 / runs)  # that so many runs may well miss
+    return (
+        f", as far as its {runs:,} runs show: a far worse outcome in up to "
+        f"{100 * share:.2g}% of runs could have gone unseen"
+    )
 
 
 def listing(items: Sequence[str], most: int = 5, last: str = "and") -> str:

@@ -178,8 +178,7 @@ class Confirmation:
         ranking, pair = self._ranking, [0, rival]
         more = fails_more_often(ranking.failures[pair], ranking.runs[pair], significance)
         # Where the measure has a price for failing, that decides as long as there is a score.
-        is_priced = self.measure.per_cell or self.measure.prices_failures
-        first, second = more & ~(ranking.eligible[pair] & bool(is_priced))
+        first, second = more & (self.measure.failing_could_pay | ~ranking.eligible[pair])
         return bool(first), bool(second)
 
     def is_displaced_by(self, rival: int) -> bool:
@@ -194,20 +193,23 @@ class Confirmation:
         """Whether the first setting is better, and what overrode the scores, if anything did."""
         level = self.sample.settings.significance / max(self.sample.configurations - 1, 1)
         fails, rival_fails = self._fails_more(rival, level)
-        _, low, high = self.lead(0, rival, level)
+        lead, low, high = self.lead(0, rival, level)
         if fails or rival_fails:
             is_as_scored = high < 0 if fails else low > 0
             return "worse" if fails else "better", None if is_as_scored else "failures"
-        if not (low > 0 or high < 0):
+        if not abs(lead) > 0:
             return "unclear", None
-        ahead, behind = (0, rival) if low > 0 else (rival, 0)
-        if not self._samples_problems:
-            rivals = self.sample.configurations - 1
-            if not self._ranking.beats(ahead, behind, rivals):
-                return "unclear", "ranks" if self._wins_less(ahead, behind, 1) else None
-        elif self._wins_less(ahead, behind, level):
+        ranking, is_clear = self._ranking, low > 0 or high < 0
+        ahead, behind = (0, rival) if lead > 0 else (rival, 0)
+        if is_clear and ranking.unpriced_failures[ahead] > ranking.unpriced_failures[behind]:
+            return "unclear", "failures"
+        by_rank = self._scores.kind == "rank"
+        if ranking.is_disputed(ahead, behind) if by_rank else self._wins_less(ahead, behind, level):
             return "unclear", "ranks"
-        return "better" if low > 0 else "worse", None
+        rivals = self.sample.configurations - 1
+        if is_clear and (self._samples_problems or ranking.beats(ahead, behind, rivals)):
+            return "better" if low > 0 else "worse", None
+        return "unclear", "ranks" if self._wins_less(ahead, behind, 1) else None
 
     def _wins_less(self, first: int, second: int, significance: float) -> bool:
         """By the sign test over the problems."""

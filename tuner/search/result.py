@@ -88,8 +88,8 @@ class Comparison(ResultModel):
     low: float | None
     high: float | None
     verdict: Verdict
-    # Why the verdict is not what the interval says: one of the two fails clearly more often, or
-    # the one that is ahead in the score loses on most problems.
+    # What speaks against the scores: one of the two fails more often, or ranks and magnitudes
+    # favour different ones.
     despite: Literal["failures", "ranks"] | None = None
     # The same three as percentages of the rival's score, where that has a meaning.
     percent: float | None = None

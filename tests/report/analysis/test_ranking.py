@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from tuner.analysis.by_problem import problem_winners
 from tuner.analysis.measures import MEASURES, ranking_measure
 from tuner.analysis.ranking import Ranking
 from tuner.core.outcome import Outcome
@@ -56,7 +57,7 @@ def test_no_problems_scale_dominates(make):
     findings = make.findings([small, huge, small], overall="rank")
     assert order(findings) == "ab"
     assert frames.ranking(findings)["score"].tolist() == pytest.approx([4 / 3, 5 / 3])
-    winners = [cell for _, cell, _ in findings.ranked.problem_winners()]
+    winners = [cell for _, cell, _ in problem_winners(findings.ranked)]
     assert findings.sample.cell_configuration[winners].tolist() == [1, 0, 1]
 
 

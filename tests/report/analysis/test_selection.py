@@ -6,6 +6,7 @@ from scipy import stats
 
 from tuner.analysis import selection
 from tuner.analysis.arrays import Estimate
+from tuner.analysis.by_problem import problem_winners
 from tuner.analysis.measures import MEASURES
 from tuner.analysis.ranking import Ranking
 from tuner.core.results import ProblemInfo
@@ -118,7 +119,7 @@ def test_orders_of_magnitude_are_told_apart_despite_heavy_tails(make, rng, goal,
     findings = make.findings(cells, [ProblemInfo("p", goal)])
     assert selection.contenders(findings.ranked.scores.loss, 0.05).all()
     assert findings.ranked.contender.tolist() == [True, False, False, False]
-    assert findings.ranked.problem_winners() == [(0, 0, 1)]
+    assert problem_winners(findings.ranked) == [(0, 0, 1)]
     assert "significantly better than all 3 others" in make.report(findings)
 
 

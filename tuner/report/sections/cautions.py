@@ -3,6 +3,7 @@
 import numpy as np
 
 from tuner.analysis.arrays import divide, max_by
+from tuner.analysis.by_problem import problems_without_lead
 from tuner.analysis.measures import DYNAMIC_MEASURES
 from tuner.core.words import counted
 from tuner.report.findings import Findings
@@ -11,6 +12,7 @@ from tuner.report.sections.rivals import leaders, problem_names
 from tuner.report.wording import listing, number, percent
 
 _UNEQUAL = 1.5  # the ratio of evaluations beyond which a comparison is not fair
+_FAR_DEARER = 2  # a ratio of ERT that is told even if few successes leave it untested
 _LONG_LABEL = 30  # characters
 
 
@@ -21,7 +23,6 @@ def cautions(findings: Findings) -> list[str]:
             _unsolved(findings),
             _failures(findings, winner),
             _failing_more(findings, winner),
-            _lost_problems(findings, winner),
             _costly_failures(findings, winner),
             _disagreement(findings, winner),
             _random_search(findings),
@@ -124,27 +125,23 @@ def _failing_more(findings: Findings, winner: int) -> str:
     )
 
 
-def _lost_problems(findings: Findings, winner: int) -> str:
-    lost = findings.ranked.lost_problems
-    if lost[winner] == lost[findings.ranked.in_the_running].min():
-        return ""
-    return (
-        f"On {counted(lost[winner], 'problem')} the winner has no result at all, and its score "
-        "rests on that charge. So it is not called better than a rival with fewer such gaps."
-    )
+def cheaper_by_ERT(findings: Findings, winner: int) -> int | None:
+    """F ignores what a failed run costs. This is ERT's winner, if that leaves F's well behind."""
+    if findings.rank_by != "F" or (rival := (by_ert := findings.ranked_by("ERT")).winner) is None:
+        return None
+    ours, theirs = by_ert.scores.score[[winner, rival]]
+    return rival if not by_ert.contender[winner] or ours >= _FAR_DEARER * theirs else None
 
 
 def _costly_failures(findings: Findings, winner: int) -> str:
-    """F ignores what a failed run costs, and ERT does not."""
-    if findings.rank_by != "F":
+    if (rival := cheaper_by_ERT(findings, winner)) is None:
         return ""
     by_ert = findings.ranked_by("ERT")
-    if by_ert.winner is None or by_ert.contender[winner]:
-        return ""
-    ours, theirs = (number(by_ert.scores.score[it], 3).text for it in (winner, by_ert.winner))
+    ours, theirs = (number(by_ert.scores.score[it], 3).text for it in (winner, rival))
+    lead = "ahead, if not significantly" if by_ert.contender[winner] else "significantly better"
     return (
         "By ERT, the expected running time, which also counts what failed runs cost, "
-        f"{findings.labels.in_prose(by_ert.winner)} is significantly better: "
+        f"{findings.labels.in_prose(rival)} is {lead}: "
         f"{theirs} {findings.cost} a success against {ours}. "
         "Choose it if you restart until the target is reached and pay for every run. Choose F's "
         "winner if a quick success is what counts and a slow or failed run can be abandoned early."
@@ -203,7 +200,7 @@ def _random_search(findings: Findings) -> str:
         tests = len(others) * len(findings.heuristics[name])
         if not ranked.beats(best[name], random, tests):
             failing.append(name)
-        elif where := ranked.problems_without_lead(best[name], random, tests):
+        elif where := problems_without_lead(ranked, best[name], random, tests):
             names = problem_names(findings)
             partly.append(f"{name} does not on {listing([names[it] for it in where], 4)}")
     exceptions = "; ".join(partly[:4])

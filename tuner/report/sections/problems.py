@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tuner.analysis.by_problem import problem_winners
 from tuner.report.document import Entry, Section, Table
 from tuner.report.findings import Findings
 from tuner.report.wording import UNDEFINED, column, number, whole
@@ -18,7 +19,7 @@ def section(findings: Findings) -> Section | None:
     titles = [findings.measure_name, *["s.e.", "As good"] * repeated]
     titles += ["Gap %"] * findings.shows_gap
     rows: list[list[Entry]] = []
-    for problem, cell, contenders in findings.ranked.problem_winners():
+    for problem, cell, contenders in problem_winners(findings.ranked):
         label = sample.problems[problem].label
         if cell is None:
             rows.append([label, "none is reliable", *[UNDEFINED] * len(titles)])

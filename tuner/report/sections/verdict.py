@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tuner.analysis.arrays import differs, places
+from tuner.analysis.by_problem import record
 from tuner.analysis.overall import cell_losses
 from tuner.analysis.time_to_target import successes
 from tuner.core.words import counted
@@ -13,8 +14,8 @@ from tuner.report.abbreviations import MEANINGS
 from tuner.report.document import Paragraph, Section
 from tuner.report.findings import Findings
 from tuner.report.sections import interactions
-from tuner.report.sections.cautions import cautions
-from tuner.report.wording import column, listing, percent, with_error
+from tuner.report.sections.cautions import cautions, cheaper_by_ERT
+from tuner.report.wording import column, listing, percent, unseen, with_error
 
 _HOPELESS = 1000  # times as many runs
 
@@ -135,17 +136,12 @@ def _others(findings: Findings, winner: int) -> str:
         return _out_of_the_running(findings, rest)
     if ranked.dissenter is not None:
         return _more_often_or_by_more(findings, winner, ranked.dissenter)
+    if ranked.steadier_rival is not None:
+        return _at_what_price(findings, winner, ranked.steadier_rival)
+    runs, level = int(ranked.runs[winner]), findings.settings.significance
+    limit = unseen(findings.rank_by, ranked.scores.kind, runs, level)
     if not close:
-        others = {1: "the other", 2: "both others"}.get(rest, f"all {rest:,} others")
-        if (ranked.eligible & ~ranked.in_the_running).any():
-            others = "every other that stayed in the race"
-        elif rivals < rest:
-            others = "every other reliable one" + " that does not fail more often" * bool(
-                ranked.fails_more.any()
-            )
-        fixed_problems = ranked.scores.kind != "value" and not ranked.scores.paired
-        opening = "Over these problems it" if fixed_problems else "It"
-        return f"{opening} is significantly better than {others}{_unseen(findings, winner)}."
+        return f"{_better_than_all(findings, winner)}{limit}."
     if np.isnan(ranked.scores.loss.se[winner]):
         remedy = f"raise {_more_runs(findings, ' to 10 or more')}"
         remedy = "that takes independent runs" if findings.results.from_elsewhere else remedy
@@ -158,7 +154,23 @@ def _others(findings: Findings, winner: int) -> str:
     if close == 1:
         runner_up = next(it for it in ranked.order[1:] if ranked.contender[it])
         who = f"One other, {findings.labels.in_prose(runner_up)}, cannot"
-    return f"{who} be told from it; {_way_to_thin(findings, close)}."
+    text = f"{who} be told from it; {_way_to_thin(findings, close)}."
+    return text + f" The rest are behind{limit}." * bool(limit and close < rivals)
+
+
+def _better_than_all(findings: Findings, winner: int) -> str:
+    ranked, rest = findings.ranked, len(findings.ranked.tried) - 1
+    others = {1: "the other", 2: "both others"}.get(rest, f"all {rest:,} others")
+    if (ranked.eligible & ~ranked.in_the_running).any():
+        others = "every other that stayed in the race"
+    elif ranked.in_the_running.sum() <= rest:
+        others = "every other reliable one"
+        others += " that does not fail more often" * bool(ranked.fails_more.any())
+    fixed_problems = ranked.scores.kind != "value" and not ranked.scores.paired
+    opening = "Over these problems it" if fixed_problems else "It"
+    if cheaper_by_ERT(findings, winner) is not None:
+        opening = f"By F, though not by ERT, {opening.lower()}"
+    return f"{opening} is significantly better than {others}"
 
 
 def _more_runs(findings: Findings, how_far: str = "") -> str:
@@ -185,7 +197,7 @@ def _more_often_or_by_more(findings: Findings, winner: int, rival: int) -> str:
     assert ranked.other_view
     by_rank = ranked.scores.kind == "rank"
     often, much = (winner, rival) if by_rank else (rival, winner)
-    sized, (wins, defeats) = ranked.other_view if by_rank else ranked, ranked.record(often, much)
+    sized, (wins, defeats) = ranked.other_view if by_rank else ranked, record(ranked, often, much)
     how = f"on {wins:,} problems against {defeats:,}"
     if wins <= defeats:
         how = "against the whole field"
@@ -197,16 +209,17 @@ def _more_often_or_by_more(findings: Findings, winner: int, rival: int) -> str:
     return f"Ranks and magnitudes disagree, so neither leader is shown to be better: {text}."
 
 
-def _unseen(findings: Findings, winner: int) -> str:
-    """No test of means can rule out a disaster that is too rare to have shown."""
-    ranked = findings.ranked
-    if findings.measure.per_cell or ranked.scores.kind == "rank" or ranked.scores.paired:
-        return ""
-    runs = int(ranked.runs[winner])
-    share = 1 - findings.settings.significance ** (1 / runs)  # that so many runs may well miss
+def _at_what_price(findings: Findings, winner: int, rival: int) -> str:
+    """Where the better score comes with more failures."""
+    ranked, close = findings.ranked, int(findings.ranked.contender.sum()) - 1
+    ours, theirs = (
+        f"{ranked.failures[it]:,.0f} of {ranked.runs[it]:,.0f}" for it in (winner, rival)
+    )
     return (
-        f", as far as its {runs:,} runs show: a far worse outcome in up to "
-        f"{100 * share:.2g}% of runs could have gone unseen"
+        f"It is not shown to be better than {findings.labels.in_prose(rival)}"
+        + f" or {counted(close - 1, 'other')}" * (close > 1)
+        + f": it failed in {ours} runs, against {theirs}, so which is better depends on what a "
+        "failure costs you."
     )
 
 

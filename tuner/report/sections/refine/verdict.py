@@ -7,14 +7,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from tuner.core.words import counted
+from tuner.report.abbreviations import MEANINGS
 from tuner.report.sections.refine import naming
 from tuner.report.sections.refine.naming import error_of, floats, in_prose, role_name, score_name
-from tuner.report.wording import column, listing, number, percent
+from tuner.report.wording import column, listing, number, percent, unseen
 
 if TYPE_CHECKING:
     from tuner.search.result import Comparison, ConfirmedSetting, On, Refinement, Spent
 
 _NOTABLE_RATIO = 1.25  # of two run times; a busy machine accounts for less
+_RISK = 0.05  # as of the intervals
 _SETBACK = 0.1  # of the gain: a step that loses more shows the steps' scores to be mostly noise
 
 
@@ -26,7 +28,7 @@ def paragraphs(result: Refinement) -> list[str]:
         _joined([_recommendation(result), *_identities(result)]),
         _joined(_against_rivals(result, "training")),
         _joined(_held_out(result)),
-        _joined([_time(result), _failures(result)]),
+        _joined([_time(result), _failures(result), _limit(result)]),
         _joined([_largest_change(result), _mattering(result), _edges(result)]),
         _joined([_spending(result), _lacking_defaults(result)]),
     ]
@@ -64,7 +66,9 @@ def _recommendation(result: Refinement) -> str:
     where = f" on {best.problems:,} problems" * (best.problems > 1)
     runs = counted(best.runs, "fresh run") + where
     outcome = _gave(result, best, "training")
-    return f"The recommendation is {in_prose(result, best)}: {runs} {outcome}{gap}."
+    text = f"The recommendation is {in_prose(result, best)}: {runs} {outcome}{gap}."
+    measure = naming.measure_of(result, best)
+    return f"{text} {measure} is the {MEANINGS[measure]}." if measure in MEANINGS else text
 
 
 def _gave(result: Refinement, entry: ConfirmedSetting, on: On) -> str:
@@ -116,7 +120,7 @@ def _against_rivals(result: Refinement, on: On) -> Iterator[str]:
         name = f"the {role_name(result, rival.role)}"
         yield _standing(result, rival, on, compared.get(rival.role))
         if comparison := compared.get(rival.role):
-            yield _despite(comparison, name)
+            yield _despite(comparison, name, rival.score_is == "rank")
         if not rival.in_space and rival.standing != "worse" and on == "training":
             yield f"The spec's ranges leave out {name}, and may be too narrow."
 
@@ -173,17 +177,28 @@ def _record(comparison: Comparison) -> str:
     return f"it wins on {counted(tally['win'], 'problem')} and loses on {tally['loss']:,}"
 
 
-def _despite(comparison: Comparison, name: str) -> str:
+def _despite(comparison: Comparison, name: str, by_rank: bool) -> str:
+    ahead = "it" if (comparison.gain or 0) > 0 else name
     if comparison.despite == "ranks":
-        ahead = "it" if (comparison.gain or 0) > 0 else name
+        other = "the sizes of the differences" if by_rank else "the problems taken one by one"
+        return f"Ranks and magnitudes disagree: the score favours {ahead}, but {other} do not."
+    if comparison.despite != "failures":
+        return ""
+    if comparison.verdict == "unclear":
         return (
-            f"Ranks and magnitudes disagree: the score favours {ahead}, but the problems taken "
-            "one by one do not."
+            f"The score favours {ahead}, but that one failed more often, so which is better "
+            "depends on what a failure costs you."
         )
-    if comparison.despite == "failures":
-        how = "less" if comparison.verdict == "better" else "more"
-        return f"That is because it fails clearly {how} often; the scores alone do not show it."
-    return ""
+    how = "less" if comparison.verdict == "better" else "more"
+    return f"That is because it fails clearly {how} often; the scores alone do not show it."
+
+
+def _limit(result: Refinement) -> str:
+    best, entries = result.confirmed[0], [*result.confirmed, *result.held_out]
+    runs = sum(it.runs for it in entries if it.role == best.role)
+    limit = unseen(naming.measure_of(result, best), best.score_is, runs, _RISK)
+    leads = best.reliable and any(it.standing == "worse" for it in entries)
+    return f"It leads{limit}." if leads and limit else ""
 
 
 def _held_out(result: Refinement) -> Iterator[str]:
