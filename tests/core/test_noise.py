@@ -7,6 +7,7 @@ from tuner.core.engine import Engine
 from tuner.core.problem import NOISE, OUTSIDE, Changes, Domain, Problem, Stop, threshold
 from tuner_heuristics.random_search import random_search
 
+SUMS = ("best_sum", "evaluations"), ("bog_sum", "generations")
 BOX = Domain("real", 2, -5, 5)
 
 
@@ -33,7 +34,9 @@ def test_the_best_value_is_that_of_the_best_point_and_not_its_luck(noise, goal):
     outcomes, sign = runs(noisy(noise, goal), Stop(300)), 1 if goal == "minimize" else -1
     errors = [sign * it.best - true_value(it.details.solution) for it in outcomes]
     assert abs(np.mean(errors)) < 0.1  # luck would be worth about 1
-    assert np.median([it.extras[NOISE] for it in outcomes]) == pytest.approx(1, abs=0.1)
+    deviations = [it.extras[NOISE] for it in outcomes if it.extras]
+    assert len(deviations) >= 38  # a coin gives its value eight more times in one run of 256
+    assert np.median(deviations) == pytest.approx(1, abs=0.1)
     for it in outcomes:
         assert it.evaluations == 300
         assert (sign * it.details.trace["value"]).min() == sign * it.best
@@ -71,8 +74,33 @@ def test_each_period_of_a_changing_problem_is_judged_afresh():
     periods = outcome.details.periods
     assert periods["best"].mean() > 0
     assert not periods["hit"].any()
-    assert (periods["best_sum"] >= periods["best"] * 300).all()
-    assert (outcome.details.curve.reshape(10, -1).min(axis=1) >= periods["best"]).all()
+
+
+def stay(run, *, level, each=30):
+    """Evaluates one point, whose true value is `level`, so often in every generation."""
+    while not run.done:
+        run.next_generation(min(run.evaluate([level**0.5, 0.0]) for _ in range(each)))
+
+
+@pytest.mark.parametrize("changes", [Changes(300, 40), Changes(10, 40, "generations")])
+def test_luck_enters_neither_offline_error_nor_bog(changes):
+    problem = noisy(lambda rng: rng.normal(), changes=changes, environments=lambda rng: [{}] * 40)
+    details = Engine(problem, Stop()).run(stay, {"level": 4}, 1).details
+    periods = details.periods
+    means = [periods[total].sum() / periods[count].sum() for total, count in SUMS]
+    assert [*means, details.curve.mean()] == pytest.approx([4] * 3, abs=0.3)  # luck is worth 2
+
+
+def test_luck_does_not_enter_the_trace():
+    def late(run):
+        while not run.done:
+            run.evaluate([3.0 * (run.evaluations < 290), 0.0])
+
+    engine = Engine(noisy(lambda rng: rng.normal()), Stop(300))
+    traces = [engine.run(late, {}, seed).details.trace for seed in range(40)]
+    halfway = [it["value"][it["evaluation"] <= 150][-1] for it in traces]
+    assert np.mean(halfway) == pytest.approx(9, abs=0.6)  # the luckiest of 150 is about 6.4
+    assert all((np.diff(it["value"]) <= 0).all() for it in traces)
 
 
 @pytest.mark.parametrize(("last", "extras"), [([1, 1], {OUTSIDE: 2}), ([5, 5], None)])

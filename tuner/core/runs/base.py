@@ -13,13 +13,14 @@ from tuner.core.layout import as_genes, call_native
 from tuner.core.outcome import IMPROVEMENT, Details, Outcome
 from tuner.core.problem import NOISE, OUTSIDE, Point, Problem, Stop, sign_of, threshold
 from tuner.core.runs.draws import Draws
-from tuner.core.runs.noise import NO_VALUE, Noise
+from tuner.core.runs.noise import NO_VALUE, Noise, descent_to
 from tuner.core.struct import ArrayOf, Genes, Struct, Words
 
 UNLIMITED = 2**62
 GRACE = 10_000  # calls after the end, before a heuristic that ignores `done` is stopped by force
 WHOLE_TRACE = 256  # improvements that are all kept; later ones are thinned
 CHECKPOINTS = 100 + 90 * 17  # numbers of two significant digits, up to UNLIMITED
+TRACE_GENES = 2**21  # 16 MB: the points of a whole trace, up to a size of 1000
 CLIP, MIRROR, WRAP = range(3)
 
 
@@ -59,6 +60,7 @@ class Run(Struct):
     best_point: Genes
     trace: Annotated[NDArray[np.void], ArrayOf(IMPROVEMENT)]
     improvements: int
+    trace_points: Annotated[Point, ArrayOf(ndim=2)]  # kept if they may need fresh evaluations
     noise: Noise
     outside: int  # points beyond the domain that beat the best so far
     best_outside: float
@@ -71,6 +73,7 @@ class Run(Struct):
         rng = np.random.Generator(np.random.SFC64(0))
         # SFC64's state is four words and a cached half word. Seeding it in place saves 20 us a run.
         state = (ctypes.c_uint64 * 5).from_address(rng.bit_generator.ctypes.state_address)
+        points = min(WHOLE_TRACE + CHECKPOINTS, TRACE_GENES // domain.size) * problem.may_be_noisy
         super().__init__(
             max_evaluations=stop.evaluations or UNLIMITED,
             size=domain.size,
@@ -84,6 +87,7 @@ class Run(Struct):
             target=math.nan if target is None else threshold(target, problem.goal, problem.optimum),
             best_point=np.zeros(domain.size),
             trace=np.zeros(WHOLE_TRACE + CHECKPOINTS, IMPROVEMENT),
+            trace_points=np.zeros((points, domain.size), self.gene),
             candidate=np.zeros(domain.size),
             spare=np.zeros(domain.size),
             noise=Noise(possible=problem.may_be_noisy),
@@ -249,6 +253,8 @@ class Run(Struct):
         self.trace[entry]["evaluation"] = evaluation
         self.trace[entry]["value"] = self.sign * value
         self.improvements = entry + 1
+        if entry < len(self.trace_points):
+            copy(self.best_point, self.trace_points[entry])
         if value <= self.target:
             self.done = True
 
@@ -268,12 +274,16 @@ class Run(Struct):
     @kernel
     def finish(self) -> None:
         self.judge_best()
+        if self.noise.seen:
+            for entry in range(min(self.improvements - 1, len(self.trace_points))):
+                seen = self.sign * self.trace[entry]["value"]
+                fresh = self.noise.afresh(self, self.trace_points[entry], seen)
+                self.trace[entry]["value"] = self.sign * fresh
 
     def outcome(self, seconds: float) -> Outcome:
         best, target, trace = self.best, self.target, self.trace[: self.improvements].copy()
-        if self.noise.seen and len(trace):  # no value on the way may be luckier than the last
-            trace["value"] = self.sign * np.maximum(self.sign * trace["value"], best)
-            trace["value"][-1] = self.sign * best
+        if self.noise.seen and len(trace):
+            trace["value"] = self.sign * descent_to(best, self.sign * trace["value"])
         return Outcome(
             "ok",
             None if math.isnan(target) else best <= target,

@@ -93,7 +93,9 @@ class DynamicRun(Run):
     def record_generation(self, best: float) -> None:
         time = self.evaluations - 1 if self.by_evaluations else self.generations
         period = self.periods[time // self.length]
-        if self.by_evaluations:
+        if self.noise.seen:  # the heuristic's value is its luckiest, and its point is unknown
+            best = period["best"]
+        elif self.by_evaluations:
             best = max(best, period["best"])  # a value from before a change no longer holds
         period["generations"] += 1
         period["bog_sum"] += best
@@ -130,6 +132,10 @@ class DynamicRun(Run):
         self.sum_best()
         period = self.periods[self.period]
         period["best"] = value
+        if self.noise.possible:
+            if self.period == 0 and self.best == math.inf:  # noise must show before luck counts
+                self.noise.repeats(self, self.best_point, value)
+            period["best"] = self.noise.afresh(self, self.best_point, value)
         if value <= self.target and not period["hit"]:
             period["hit"] = self.evaluations + 1 - self.period_start
 
@@ -151,7 +157,7 @@ class DynamicRun(Run):
             return
         tick = self.tick_of(now - 1)
         if self.tick_of(now) > tick and math.isnan(self.curve[tick]):
-            self.curve[tick] = self.best  # no generation ended in this tick
+            self.curve[tick] = self.periods[self.period]["best"]  # no generation ended in it
         if now % self.length == 0:
             self.change()
         self.alarm = min(self.limit, -(-(self.tick_of(now) + 1) * self.length // self.ticks))
@@ -182,10 +188,10 @@ class DynamicRun(Run):
 
     @kernel
     def close_period(self) -> None:
-        self.sum_best()
         self.judge_best()
         period = self.periods[self.period]
         period["evaluations"], period["best"] = self.evaluations - self.period_start, self.best
+        self.sum_best()
         if not self.best <= self.target:
             period["hit"] = 0  # it was luck
         if self.best < self.record_value:
@@ -196,9 +202,8 @@ class DynamicRun(Run):
     @inlined
     def sum_best(self) -> None:
         if self.evaluations > self.best_since:
-            self.periods[self.period]["best_sum"] += self.best * (
-                self.evaluations - self.best_since
-            )
+            period = self.periods[self.period]
+            period["best_sum"] += period["best"] * (self.evaluations - self.best_since)
             self.best_since = self.evaluations
 
     @kernel
@@ -213,11 +218,6 @@ class DynamicRun(Run):
         periods["best"][periods["evaluations"] == 0] = math.nan
         curve = self.curve[: len(periods) * self.ticks]
         curve = np.where(np.isnan(curve), self.best, curve)  # if stopped in mid-period
-        if self.noise.seen:  # nothing in a period may be luckier than its best
-            best = np.where(np.isfinite(periods["best"]), periods["best"], math.nan)
-            for total, count in ("best_sum", "evaluations"), ("bog_sum", "generations"):
-                periods[total] = np.fmax(periods[total], best * periods[count])
-            curve = np.fmax(curve, best.repeat(self.ticks))
         for field in ("best", "best_sum", "bog_sum"):
             periods[field] *= self.sign
         return Outcome(

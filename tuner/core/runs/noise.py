@@ -8,6 +8,9 @@ count as its evaluations.
 import math
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tuner.core.compiled import inlined, kernel
 from tuner.core.errors import RunError
 from tuner.core.layout import call_native
@@ -36,6 +39,13 @@ class Noise(Struct):
     def score(self, run: Any, x: Point, value: float) -> float:
         """The value of `x` without the luck of the evaluation that gave `value`."""
         return value if self.repeats(run, x, value) else self.sample(run, x, math.inf)
+
+    @kernel
+    def afresh(self, run: Any, x: Point, value: float) -> float:
+        """A value without luck for a point that was the best for a while. One evaluation will do,
+        since measures average over many such points."""
+        again = fresh_value(run, x) if self.seen else value
+        return again if math.isfinite(again) else value
 
     @kernel
     def confirm(self, run: Any, x: Point, value: float) -> float:
@@ -69,6 +79,15 @@ class Noise(Struct):
             if mean > hopeless:
                 break
         return mean
+
+
+def descent_to(best: float, losses: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The falling trace that is nearest to noisy losses, with `best` in place of the last."""
+    from scipy.optimize import isotonic_regression  # slow to import, and few objectives are noisy
+
+    earlier = losses[:-1]
+    falling = isotonic_regression(earlier, increasing=False).x if len(earlier) else earlier
+    return np.append(np.maximum(falling, best), best)
 
 
 @inlined

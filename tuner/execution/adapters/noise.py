@@ -8,13 +8,12 @@ import statistics
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from tuner.core.errors import RunError
 from tuner.core.outcome import Outcome
 from tuner.core.problem import NOISE, sign_of
-from tuner.core.runs.noise import CHECKS, NO_VALUE, ROUNDING, SAMPLE
+from tuner.core.runs.noise import CHECKS, NO_VALUE, ROUNDING, SAMPLE, descent_to
 from tuner.execution.adapters.reported import meets_target
 from tuner.study.model import ProblemCase
 
@@ -43,8 +42,7 @@ class BestSeen:
         if math.isnan(mean := sum(values) / len(values)):
             raise RunError(NO_VALUE)
         if (trace := outcome.details.trace) is not None and len(trace):
-            trace["value"] = self._sign * np.maximum(self._sign * trace["value"], self._sign * mean)
-            trace["value"][-1] = mean
+            trace["value"] = self._sign * descent_to(self._sign * mean, self._sign * trace["value"])
         success = meets_target(mean, self._problem)
         deviation = statistics.stdev(values) if math.isfinite(mean) else 0.0
         return outcome._replace(
