@@ -270,6 +270,16 @@ def test_chance_is_not_taken_for_a_change(lab):
     assert "Nothing to run" in grid(lab)
 
 
+def test_another_environment_is_noticed_by_repeating_a_run(lab, monkeypatch):
+    script(lab, "solver", "echo $((LEVEL + 0))")
+    command(lab, ["./solver"], "", runs=2)
+    grid(lab)
+    monkeypatch.setenv("IDLE", "1")
+    assert "Nothing to run" in grid(lab)
+    monkeypatch.setenv("LEVEL", "64")
+    assert list(tuner.grid("study.toml").runs["best"]) == [64, 64]
+
+
 def test_check_compares_with_the_stored_run(lab, monkeypatch):
     script(lab, "solver", "echo $((LEVEL + 0))")
     command(lab, ["./solver"], "", runs=2)

@@ -12,11 +12,11 @@ from tuner.execution.repeating import SHORT_SECONDS, StoredRun, contradiction, i
 from tuner.execution.request import Request
 from tuner.execution.sameness import differences
 from tuner.execution.store import Store, lock
-from tuner.execution.store.inputs import remembered, shortest_runs
+from tuner.execution.store.inputs import if_any, remembered, shortest_runs
 from tuner.execution.workers import Workers
 from tuner.study.inputs.learning import Inputs
 from tuner.study.inputs.owners import fitting, origins, with_versions
-from tuner.study.inputs.surroundings import is_touched
+from tuner.study.inputs.surroundings import environment_digest, is_touched
 from tuner.study.inputs.versions import SETTLING_SECONDS, Version
 from tuner.study.model import Study
 
@@ -49,7 +49,8 @@ class Current:
     def verified(self, thoroughly: bool = False) -> Study:
         """The study, once some stored runs have been made again and compared.
 
-        Unless it is to be done `thoroughly`, only short ones are, and only if a file nearby is new.
+        Unless it is to be done `thoroughly`, only short ones are, and only if a file nearby is new
+        or the environment has changed.
         """
         if not self._origins or not self._path.is_file() or lock.is_being_written(self._path):
             return self.study
@@ -78,6 +79,9 @@ class Current:
         if not self._stored:  # format 1 has only the file's own time, which a copy blurs
             since = self._path.stat().st_mtime + SETTLING_SECONDS
             return is_touched(self.study, since, by_arrival=False)
+        with if_any(self._path) as opened:
+            if opened and Store(opened).note("environment") not in (None, environment_digest()):
+                return True
         times = [version.used for version in self._chosen.values() if version.used]
         return bool(times) and is_touched(self.study, min(times))
 

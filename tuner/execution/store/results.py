@@ -59,7 +59,9 @@ def read_results(
         with opened.snapshot():
             view, text = _choose_view(opened, view)
             shown = views.shown(opened, view)
-            notes = opened.query("SELECT name, value FROM notes WHERE name != 'cautions'")
+            notes = opened.query(
+                "SELECT name, value FROM notes WHERE name NOT IN ('cautions', 'environment')"
+            )
             cautions = [*views.notes(opened, view), *_note_other_views(opened, view)]
             edited = edited_inputs(opened, folder) if folder else []
         table = RunTable()

@@ -14,6 +14,7 @@ from tuner.execution.request import Request
 from tuner.execution.store import database, views
 from tuner.execution.store.guard import Guard
 from tuner.execution.store.inputs import save_versions
+from tuner.study.inputs.surroundings import environment_digest
 from tuner.study.model import Cell, Heuristic, ProblemCase, Study
 
 COMMIT_SECONDS = 0.5
@@ -71,6 +72,7 @@ class Store:
         if guard := self._guard:
             guard.look()
             save_versions(self.database, guard.inputs.versions)
+            self.set_note("environment", environment_digest())
             for table in ("details", "runs") if guard.changed else ():
                 self.database.write(f"DELETE FROM {table} WHERE {_PLACE}", guard.uncertain)
         self.database.commit(wait)

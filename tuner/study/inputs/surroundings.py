@@ -1,4 +1,5 @@
-"""A hint that something unwatched may have changed: a newer file near the study's own."""
+"""A hint that something unwatched may have changed: a newer file near the study's own, or another
+environment."""
 
 import os
 from collections.abc import Iterator
@@ -12,12 +13,19 @@ from tuner.study.folder import files_among
 from tuner.study.inputs.files import entries_below, is_users, path_of
 from tuner.study.inputs.named import is_program
 from tuner.study.inputs.owners import Owner, code_of
+from tuner.study.keys import digest
 from tuner.study.model import Study
 
 MAX_ENTRIES = 20_000  # the nearest ones, which take some hundredths of a second
 
 # What people and tuner write beside a study, and no solver reads.
 _DOCUMENTS = (".html", ".md", ".tex", ".pdf", ".png", ".svg", ".ipynb", ".log", ".db")
+_OF_THE_SHELL = ("_", "PWD", "OLDPWD", "SHLVL")  # these change without anyone's setting them
+
+
+def environment_digest() -> str:
+    """One digest of all variables, so that a store gives none of them away."""
+    return digest(repr(sorted(it for it in os.environ.items() if it[0] not in _OF_THE_SHELL)))
 
 
 def is_touched(study: Study, since: float, by_arrival: bool = True) -> bool:
