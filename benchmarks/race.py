@@ -67,6 +67,7 @@ GRIDS = {
     "F-5": on_instances(timed_solver, 5, stop={"evaluations": 100_000}),
     "value": on_instances(tour_solver, 1),
     "value-3": on_instances(tour_solver, 3),
+    "rank": on_instances(tour_solver, 1, report={"overall": "rank"}),
 }
 
 
@@ -97,6 +98,7 @@ def measure(spec, seed):
         saving,
         raced["effective"][full["effective"]].mean(),
         raced["rank"].idxmin() == full["rank"].idxmin(),
+        full["contender"][raced["rank"].idxmin()],
         spearmanr(raced["rank"], full["rank"]).statistic,
         min(full["score"][lost] / full["score"][full["rank"].idxmin()], default=np.inf),
     )
@@ -122,10 +124,11 @@ def main():
             raced, plain = np.median(times, axis=0)
             print(f"{name}: {raced:.1f} s raced, {plain:.1f} s plain", flush=True)
             continue
-        saving, kept, same, agreement, lost = np.array([measure(spec, it) for it in seeds]).T
+        saving, kept, same, close, agreement, lost = np.array([measure(spec, it) for it in seeds]).T
         print(
             f"{name}: {saving.mean():.2f}x cheaper, {kept.mean():.1%} of the effective set kept "
-            f"(least {kept.min():.1%}), the same winner in {same.mean():.0%}, "
+            f"(least {kept.min():.1%}), the same winner in {same.mean():.0%} "
+            f"and a contender of the full grid in {close.mean():.0%}, "
             f"rank correlation {agreement.mean():.3f}; "
             f"the best effective one that was lost scores {lost.min():.2f} times the winner",
             flush=True,

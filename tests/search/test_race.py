@@ -3,6 +3,7 @@ import random
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import tuner
@@ -243,6 +244,35 @@ def test_a_dropped_configuration_scores_as_if_it_had_every_instance(simulate, re
     rows = by_x(simulate(study(60, 1, points=4, **report), Simulation(proportional, 1)))
     assert rows["dropped"].tolist() == [False, True, True, True]
     assert rows["score"][:0.9].tolist() == pytest.approx(rows["score"][0] * np.array([1, 4, 7]))
+
+
+@pytest.mark.parametrize(
+    ("instances", "runs", "report"),
+    [(60, 1, {}), (60, 1, {"rank_by": "best", "overall": "rank"}), (30, 4, {}), (2, 30, {})],
+)
+def test_the_export_of_a_race_ranks_like_the_race(simulate, tmp_path, instances, runs, report):
+    raced = simulate(study(instances, runs, **report), Simulation(heavy_tailed, 1))
+    raced.export(tmp_path / "runs.csv")
+    exported = tuner.load(tmp_path / "runs.csv")
+    assert raced.ranking["dropped"].any()
+    pd.testing.assert_frame_equal(exported.ranking, raced.ranking)
+    assert exported.as_json()["verdict"][:3] == raced.as_json()["verdict"][:3]
+    assert "Missing" not in str(exported)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_race_by_ranks_keeps_the_full_grids_winner_in_a_shrinking_field(simulate, seed):
+    def gambler_and_steady(rng, instance, x):
+        """Between the first two, the gambler leads. In the whole field, it is often last."""
+        if x == 0:
+            return 10_000 if instance % 5 == 0 else 99
+        return round(100 + 700 * (x - 1 / 15))
+
+    spec = study(100, 1, points=16, rank_by="best", overall="rank") | {"seed": seed}
+    raced, full = (simulate(spec, Simulation(gambler_and_steady, 1), race=it) for it in (1, 0))
+    assert full.ranking["x"][0] == pytest.approx(1 / 15)
+    assert by_x(raced)["contender"][full.ranking["x"][0]]
+    assert raced.ranking["dropped"].sum() >= 10
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -17,6 +17,7 @@ Value = bool | int | float | str
 Params = Mapping[str, Value]
 Need = Literal["target", "dynamic", "static", "optimum"]  # what a measure asks of every problem
 Average = Literal["mean", "geometric", "rank"]  # how scores are combined over problems
+DROPPED_AFTER = "race.dropped_after"  # in the export of a race; 0 for one that stayed in it
 MAX_TARGETS = 500  # ten times as many as BBOB has; memory grows with targets times runs
 
 

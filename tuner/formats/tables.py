@@ -10,7 +10,7 @@ import pandas as pd
 from tuner.core.errors import Prompt, Question, TunerError, choose
 from tuner.core.numerals import DecimalMark, is_number
 from tuner.core.problem import sign_of
-from tuner.core.results import ProblemInfo, Results
+from tuner.core.results import DROPPED_AFTER, ProblemInfo, Results
 from tuner.core.rows import MAX_ROWS
 from tuner.core.tables import DataTable, key_of, read_table
 from tuner.core.text import error_at, quoted
@@ -46,10 +46,21 @@ def read_results(path: Path, options: TableOptions) -> Results:
     if not (settings.rank_by or columns.keys() & {"best", "evaluations", "seconds"}):
         settings = replace(settings, rank_by="REL")
     results = Results(roles.table.path.name, problems, configurations, runs, settings)
-    gaps = [] if roles.source == tools.OPTUNA else notes_on_gaps(results)  # a search has no plan
+    if roles.exported and DROPPED_AFTER in runs:
+        results = _as_race(results)
+    is_search = roles.source == tools.OPTUNA or results.searches  # which leaves gaps on purpose
+    gaps = [] if is_search else notes_on_gaps(results)
     notes = [*_how_it_was_read(roles, results), *notes, *gaps]
     named = _value_name(roles)
     return replace(results, notes=notes, value_name=named, from_elsewhere=not roles.exported)
+
+
+def _as_race(results: Results) -> Results:
+    """What a race skipped is no failure, and those that it dropped cannot win."""
+    after = results.runs.groupby("configuration")[DROPPED_AFTER].max()
+    dropped = [{"configuration": it, "runs": int(runs)} for it, runs in after[after > 0].items()]
+    runs = results.runs.drop(columns=DROPPED_AFTER)
+    return replace(results, runs=runs, searches={"race": {"dropped": dropped}})
 
 
 def _open(path: Path, options: TableOptions) -> DataTable:

@@ -13,7 +13,7 @@ from tuner.analysis.budget import best_within_budget, budget_column
 from tuner.analysis.impact import Impact
 from tuner.analysis.measures import DYNAMIC_MEASURES, MEASURES, measures_of
 from tuner.analysis.sample import STANDARD_NUMBERS
-from tuner.core.results import ReportSettings
+from tuner.core.results import DROPPED_AFTER, ReportSettings
 from tuner.report.findings import Findings
 
 FrameColumns = dict[str, Any]
@@ -97,6 +97,9 @@ def runs(findings: Findings) -> pd.DataFrame:
         settings = replace(settings, overall="rank")  # which an export would not get by default
     if any(it.changes for it in sample.problems):  # how they do decides the default measure
         settings = replace(settings, rank_by=findings.rank_by)
+    if sample.raced:
+        runs_had = [findings.dropped.get(it, 0) for it in range(sample.configurations)]
+        columns[DROPPED_AFTER] = np.array(runs_had)[sample.configuration]
     columns |= _settings_columns(settings)
     problem = _of_problems(findings, "label", sample.problem)
     return _frame(findings, {"problem": problem}, sample.configuration, columns)

@@ -82,6 +82,12 @@ class Race:
                 if front := dropping.front_runners(ranking, self._share_made()):
                     ranking = self._bring(self._alive[front], course.length, advance)
                 out = reasons_to_drop(ranking, self._share_made())
+                if ranking.scores.kind == "rank" and ranking.other_view:
+                    # As the field shrinks, ranks no longer show how badly a leader loses.
+                    by_size = reasons_to_drop(ranking.other_view, self._share_made())
+                    out = {
+                        at: why for at, why in out.items() if at in by_size or why == "unreliable"
+                    }
                 advance(len(out) * (course.length - look) * len(course.step(0)))
                 self._drop(out, look)
             self._make(self._alive, course.length, advance)

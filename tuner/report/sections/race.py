@@ -11,6 +11,8 @@ from tuner.report.wording import percent, whole
 def short_section(findings: Findings) -> Section | None:
     if "race" not in findings.results.searches or findings.is_confirmation:
         return None
+    if not findings.results.planned_runs:  # an export, which knows only who was dropped
+        return None
     results, dropped = findings.results, len(findings.dropped)
     if results.searches["race"].get("running"):
         return Section("Race", [Paragraph(f"So far it has dropped {dropped:,}, marked d.")])
