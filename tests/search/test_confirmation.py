@@ -93,6 +93,14 @@ def test_held_out_verdicts_hold_their_error_rate_and_have_power(problems, averag
     assert problems == 3 or set(verdicts[4]) == {"better"}
 
 
+@pytest.mark.parametrize(("failures", "verdict"), [(6, "unclear"), (7, "worse")])
+def test_failures_and_scores_share_the_level(failures, verdict):
+    """Fisher's one-sided p is 0.013 for six failures in 40 against none, and 0.006 for seven."""
+    values = np.ones((40, 2, 1))
+    values[:failures, 0] = np.inf
+    assert held_out(values).verdict(1)[0] == verdict
+
+
 def test_one_huge_defeat_does_not_hide_many_small_ones():
     values = np.tile([[1.0], [2.0]], (30, 1, 1)) * np.arange(1, 31)[:, None, None]
     values[0, 1] = 1e6

@@ -192,6 +192,8 @@ class Confirmation:
     def verdict(self, rival: int) -> tuple[Verdict, str | None]:
         """Whether the first setting is better, and what overrode the scores, if anything did."""
         level = self.sample.settings.significance / max(self.sample.configurations - 1, 1)
+        if self.measure.failing_could_pay and self._ranking.failures.any():
+            level /= 2  # the failures and the scores can each decide
         fails, rival_fails = self._fails_more(rival, level)
         lead, low, high = self.lead(0, rival, level)
         if fails or rival_fails:
