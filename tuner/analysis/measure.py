@@ -43,6 +43,11 @@ class Measure:
             return sample.signs
         return np.full(len(sample.problems), 1.0 if self.better == "lower" else -1.0)
 
+    def direction(self, sample: Sample) -> str:
+        """Which values are better: 'lower', 'higher', or 'by goal' if that varies."""
+        signs = set(self.signs(sample)[sample.started].tolist())
+        return "by goal" if len(signs) > 1 else "higher" if signs == {-1} else "lower"
+
     def losses(self, sample: Sample) -> Floats:
         """Each run's value, signed so that lower is better; NaN if it gave none."""
         assert self.per_run, f"{self.name} has no value for a single run"

@@ -142,14 +142,18 @@ class Sample:
     @cached_property
     def cell_table(self) -> Ints:
         """The cells as started problems x configurations; -1 where there are no runs."""
+        return self._all_cells[self.started]
+
+    @cached_property
+    def _all_cells(self) -> Ints:
         cells = np.full((len(self.problems), self.configurations), -1)
         cells[self.cell_problem, self.cell_configuration] = np.arange(self.cells)
-        return cells[self.started]
+        return cells
 
     def find(self, problem: int, configuration: int) -> int | None:
         """The number of a cell, if it has runs."""
-        found = (self.cell_problem == problem) & (self.cell_configuration == configuration)
-        return int(found.argmax()) if found.any() else None
+        cell = int(self._all_cells[problem, configuration])
+        return cell if cell >= 0 else None
 
     def rows(self, cell: int) -> slice:
         return slice(self.first_run[cell], self.first_run[cell] + self.runs[cell])

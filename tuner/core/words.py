@@ -12,8 +12,10 @@ def counted(amount: float, singular: str, plural: str = "") -> str:
     return f"{amount:,.0f} {singular if amount == 1 else plural or singular + 's'}"
 
 
-def first_few(names: Iterable[str], total: int | None = None, most: int = MOST_NAMED) -> str:
+def first_few(
+    names: Iterable[str], total: int | None = None, most: int = MOST_NAMED, separator: str = ", "
+) -> str:
     """'a, b, c, d, e and 2 more'. With their `total`, only the names that are shown are read."""
     names = list(names if total is None else islice(names, most))
     rest = (total or len(names)) - most
-    return ", ".join(names[:most]) + f" and {rest:,} more" * (rest > 0)
+    return separator.join(names[:most]) + f" and {rest:,} more" * (rest > 0)

@@ -24,9 +24,7 @@ from tuner.analysis.parameters import ObservedParameter, heuristics_of, paramete
 from tuner.analysis.ranking import Ranking, measure_of_study
 from tuner.analysis.sample import Sample
 from tuner.core.results import Results
-from tuner.report.wording import Labels
-
-_AVERAGES = {"value": "", "mean": "mean ", "geometric": "geometric mean ", "rank": "mean rank by "}
+from tuner.report.wording import AVERAGES, Labels
 
 
 class Findings:
@@ -106,13 +104,7 @@ class Findings:
     @property
     def score_name(self) -> str:
         """What the overall score is: 'F', 'mean F', 'mean rank by offline'."""
-        return _AVERAGES[self.ranked.scores.kind] + self.measure_name
-
-    @property
-    def direction(self) -> str:
-        """Which values of the measure are better: 'lower', 'higher', or 'by goal' if it varies."""
-        signs = set(self.measure.signs(self.sample)[self.sample.started].tolist())
-        return "by goal" if len(signs) > 1 else "higher" if signs == {-1} else "lower"
+        return AVERAGES.get(self.ranked.scores.kind, "") + self.measure_name
 
     def estimate(self, name: str) -> Estimate:
         """A measure in each cell of `sample`."""

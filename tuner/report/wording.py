@@ -12,6 +12,7 @@ from tuner.core.words import MOST_IN_FULL
 from tuner.report.document import Label, Number
 
 UNDEFINED = Number("-", None)
+AVERAGES = {"mean": "mean ", "geometric": "geometric mean ", "rank": "mean rank by "}
 _MOST_DECIMALS = 6
 _DAMPED = ("F", "MLN", "SLN", "REL", "LNR")  # logarithms and shares, which a rare run hardly moves
 

@@ -9,11 +9,11 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
+from tuner.core.words import MOST_IN_FULL, first_few
 from tuner.execution.progress import console, say
 from tuner.search.phases import Phases
 
 SECONDS_A_LINE = 60  # where nothing can be redrawn
-MOST_SHOWN = 8  # parameters; a longer setting is shown by its differences from the defaults
 
 
 class Display:
@@ -37,13 +37,13 @@ class Display:
             return "No incumbent yet"
         latest = self.search.course[-1]
         space = self.search.coding.heuristics[latest.heuristic].space
-        shown = space.changed(latest.params) if len(latest.params) > MOST_SHOWN else latest.params
+        shown = space.changed(latest.params) if len(latest.params) > MOST_IN_FULL else latest.params
         words = [
             f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}"
             for name, value in shown.items()
         ]
-        more = [f"and {len(words) - MOST_SHOWN} more"] * (len(words) > MOST_SHOWN)
-        text = " ".join(["Incumbent:", latest.heuristic, *words[:MOST_SHOWN], *more])
+        setting = first_few(words, most=MOST_IN_FULL, separator=" ")
+        text = f"Incumbent: {latest.heuristic} {setting}".rstrip()
         if latest.score is not None:
             text += f" ({self.search.measure.name} about {latest.score:.5g})"
         return text

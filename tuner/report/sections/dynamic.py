@@ -53,9 +53,7 @@ def _summary(findings: Findings) -> list[Table]:
         for ahead, behind in pairwise(order):
             text += f" {'>' if ranked.beats(ahead, behind, tests) else '~'} "
             text += names[behind]
-        lower = set((ranked.measure.signs(findings.sample) > 0).tolist())
-        better = "by goal" if len(lower) > 1 else "lower" if lower.pop() else "higher"
-        rows.append([name, better, text])
+        rows.append([name, ranked.measure.direction(findings.sample), text])
     caption = "> is significantly better than the next; ~ is not."
     if len(findings.sample.started) > 1 and findings.has("accuracy"):
         caption += " Accuracy is bog rescaled, so the two weigh the problems differently."

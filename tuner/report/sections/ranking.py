@@ -91,7 +91,7 @@ def _explanation(findings: Findings) -> str:
     else:
         meaning = "mean of the runs" if measure.name == "best" else measure.meaning
         text = f"Ranked by {findings.score_name} ({meaning}); "
-        text += f"{findings.direction} is better."
+        text += f"{measure.direction(findings.sample)} is better."
     if measure.prices_failures or (measure.per_cell and findings.has("ERT")):
         text += f" Cost is in {findings.cost}."
     if measure.name == "F" and (weights := findings.settings.weights):

@@ -40,12 +40,8 @@ def leaders(findings: Findings) -> dict[str, int]:
 
 def problem_cells(findings: Findings) -> list[tuple[int, Ints]]:
     """Each problem that has runs, with the rivals' cells on it; -1 where one has none."""
-    sample, chosen = findings.sample, rivals(findings)
-    cells = np.full((len(sample.problems), len(chosen)), -1)
-    for position, rival in enumerate(chosen):
-        own = np.flatnonzero(sample.cell_configuration == rival)
-        cells[sample.cell_problem[own], position] = own
-    return [(problem, cells[problem]) for problem in sample.started.tolist()]
+    sample = findings.sample
+    return list(zip(sample.started.tolist(), sample.cell_table[:, rivals(findings)], strict=True))
 
 
 def problem_names(findings: Findings) -> list[str]:

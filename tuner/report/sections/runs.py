@@ -4,11 +4,11 @@ import numpy as np
 
 from tuner.analysis.arrays import Bools, mean_by, sum_by
 from tuner.analysis.attempts import solved
-from tuner.core.words import counted
+from tuner.core.words import counted, first_few
 from tuner.report.document import Block, Code, Entry, Paragraph, Section, Table
 from tuner.report.findings import Findings
 from tuner.report.sections.rivals import problem_cells, problem_names, rival_names
-from tuner.report.wording import column, listing, whole
+from tuner.report.wording import column, whole
 
 _MESSAGES, _MESSAGE_LINES, _TOP = 3, 12, 20
 
@@ -80,15 +80,13 @@ def _gaps(findings: Findings) -> str:
     missing = len(sample.problems) * sample.configurations - sample.cells
     if not missing:
         return ""
-    names: list[str] = []
-    for number, problem in enumerate(sample.problems):
-        present = sample.cell_configuration[sample.cell_problem == number]
-        absent = np.setdiff1d(np.arange(sample.configurations), present)
-        names += [f"{findings.labels[it]} on {problem.label}" for it in absent[:3].tolist()]
-        if len(names) >= 3:
-            break
-    more = [f"{missing - 3:,} more"] * (missing > 3)
-    return f" There are no runs of {listing(names[:3] + more)}."
+    names = (
+        f"{findings.labels[it]} on {problem.label}"
+        for number, problem in enumerate(sample.problems)
+        for it in range(sample.configurations)
+        if sample.find(number, it) is None
+    )
+    return f" There are no runs of {first_few(names, missing, most=3)}."
 
 
 def _outcomes(findings: Findings) -> Table:

@@ -15,7 +15,7 @@ from tuner.report.document import Paragraph, Section
 from tuner.report.findings import Findings
 from tuner.report.sections import interactions
 from tuner.report.sections.cautions import cautions, cheaper_by_ERT
-from tuner.report.wording import column, listing, percent, unseen, with_error
+from tuner.report.wording import AVERAGES, column, listing, percent, unseen, with_error
 
 _HOPELESS = 1000  # times as many runs
 
@@ -66,7 +66,6 @@ def _score(findings: Findings, configuration: int) -> str:
     amount = with_error(scores.score[configuration], scores.se[configuration], exact)
     if scores.kind == "rank" and not scores.paired:  # its error is not the one that is tested
         amount = f"{scores.score[configuration]:.2f}"
-    average = "geometric mean" if scores.kind == "geometric" else "mean"
     text = f"{findings.score_name} {amount}"
     if scores.kind == "rank":
         text = f"a mean rank of {amount} by {name}"
@@ -74,18 +73,18 @@ def _score(findings: Findings, configuration: int) -> str:
         text = f"a {'geometric mean ' * (scores.kind == 'geometric')}{name} of {amount}"
         text += f" {findings.cost}"
     elif measure.per_run:
-        text = f"a {average} {name} of {amount}"
+        text = f"a {AVERAGES.get(scores.kind, 'mean ')}{name} of {amount}"
     if findings.settings.budget:
         text += f" after {counted(findings.settings.budget, 'evaluation')}"
     if scores.kind != "value":
         left_out = len(findings.ranked.unsolved) * (findings.rank_by != "REL")
         problems = len(findings.sample.started)
         text += f" over {f'{problems - left_out:,} of ' * bool(left_out)}{problems:,} problems"
-    if findings.rank_by in MEANINGS:
-        text += f" ({findings.rank_by}: {MEANINGS[findings.rank_by]})"
-    elif measure.per_run and findings.rank_by != "best" and findings.direction != "by goal":
-        text += f" ({findings.direction}{f' {name}' * (scores.kind == 'rank')} is better)"
-    return text
+    notes = [f"{it}: {MEANINGS[it]}" for it in MEANINGS.keys() & {findings.rank_by}]
+    direction = measure.direction(findings.sample)
+    if measure.per_run and findings.rank_by != "best" and direction != "by goal":
+        notes.append(f"{direction}{f' {name}' * (scores.kind == 'rank')} is better")
+    return text + f" ({'; '.join(notes)})" * bool(notes)
 
 
 def _best(findings: Findings, winner: int) -> str:
@@ -204,8 +203,7 @@ def _more_often_or_by_more(findings: Findings, winner: int, rival: int) -> str:
     text = f"{name(often)} wins more often ({how}), but {name(much)} wins by more"
     if sized.scores.kind != "relative":
         better, worse = column(sized.scores.score[[much, often]], digits=3)
-        average = "geometric mean" if sized.scores.kind == "geometric" else "mean"
-        text += f" ({average} {better.text} against {worse.text})"
+        text += f" ({AVERAGES[sized.scores.kind]}{better.text} against {worse.text})"
     return f"Ranks and magnitudes disagree, so neither leader is shown to be better: {text}."
 
 

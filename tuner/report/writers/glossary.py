@@ -16,12 +16,11 @@ _MEASURES = MEANINGS | {
 }
 _STATISTICS = {
     "±": "is followed by one standard error, unless a caption says otherwise",
-    "s.e.": "standard error",
+    **{term: MEANINGS[term] for term in ("s.e.", "ANOVA")},
     "sd": "standard deviation",
     "p": "p-value, the chance of a difference this large if there were none",
     "Contenders": "the configurations that no other beats significantly, the best one included",
     "Holm": "Holm's adjustment raises p-values to allow for the number of tests",
-    "ANOVA": "analysis of variance",
     "ECDF": "empirical cumulative distribution function",
     "CD": "critical difference between mean ranks",
     "A12": "Vargha and Delaney's effect size",

@@ -8,8 +8,8 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from tuner.core.results import Params
-from tuner.core.words import MOST_IN_FULL
-from tuner.report.wording import value_text
+from tuner.core.words import MOST_IN_FULL, first_few
+from tuner.report.wording import AVERAGES, value_text
 from tuner.study.axes import same
 
 if TYPE_CHECKING:
@@ -20,7 +20,6 @@ WHERE = {"training": "training", "held_out": "held-out"}
 ROLES: dict[str, Role] = {"defaults": "defaults", "grid": "grid's best", "start": "start"}
 LOGARITHMS_OF_COSTS = ("F", "MLN")  # of which a percentage is one of the cost
 _FINEST_PERCENT = 0.1  # as an error, it allows two decimals
-_AVERAGES = {"mean": "mean ", "geometric": "geometric mean ", "rank": "mean rank by "}
 
 
 def floats(values: Iterable[float | None]) -> list[float]:
@@ -51,9 +50,7 @@ def setting_text(params: Params, defaults: Params, most: int | None = None) -> s
     shown = words(differences(params, defaults) if len(params) > MOST_IN_FULL else params)
     if params and not shown:
         return "all at their defaults"
-    text = " ".join(shown[:most])
-    if most and len(shown) > most:
-        text += f" and {len(shown) - most:,} more"
+    text = first_few(shown, most=most or len(shown), separator=" ")
     return text + ", the rest at their defaults" * (len(shown) < len(params))
 
 
@@ -119,7 +116,7 @@ def measure_name(result: Refinement, entry: ConfirmedSetting | None = None) -> s
 def score_name(result: Refinement, entry: ConfirmedSetting) -> str:
     """What an entry's score is: 'F', 'geometric mean best value'."""
     usual = "mean " * (entry.problems > 1 or measure_of(result, entry) == "best")
-    return _AVERAGES.get(entry.score_is or "", usual) + measure_name(result, entry)
+    return AVERAGES.get(entry.score_is or "", usual) + measure_name(result, entry)
 
 
 def sign_of(result: Refinement, entry: ConfirmedSetting) -> float:
