@@ -1,5 +1,6 @@
 """The parent's side of child processes. If one dies or hangs, that costs exactly one run."""
 
+import io
 import pickle
 import socket
 import subprocess
@@ -34,7 +35,20 @@ _ONE_THREAD = dict.fromkeys(THREAD_VARIABLES, "1")
 
 MAX_TEMPLATES = 4  # of one worker, which makes another whenever it has loaded or compiled more
 QUICK_SECONDS = 0.01
+GATHERING_SECONDS = 0.001
+MANY_RUNS = 500  # in a batch, which shows that each is far shorter than that
 EXIT_SECONDS = 1.0  # between closing its channel and exiting, for a child that ends by itself
+
+
+class _Inbox(socket.SocketIO):
+    """It can let messages gather. Waking for each one takes longer than the shortest runs do."""
+
+    gathers = False
+
+    def readinto(self, buffer: Any) -> int | None:
+        if self.gathers:
+            time.sleep(GATHERING_SECONDS)
+        return super().readinto(buffer)
 
 
 class Child:
@@ -49,7 +63,7 @@ class Child:
             self._socket, self._far_end = socket.socketpair()
             for end in self._socket, self._far_end:
                 end.settimeout(None)  # whatever default the user's script has set
-            self._inbox: IO[bytes] = self._socket.makefile("rb")
+            self._inbox: IO[bytes] = io.BufferedReader(_Inbox(self._socket, "rb"), 2**18)
             self._outbox: IO[bytes] = self._socket.makefile("wb")
 
     def spawn(self, pickled_workload: bytes) -> "Child":
@@ -106,6 +120,10 @@ class Child:
                 self._on_compile()
             return message
         return None
+
+    def let_messages_gather(self, gathers: bool) -> None:
+        if isinstance(raw := getattr(self._inbox, "raw", None), _Inbox):
+            raw.gathers = gathers
 
     def ask(self, *order: object) -> Any:
         self.send(*order)
@@ -214,6 +232,7 @@ class IsolatedExecutor:
         """Returns whether the child is fit for more."""
         for job, alike in groupby(run[0] for run in runs):
             limits = Allowance.of(self._workload, job).limits
+            process.let_messages_gather(len(runs) >= MANY_RUNS and limits == UNLIMITED)
             for _ in alike:
                 start = time.monotonic()
                 message, is_alive = self._await_record(process, limits)

@@ -124,6 +124,7 @@ class Watchdog:
         self._trees: dict[str, WatchedTree] = {}
         self._dismissed: set[str] = set()  # trees to forget, once nothing of them is left
         self._owners: dict[int, WatchedTree | None] = dict.fromkeys(psutil.pids())
+        self._unseen: set[WatchedTree] = set()  # the shortest runs end before they need a look
         self._next_census = 0.0
         self._terminated_at = -math.inf
 
@@ -157,7 +158,8 @@ class Watchdog:
             tree.next_look = time.monotonic() + LOOK_SECONDS
             if parents := self._owners.get(tree.leader):  # the tree of the template that forked it
                 parents.members.pop(tree.leader, None)
-            self._join(tree, tree.leader)
+            self._owners[tree.leader] = tree
+            self._unseen.add(tree)
         elif order == "limit":
             tree.turn = int(values[0])
             tree.deadline, tree.cpu_deadline, tree.memory = map(float, values[1:])
@@ -180,6 +182,7 @@ class Watchdog:
         for tree in list(self._trees.values()):
             if tree.ended or now < tree.next_look:
                 continue
+            self._find_leaders()
             if (status := tree.look(now)) or tree.is_leaderless():
                 self._census()  # while its descendants still have their parents
                 if status:
@@ -189,6 +192,7 @@ class Watchdog:
 
     def _census(self) -> bool:
         """Put new processes into their trees, and kill those of ended trees. True if any were."""
+        self._find_leaders()
         began, alive = time.thread_time(), set(psutil.pids())
         for pid in self._owners.keys() - alive:
             if tree := self._owners.pop(pid):
@@ -208,6 +212,11 @@ class Watchdog:
         wait = min(max(affordable, CENSUS_SECONDS / 10), CENSUS_SECONDS)
         self._next_census = time.monotonic() + (wait if is_urgent else CENSUS_SECONDS)
         return bool(strays)
+
+    def _find_leaders(self) -> None:
+        while self._unseen:
+            if not (tree := self._unseen.pop()).ended:
+                self._join(tree, tree.leader)
 
     def _owner_of(self, pid: int) -> WatchedTree | None:
         if pid in self._owners:

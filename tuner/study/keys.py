@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import fields
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -58,12 +59,17 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
+@lru_cache(maxsize=16)
+def _rounds(stream: str) -> tuple[tuple[int, int], ...]:
+    return (int(stream[:16], 16), 0xBF58476D1CE4E5B9), (int(stream[16:], 16), 0x94D049BB133111EB)
+
+
 def seed_of(stream: str, repetition: Repetition, bits: int) -> Repetition:
     """Scramble repetitions under the digest `stream`, one to one: no seed repeats in a stream."""
     mask = (1 << bits) - 1
     x: Any = repetition
-    for key, odd in ((stream[:16], 0xBF58476D1CE4E5B9), (stream[16:], 0x94D049BB133111EB)):
-        x = ((x ^ int(key, 16)) * odd) & mask
+    for key, odd in _rounds(stream):
+        x = ((x ^ key) * odd) & mask
         x = x ^ (x >> bits // 2)
     seed: Repetition = x
     return seed

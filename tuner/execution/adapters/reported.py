@@ -8,7 +8,7 @@ import numpy as np
 
 from tuner.core.errors import RunError
 from tuner.core.outcome import Outcome
-from tuner.core.problem import problem_seed, sign_of, threshold
+from tuner.core.problem import SHARED, problem_seed, sign_of, threshold
 from tuner.execution.adapters import series
 from tuner.execution.jobs import Job, Workload, evaluations_of_cutoff
 from tuner.execution.limits import Allowance
@@ -35,6 +35,8 @@ def context_of_run(
     workload: Workload, job: Job, repetition: int, seed: int, change_seed: int
 ) -> dict[str, Any]:
     """What differs from run to run."""
+    if workload.heuristics[job.heuristic].wants.isdisjoint(SHARED):
+        return {"seed": seed}
     shared = {"repetition": repetition, "problem_seed": problem_seed(change_seed)}
     return {"seed": seed, **_asked(workload, job, shared)}
 
