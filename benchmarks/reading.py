@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+REPEATS = 3  # of which the fastest counts
 MEASURE = """
 import resource, sys, time
 from pathlib import Path
@@ -19,7 +20,7 @@ path, start = Path(sys.argv[1]), time.process_time()
 {call}
 unit = 2**20 if sys.platform == "darwin" else 2**10
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
-print(f"{{time.process_time() - start:6.2f}} s {{peak:6.0f}} MB")
+print(time.process_time() - start, peak)
 """
 READERS = {
     "tuner": "read_results(path, TableOptions('minimize', params='T0,n0'))",
@@ -63,8 +64,10 @@ def main() -> None:
             table.to_csv(path, index=False)
             print(f"{name}: {len(table):,} rows, {path.stat().st_size / 1e6:.0f} MB")
             for reader, call in READERS.items():
-                print(f"  {reader:18}", end="", flush=True)
-                subprocess.run([sys.executable, "-c", MEASURE.format(call=call), path], check=True)
+                command = [sys.executable, "-c", MEASURE.format(call=call), path]
+                answers = (subprocess.check_output(command).split() for _ in range(REPEATS))
+                seconds, peak = min(tuple(map(float, answer)) for answer in answers)
+                print(f"  {reader:18}{seconds:6.2f} s {peak:6.0f} MB")
 
 
 if __name__ == "__main__":

@@ -325,3 +325,12 @@ def test_columns_that_describe_the_problem_are_not_taken_for_algorithms(data):
         read_results(path, TableOptions("maximize"))
     results = read_results(path, TableOptions("maximize", algorithms="Ikeda,FrogCOL"))
     assert (len(results.problems), len(results.configurations)) == (30, 2)
+
+
+def test_a_long_table_keeps_every_run(read):
+    rng = np.random.default_rng(1)
+    seeds, best = rng.permutation(10**5)[:9000], rng.permutation(9000) / 8 + 0.0625
+    rows = (f"{'Ä€'[k // 4500]},{seeds[k]},{best[k]}\n" for k in range(9000))
+    results = read("algorithm,seed,best\n" + "".join(rows), goal="minimize")
+    assert [it.heuristic for it in results.configurations] == ["Ä", "€"]
+    assert results.runs[["seed", "best"]].to_numpy().tolist() == np.c_[seeds, best].tolist()

@@ -3,9 +3,10 @@
 import re
 import warnings
 import zipfile
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from io import BytesIO
-from itertools import islice, zip_longest
+from io import BytesIO, RawIOBase
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,6 +39,7 @@ _MARKUP = {
 }
 
 _END = "\x03"  # added to each line as a last cell, since pandas fills up short rows silently
+_PIECE = 2**16  # characters that are handed to pandas at a time
 
 
 Codes = NDArray[np.int64]  # each row's group, numbered from 0 in order of appearance
@@ -47,15 +49,24 @@ class Column(NamedTuple):
     """A column's distinct cells, and each row's position among them."""
 
     codes: Codes
-    levels: list[Any]  # text without spaces at either end, or numbers that the parser has read
+    levels: Sequence[Any]  # text without spaces at either end, or numbers that the parser has read
 
     @classmethod
     def of(cls, cells: Any) -> "Column":
         import pandas as pd
 
         codes, levels = pd.factorize(np.array(cells, object) if isinstance(cells, list) else cells)
-        # Among numbers, an empty cell is NaN, whose code is -1.
-        return cls(np.where(codes < 0, len(levels), codes), levels.tolist() + [""] * (-1 in codes))
+        empty = codes < 0  # among numbers, an empty cell is NaN, whose code is -1
+        codes[empty] = len(levels)
+        return cls(codes, levels.tolist() + [""] * bool(empty.any()))
+
+    @classmethod
+    def of_numbers(cls, numbers: NDArray[Any]) -> "Column":
+        """Results and seeds are mostly distinct, which sorting shows faster than hashing does."""
+        ordered = np.sort(numbers)  # with any NaN last
+        if (ordered[1:] > ordered[:-1]).all() and np.isfinite(ordered[-1:]).all():
+            return cls(np.arange(len(numbers)), array(numbers.dtype.char, numbers.tobytes()))
+        return cls.of(numbers)
 
     def cell(self, row: int) -> str:
         return str(self.levels[self.codes[row]])
@@ -119,8 +130,7 @@ class Delimited:
         self._ending = f"{self.separator}{_END}\n"
         if not text.endswith("\n") or text.endswith("\n\n"):
             text = text.rstrip("\n") + "\n"
-        self._count = text.count("\n")
-        self._content = text.replace(_END, "").encode().replace(b"\n", self._ending.encode())
+        self._text, self._count = text.replace(_END, "") if _END in text else text, text.count("\n")
 
     def rows(self, line: int = 1, limit: int | None = None, like: Sequence[Any] = ()) -> Rows:
         """The rows from a line on. Rows that they are `like` show how to parse them quickly."""
@@ -154,11 +164,15 @@ class Delimited:
 
         names, start = range(self._width + 1), 0
         for _ in range(line - 1):
-            start = self._content.index(b"\n", start) + 1
-        header = self.separator.join(map(str, names)).encode() + b"\n"
+            start = self._text.index("\n", start) + 1
+        header = self.separator.join(map(str, names)) + "\n"
+        pieces = (
+            self._text[at : at + _PIECE].encode().replace(b"\n", self._ending.encode())
+            for at in range(start, len(self._text), _PIECE)
+        )
         try:
             frame = pd.read_csv(
-                BytesIO(b"".join([header, memoryview(self._content)[start:]])),
+                _Stream(chain([header.encode()], pieces)),
                 sep=r"\s+" if self.separator == " " else self.separator,
                 nrows=limit,
                 usecols=names,
@@ -173,7 +187,26 @@ class Delimited:
                 message = "a cell does not end. Is a closing quote missing?"
                 raise error_at(self.path, line - 1 + int(row[1]), message) from None
             raise TunerError(f"{self.path} is not a table: {error}") from None
-        return [Column.of(cells) for _, cells in frame.items()]
+        return [
+            Column.of_numbers(cells.to_numpy()) if cells.dtype.kind in "if" else Column.of(cells)
+            for _, cells in frame.items()
+        ]
+
+
+class _Stream(RawIOBase):
+    """Pieces as one file, which spares two copies of a large text."""
+
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces, self._rest = pieces, memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._rest = self._rest or memoryview(next(self._pieces, b""))
+        size = min(len(buffer), len(self._rest))
+        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
+        return size
 
 
 def _type_of(cells: Sequence[str]) -> Any:

@@ -128,14 +128,14 @@ class DataTable:
         codes, levels = self.columns[column]
         values = self._plain_numbers(column)
         unread = np.flatnonzero(np.isnan(values))
-        numerals = self.numerals(column, [str(levels[level]) for level in unread], missing)
+        numerals = self.numerals(column, [str(levels[it]) for it in unread.tolist()], missing)
         values[unread] = list(map(float, numerals))
         return values[codes]
 
     def words(self, column: int) -> list[str]:
         """Its distinct cells that are not plain numbers."""
         levels = self.columns[column].levels
-        return [levels[level] for level in np.flatnonzero(np.isnan(self._plain_numbers(column)))]
+        return [levels[it] for it in np.flatnonzero(np.isnan(self._plain_numbers(column))).tolist()]
 
     def _plain_numbers(self, column: int) -> NDArray[np.float64]:
         """The levels that `float` reads rightly, and NaN for the others."""

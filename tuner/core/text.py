@@ -18,7 +18,7 @@ def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
     match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0" in (text := str(match)):
         raise TunerError(f"{path} is not a text file. Unpack it, or save it as UTF-8 text.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:

@@ -22,13 +22,16 @@ def combine(rows: int, groupings: Iterable[Codes]) -> Codes:
     for codes in groupings:
         if combined.max() >= rows:  # keeps the product below from overflowing
             combined = pd.factorize(combined)[0]
-        combined = combined * (codes.max() + 1) + codes
+        combined *= codes.max() + 1
+        combined += codes
+    if (combined[1:] > combined[:-1]).all():  # hashing is slowest where all differ
+        return np.arange(rows)
     return pd.factorize(combined)[0]
 
 
 def first_rows(codes: Codes) -> Codes:
     """The first row of each group."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+    return np.searchsorted(np.maximum.accumulate(codes), np.arange(codes.max() + 1))
 
 
 def runs_frame(columns: Mapping[str, NDArray[Any]]) -> pd.DataFrame:
@@ -65,7 +68,11 @@ def reaches(values: Floats, target: Floats | float, sign: Floats | float) -> NDA
 
 def notes_on_gaps(results: Results) -> list[str]:
     """Which configurations lack a problem, and which cells have more or fewer runs than most."""
-    sizes = results.runs.groupby(["problem", "configuration"]).size()
+    keys = results.runs[["problem", "configuration"]]
+    starts = np.flatnonzero(keys.ne(keys.shift(fill_value=-1)).any(axis=1))  # they are sorted
+    sizes = pd.Series(
+        np.diff(starts, append=len(keys)), pd.MultiIndex.from_frame(keys.iloc[starts])
+    )
     notes = []
     cells = len(results.problems) * len(results.configurations)
     if missing := cells - len(sizes):

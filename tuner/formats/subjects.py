@@ -107,10 +107,11 @@ def read_configurations(roles: Roles) -> tuple[Codes, list[Configuration]]:
     parameters = {_parameter_name(roles, c): _parameter(roles, c) for c in sorted(roles["params"])}
     codes = combine(len(table), [algorithm.codes, *(codes for codes, _ in parameters.values())])
     configurations = []
-    for row in first_rows(codes).tolist():
-        given = {name: values[codes[row]] for name, (codes, values) in parameters.items()}
-        params = {name: value for name, value in given.items() if value is not None}
-        configurations.append(Configuration(algorithm.levels[algorithm.codes[row]], params))
+    first, columns = first_rows(codes), [algorithm, *parameters.values()]
+    firsts = ([values[code] for code in own[first].tolist()] for own, values in columns)
+    for heuristic, *given in zip(*firsts, strict=True):
+        params = {name: it for name, it in zip(parameters, given, strict=True) if it is not None}
+        configurations.append(Configuration(heuristic, params))
     if not roles["algorithms"]:
         return np.tile(codes, len(roles.results) or 1), configurations
     positions, names = Column.of(

@@ -1,11 +1,14 @@
 """A table of results that were produced elsewhere, or exported, as `Results`."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from tuner.core.errors import Prompt, Question, TunerError, choose
 from tuner.core.numerals import DecimalMark, is_number
@@ -201,10 +204,8 @@ def _number_runs(roles: Roles, columns: OutcomeColumns, notes: list[str]) -> Out
     for role, column in [(name, it) for name in ("repetition", "seed") for it in roles[name]]:
         codes, levels = table.columns[column]
         identity.append(np.resize(codes, runs))
-        if len(roles[role]) == 1 and all(
-            it.isdecimal() and len(it) < 19 for it in map(str, levels)
-        ):
-            columns[role] = np.array(list(map(int, levels)), np.int64)[identity[-1]]
+        if len(roles[role]) == 1 and (numbers := _whole_numbers(levels)) is not None:
+            columns[role] = numbers[identity[-1]]
     if len(identity) == 2:
         return columns
     if roles["runs"]:
@@ -226,6 +227,14 @@ def _number_runs(roles: Roles, columns: OutcomeColumns, notes: list[str]) -> Out
             places = first_few(map(table.place, found), len(found))
             notes.append(f"Duplicate runs with {treatment}: {places}.")
     return {name: column[~copies] for name, column in columns.items()}
+
+
+def _whole_numbers(levels: Sequence[Any]) -> NDArray[np.int64] | None:
+    """None unless all are numbers from 0 that 64 bits can hold."""
+    if isinstance(levels[0], int) or all(str(it).isdecimal() and len(it) < 19 for it in levels):
+        numbers = np.array(levels).astype(np.int64)
+        return numbers if numbers.min() >= 0 else None
+    return None
 
 
 def _average_folds(columns: OutcomeColumns, notes: list[str]) -> OutcomeColumns:

@@ -115,7 +115,9 @@ def _fill_down(roles: Roles, names: set[int], notes: list[str]) -> None:
 
 def _rows_saying(table: DataTable, column: int, keys: frozenset[str]) -> list[int]:
     codes, levels = table.columns[column]
-    says = np.array([isinstance(it, str) and key_of(it) in keys for it in levels])
+    if not isinstance(levels[0], str):
+        return []
+    says = np.array([key_of(it) in keys for it in levels])
     return list(np.flatnonzero(says[codes]))
 
 
