@@ -86,3 +86,18 @@ def test_endless_output_is_bounded_and_its_last_match_still_found(lab):
     with lab.write("log", "x" * 10 * output.KEPT_BYTES).open() as file:
         (stream := output.Output([])).read(file.fileno())
     assert len(stream.text) <= 2 * output.KEPT_BYTES
+
+
+@pytest.mark.parametrize(
+    ("report", "status"),
+    [
+        ({"rank_by": "seconds"}, "ok"),
+        ({"rank_by": "PAR", "cost": "cpu_seconds"}, "ok"),
+        ({"cost": "seconds"}, "crashed"),
+    ],
+)
+def test_a_command_that_is_only_timed_need_print_no_result(lab, report, status):
+    heuristic = {"command": ["echo", "done", "{cuts}"], "timeout": 9}
+    heuristic["cases"] = [{}, {"cuts": "--cuts"}]
+    spec = {"runs": 1, "heuristics": {"s": heuristic}, "report": report}
+    assert tuner.grid(spec, keep_going=True).runs["status"].tolist() == [status] * 2

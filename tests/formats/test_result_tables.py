@@ -162,6 +162,7 @@ def test_what_is_not_plain_is_asked(read, text, columns):
         "function,DE,PSO,RS\nf1,0,1e-3,40.5\nf2,1e-9,55,80\nf3,3.5,210,900\nf4,0,0,2\n",
         "instance,GA,SA,Ours\na,12,11,10\nb,23,24,20\n",
         "instance,Frog,GA,SA\na,10,11,12\nb,23,21,24\n",
+        "tabu,SA,GA,instance\n431,436.25,440.5,a\n688,690.5,680.5,b\n",
         "instance,v1,v2,v3\na,10,10,12\nb,20,21,24\n",
         "dataset,H-IT,Zeta,Xi\na,0.9,0.8,0.7\nb,0.5,0.6,0.4\n",
         "dataset,alpha,beta,gamma\na,0.9,0.8,0.7\nb,0.5,0.6,0.4\n",

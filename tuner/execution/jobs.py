@@ -46,6 +46,7 @@ class Workload(NamedTuple):
     heuristics: dict[str, Heuristic]
     folder: Path  # where users' code runs
     time_cost: str | None  # one of TIME_COSTS if the study judges by it; time limits count it
+    needs_only_time: bool  # so that a command need print no result
     problem_keys: frozenset[str]  # of all problems together
     libraries: tuple[str, ...]  # modules to import once for all workers
     environment: dict[str, str]  # variables that decide results, and so are the same everywhere
@@ -53,11 +54,13 @@ class Workload(NamedTuple):
     @classmethod
     def of(cls, study: Study) -> Self:
         measures = study.report.cost, study.report.rank_by
+        ranked = study.report.cost if study.report.ranks_by("PAR") else study.report.rank_by
         return cls(
             {problem.label: problem for problem in study.problems},
             {heuristic.label: heuristic for heuristic in study.heuristics},
             study.folder.absolute(),
             next((each for each in reversed(TIME_COSTS) if each in measures), None),
+            ranked in TIME_COSTS and not study.report.against,
             frozenset(key for problem in study.problems for key in problem.params),
             libraries_of(study),
             # Without a fixed hash seed, the order of a set of strings differs in each process.

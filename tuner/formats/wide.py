@@ -113,7 +113,8 @@ def _doubt_scales(roles: Roles, frame: pd.DataFrame, options: TableOptions) -> s
         apart = size[large] > 10 * size[small] and (low[large] > high[small] or high[large] < 0)
         if apart or (size[large] > 2 * size[small] and traits[small] != traits[large]):
             return f"{roles.names([small])} and {roles.names([large])} are on different scales."
-    for trait in [] if options.problem else zip(*traits.values(), strict=True):
+    is_stranger = any(column in _strangers(roles, frame) for column in list(traits)[:1])
+    for trait in zip(*traits.values(), strict=True) if is_stranger and not options.problem else []:
         if len(trait) > 1 and trait[0] and not any(trait[1:]):
             return f"{roles.names(list(traits)[:1])} is unlike the others."
     return ""
@@ -122,9 +123,7 @@ def _doubt_scales(roles: Roles, frame: pd.DataFrame, options: TableOptions) -> s
 def _doubt_strangers(roles: Roles, frame: pd.DataFrame, options: TableOptions) -> str:
     """Why a column whose name is not known as an algorithm's may describe the problem instead."""
     columns = list(map(int, frame.columns))
-    strangers = _strangers(
-        {c: roles.algorithm_names.get(c, roles.table.header[c]) for c in columns}
-    )
+    strangers = _strangers(roles, frame)
     if not strangers or len(columns) < 2 or len(frame) < 2:
         return ""
     few = 2 * len(strangers) < len(columns)
@@ -146,8 +145,11 @@ def _doubt_strangers(roles: Roles, frame: pd.DataFrame, options: TableOptions) -
     return ""
 
 
-def _strangers(names: dict[int, str]) -> list[int]:
+def _strangers(roles: Roles, frame: pd.DataFrame) -> list[int]:
     """The columns without a known algorithm in their names, and in no series such as `v1`, `v2`."""
+    names = {
+        c: roles.algorithm_names.get(c, roles.table.header[c]) for c in map(int, frame.columns)
+    }
     keys = {column: key_of(name) for column, name in names.items()}
     stems = {c: "" if len(key) == 1 else re.sub(r"\d+", "0", key) for c, key in keys.items()}
     series = Counter(stems.values())

@@ -19,6 +19,7 @@ from tuner.execution.processes import KILLED, Supervisor, catches_sigterm, descr
 from tuner.study.conventions import RESULT_LINE, configuration_id
 
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_EMPTY_WORD = "An empty value is passed as ''. To leave a switch off, make it inactive by `cases`."
 
 
 class _Exit(NamedTuple):
@@ -70,9 +71,11 @@ class CommandRun:
                 raise RunError(REASONS[ended.limit].replace("The run", "The command"))
             if ended.code < 0 or RESULT_LINE not in out.matches:  # that line has its own status
                 self._check_exit(ended.code)
-            outcome = outcome_of(self._report(out, err), ended.seconds, self._problem)
+            report = self._report(out, err) or {"seconds": ended.seconds}
+            outcome = outcome_of(report, ended.seconds, self._problem)
         except RunError as error:
             lines = [str(error), f"command: {shlex.join(words)}", f"in: {self._command.cwd}"]
+            lines += [_EMPTY_WORD] * ("" in words)
             tails = {"stdout": out.tail, "stderr": err.tail}
             lines += [f"{name}:\n{tail}" for name, tail in tails.items() if tail]
             ended = ended or _Exit(0, 0.0, None)
@@ -129,7 +132,8 @@ class CommandRun:
             return convention.report(output, matches.get(RESULT_LINE), bound)
         success = {"success": self._success in matches} if self._success else {}
         if not self._read:
-            if not (report := _parse_line(out.last_line) | success):
+            report = _parse_line(out.last_line) | success
+            if not (report or self._workload.needs_only_time):
                 raise RunError(
                     "The last line of the output is neither a number nor a JSON object. Print the "
                     "result last, or say where it stands, as in read = { best = 'Best: (\\S+)' }."
