@@ -13,6 +13,7 @@ BENCHMARKS = (
     "moving_peaks",
     "heuristics",
     "commands",
+    "features",
     "overhead",
     "report",
     "reading",

@@ -14,6 +14,7 @@ TUNER = [str(Path(sys.executable).with_name("tuner"))]
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    cpu_seconds: float  # without those of forked workers, which it does not wait for
 
 
 def timed(command, environment=None, folder=None):
@@ -30,7 +31,8 @@ def timed(command, environment=None, folder=None):
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{command} failed:\n{errors.decode()}")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
+    cpu_seconds = usage.ru_utime + usage.ru_stime
+    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024, cpu_seconds)
 
 
 def fastest(command, repeats=7):

@@ -54,7 +54,7 @@ def many_runs(folder):
         store = folder / f"{points}-{runs}.db"
         command = [*TUNER, "grid", spec, "--runs", runs, "--store", store]
         for name in f"{points * 100:,} configurations x {runs}", "  again, with all stored":
-            seconds, megabytes = timed(command)
+            seconds, megabytes, _ = timed(command)
             print(f"  {name:32}{seconds:10.2f}{megabytes:10.0f}{store.stat().st_size / 1e6:11.0f}")
 
 
