@@ -30,8 +30,6 @@ from tuner.execution.limits import UNLIMITED, Allowance, killed
 from tuner.execution.records import pack
 
 CAN_FORK = sys.platform == "linux"  # the system libraries of macOS do not survive a fork
-# Reading the CPU's clocks takes three system calls, so for this long the wall clock stands in.
-CPU_READING_SECONDS = 1e-4
 
 # Orders, each with its arguments in a tuple.
 RUN, PRELOAD, FORK, WAIT = "run", "preload", "fork", "wait"
@@ -54,7 +52,6 @@ class _Child(Executor):
         self._pauses = 0
         self._paused_at = 0.0, 0.0  # by the wall clock and the CPU's
         self._paused_for = self._cpu_of_compiling = 0.0
-        self._cpu_read_at, self._cpu_reading = -math.inf, 0.0
         self._has_compiled = False
         self._modules = len(sys.modules)
 
@@ -124,7 +121,6 @@ class _Child(Executor):
         os.environ[watchdog.MARK] = name.decode()
         os.set_inheritable(descriptor, False)
         self._has_compiled, self._modules = False, len(sys.modules)
-        self._cpu_read_at = -math.inf  # a fork's clocks start anew
         self.connect(descriptor, os.dup(descriptor))
 
     def _wait(self, pid: int) -> None:
@@ -159,11 +155,8 @@ class _Child(Executor):
             outcome = outcome._replace(seconds=max(outcome.seconds - self._paused_for, 0))
         return outcome._replace(uses=uses) if (uses := self._watcher.take()) else outcome
 
-    def cpu_seconds(self) -> float:
-        now = time.perf_counter()
-        if now - self._cpu_read_at > CPU_READING_SECONDS:
-            self._cpu_read_at, self._cpu_reading = now, usage.cpu_seconds()
-        return self._cpu_reading + (now - self._cpu_read_at) - self._cpu_of_compiling
+    def read_cpu_clock(self) -> float:
+        return usage.cpu_seconds() - self._cpu_of_compiling
 
     def _tell_time(self, event: str) -> None:
         if self._is_limited:

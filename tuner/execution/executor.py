@@ -1,5 +1,6 @@
 """Performing runs one after another, in this thread. Failures become outcomes here."""
 
+import math
 import random
 import re
 import sys
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 KEPT_ENGINES = 256  # `refine` hops between problems
 MESSAGE_CHARACTERS = 4000
+# Reading the CPU's clock takes system calls, so for this long the wall clock stands in.
+CPU_READING_SECONDS = 1e-4
 _NUMBA_NOISE = ("Failed in nopython mode", "During: ")
 
 # A job as a function of the seed, the seed of the problem's changes and the repetition.
@@ -38,10 +41,12 @@ class Executor:
         self._stopped = supervisor.stopped if supervisor else threading.Event()
         self._engines: dict[str, Engine] = {}
         self._prepared: tuple[Job, Prepared] | None = None
+        self._cpu_read_at, self._cpu_reading = -math.inf, 0.0
 
     def perform(self, runs: Iterable[RunOrder], seconds: float) -> Generator[Outcome]:
         """The outcomes of the first runs, as many as begin within `seconds`."""
         until = perf_counter() + seconds
+        self._cpu_read_at = -math.inf  # the last batch may have run in another thread or process
         for run in runs:
             prepared = self.prepared(run[0])
             if self._stopped.is_set():
@@ -66,6 +71,12 @@ class Executor:
         return outcome._replace(cpu_seconds=max(self.cpu_seconds() - cpu_at_start, 0.0))
 
     def cpu_seconds(self) -> float:
+        now = perf_counter()
+        if now - self._cpu_read_at > CPU_READING_SECONDS:
+            self._cpu_read_at, self._cpu_reading = now, self.read_cpu_clock()
+        return self._cpu_reading + (now - self._cpu_read_at)
+
+    def read_cpu_clock(self) -> float:
         return thread_time()
 
     def prepared(self, job: Job) -> Prepared:
