@@ -10,7 +10,7 @@ import pytest
 from tuner.core.compiled import compiled
 from tuner.core.engine import Engine, Interrupted
 from tuner.core.errors import RunError
-from tuner.core.problem import Domain, Problem, Stop
+from tuner.core.problem import Domain, Problem, Stop, threshold
 from tuner.core.runs.base import CHECKPOINTS, WHOLE_TRACE
 from tuner_heuristics.fsa import fsa
 from tuner_heuristics.go import go
@@ -181,3 +181,8 @@ def test_compiled_draws_are_numpys():
             engine.run(heuristic, {}, seed)
     assert seen[:40] == seen[40:]
     assert len({tuple(x) for x in seen}) > 30
+
+
+def test_large_whole_numbers_beside_the_target_do_not_reach_it():
+    target = 4e15
+    assert target <= threshold(target, "minimize", None) < target + 1

@@ -36,6 +36,7 @@ def run(lab, script, *words, **table):
             {"exit_codes": [10], "success": "^SAT"},
             {"best": 5, "success": True},
         ),
+        ("echo Best: 3; echo Best: 8 >&2", {"read": {"best": r"Best: (\S+)"}}, {"best": 3}),
         ("echo gave up", {"success": "^SAT", "read": {"best": "=(.)"}}, {"success": False}),
     ],
 )

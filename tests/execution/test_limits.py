@@ -1,5 +1,6 @@
 """Runs with limits on their time and memory, in real processes."""
 
+import math
 import os
 import signal
 import sys
@@ -9,7 +10,9 @@ from contextlib import closing
 import psutil
 import pytest
 
+from tuner.core.outcome import Outcome
 from tuner.execution.jobs import Workload, cutoff_of_seconds, job_of, runs_of, seconds_of_cutoff
+from tuner.execution.limits import Allowance
 from tuner.execution.records import unpack
 from tuner.execution.workers import Workers
 from tuner.study.spec import load_study
@@ -250,3 +253,9 @@ def test_a_study_stops_if_no_process_is_left_to_hold_its_limits(lab):
     assert process.wait() == 2 and "holds runs to their limits" in process.stderr.read()
     lab.wait_until_gone(solvers)
     assert lab.count() == 0
+
+
+@pytest.mark.parametrize(("seconds", "status"), [(0.9, "ok"), (1.1, "timeout")])
+def test_a_run_that_ends_by_itself_after_its_cutoff_has_timed_out(seconds, status):
+    allowance = Allowance(math.inf, 1.0, math.inf, math.inf, "seconds", is_told=True)
+    assert allowance.judge(Outcome("ok", best=1, seconds=seconds)).status == status

@@ -335,3 +335,9 @@ def test_a_long_table_keeps_every_run(read):
     results = read("algorithm,seed,best\n" + "".join(rows), goal="minimize")
     assert [it.heuristic for it in results.configurations] == ["Ä", "€"]
     assert results.runs[["seed", "best"]].to_numpy().tolist() == np.c_[seeds, best].tolist()
+
+
+@pytest.mark.parametrize(("goal", "reached"), [("minimize", [1, 1, 0]), ("maximize", [0, 1, 1])])
+def test_a_target_is_reached_from_the_side_of_the_goal(read, goal, reached):
+    results = read("alg,best,evals\nA,4,10\nA,5,20\nA,6,30\n", goal=goal, target=5)
+    assert results.runs["success"].tolist() == reached
