@@ -54,13 +54,13 @@ def time_steps(spec):
         places = np.random.default_rng(1).random((1002, 2))
         np.savetxt(Path(folder, "cities.csv"), places, delimiter=",", header="x,y", comments="")
         cache = {"TUNER_CACHE_DIR": str(Path(folder, "cache"))}
-        return [timed(command, cache, folder).seconds for command in STEPS.values()]
+        return [timed(command, cache, folder).cpu_seconds for command in STEPS.values()]
 
 
 if __name__ == "__main__":
     names = list(SPECS)[:1] if "--quick" in sys.argv else list(SPECS)
     columns = [time_steps(SPECS[name]) for name in names]
-    print("| Seconds |", " | ".join(names), "|")
+    print("| CPU seconds |", " | ".join(names), "|")
     for step, *seconds in zip(STEPS, *columns, strict=True):
         print(f"| `{step}` |", " | ".join(f"{each:.1f}" for each in seconds), "|")
     for command in (["list"], ["init", "--list"]):
