@@ -27,6 +27,8 @@ def cost(x, power=2):
 def load(tmp_path, monkeypatch):
     """Imports the source afresh, as a new process would."""
     monkeypatch.setenv("TUNER_CACHE_DIR", str(tmp_path))
+    # Another test may have loaded an @overload into this process, which turns the cache off.
+    monkeypatch.setattr("tuner.core.native.frozen._numba_is_extended", lambda: False)
 
     def load(source=SOURCE, table=(1.0, 2.0), offset=1.0):
         module, settings = ModuleType("mine"), ModuleType("settings")

@@ -25,9 +25,10 @@ def test_a_study_that_is_killed_and_resumed_ends_as_an_undisturbed_one(lab, sear
         process.send_signal(number)
         assert process.wait() == status
         lab.wait_until_gone(children)
-        assert set(lab.contents()) < set(calm)
+        assert set(lab.contents()) & set(calm) < set(calm)
     assert lab.tuner(f"{search} -j 3")[0] == 0
-    assert lab.contents() == calm
+    # A race's free workers may make runs ahead, which its report leaves out.
+    assert [it for it in lab.contents() if it in calm or "--race" not in search] == calm
     notes = "SELECT name FROM notes"
     assert lab.query(notes) == lab.query(notes, "calm.db")
     assert tuner.load(lab.store).ranking.equals(tuner.load("calm.db").ranking)
