@@ -163,6 +163,7 @@ def test_what_is_not_plain_is_asked(read, text, columns):
         "instance,GA,SA,Ours\na,12,11,10\nb,23,24,20\n",
         "instance,Frog,GA,SA\na,10,11,12\nb,23,21,24\n",
         "tabu,SA,GA,instance\n431,436.25,440.5,a\n688,690.5,680.5,b\n",
+        "name,Zeta,Xi,Frog\na,7,8,9\nb,8,9,7\nc,6,6,8\nd,9,9.5,5\n",
         "instance,v1,v2,v3\na,10,10,12\nb,20,21,24\n",
         "dataset,H-IT,Zeta,Xi\na,0.9,0.8,0.7\nb,0.5,0.6,0.4\n",
         "dataset,alpha,beta,gamma\na,0.9,0.8,0.7\nb,0.5,0.6,0.4\n",

@@ -140,7 +140,7 @@ def _doubt_strangers(roles: Roles, frame: pd.DataFrame, options: TableOptions) -
         correlations = frame.head(HEAD).corr("spearman", min_periods=_ROWS_TO_CORRELATE)
         closest = correlations.mask(np.eye(len(columns), dtype=bool)).max()
         for column in strangers if closest.median() > _CORRELATED else []:
-            if closest[column] < _UNCORRELATED:
+            if closest[column] < _UNCORRELATED and (few or column == columns[0]):
                 return f"{roles.names([column])} does not rise and fall with the others."
     return ""
 
