@@ -4,7 +4,7 @@ python benchmarks/error_rates.py [--only DESIGN ...]
 
 Studies are simulated for every law, number of rivals and number of runs below, and go through the
 report's own code. With single runs, "runs" counts problems. Each claim in each case gets studies
-until Wald's sequential test clears it of being false in 7% of them, and so at least 108. The exit
+until Wald's sequential test clears it of being false in 7% of them, and so at least 109. The exit
 status is 1 if one that is never cleared is false more often than that.
 """
 
