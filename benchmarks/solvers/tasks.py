@@ -2,6 +2,8 @@
 
 from .auctions import AUCTIONS
 from .cadical import CADICAL
+from .competition import COMPETITION
+from .factoring import FACTORING
 from .pipeline import PIPELINE
 from .portfolio import PORTFOLIO
 from .routing import ROUTING
@@ -10,5 +12,6 @@ from .sparse import SPARSE
 from .tangled import TANGLED
 
 DEVELOPMENT = [SPARSE, TANGLED, CADICAL, ROUTING]  # the search was designed on these
-HELD_OUT = [PIPELINE, PORTFOLIO, AUCTIONS, SIMPLEX]  # written after it was frozen
+# These were written after it was frozen.
+HELD_OUT = [PIPELINE, PORTFOLIO, AUCTIONS, SIMPLEX, FACTORING, COMPETITION]
 TASKS = {task.name: task for task in DEVELOPMENT + HELD_OUT}
