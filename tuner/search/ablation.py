@@ -79,7 +79,7 @@ def measured(path: Sequence[Setting], short: Setting, runs: float) -> list[Setti
 
     None if that leaves only its two ends, which the confirmation compares anyway.
     """
-    count = int(max(runs // ABLATION_RUNS, HINT, min(runs // FEWEST_BLOCKS, 3)))
+    count = int(max(runs // ABLATION_RUNS, min(runs // FEWEST_BLOCKS, 3)))
     first = [*dict.fromkeys([0, len(path) - 1, path.index(short), *range(len(path))])][:count]
     return [path[at] for at in sorted(first)] if len(first) > 2 else []
 

@@ -11,6 +11,7 @@ from tuner.core.errors import TunerError
 from tuner.core.outcome import Outcome
 from tuner.execution.jobs import evaluations_of_cutoff, seconds_of_cutoff
 from tuner.search.history import Trial
+from tuner.search.overdue import Overdue
 from tuner.search.settings import FEWEST_RUNS, FEWEST_WHOLE_RUNS, GRACE, STRAGGLERS, TIME_USED
 from tuner.study.model import Study
 
@@ -55,6 +56,7 @@ class Budget:
         self._timeout = max(it or 0 for it in self._timeouts)
         self._slowest = 0.0
         self._accounts: dict[str, _Account] = defaultdict(_Account)
+        self._overdue = Overdue()
         self._is_searching = True
         self._check(study)
 
@@ -96,12 +98,14 @@ class Budget:
         self._account(trial).pending += 1
         self._pending += 1
         self._reserved += self._most_evaluations(trial)
+        self._overdue.begin(trial, self._most_seconds(trial))
 
     def end(self, trial: Trial, outcome: Outcome | None) -> None:
         account, most = self._account(trial), self._most_evaluations(trial)
         account.pending -= 1
         self._pending -= 1
         self._reserved -= most
+        self._overdue.end(trial, outcome.seconds if outcome else 0)
         if outcome:
             evaluations = int(most) if outcome.evaluations is None else outcome.evaluations
             for tally in self, account:
@@ -118,6 +122,9 @@ class Budget:
         """0 if nothing limits them, in which case there is no budget of them either."""
         most = evaluations_of_cutoff(trial.cutoff) or self._caps[trial.problem]
         return most if most < math.inf else 0
+
+    def _most_seconds(self, trial: Trial) -> float:
+        return seconds_of_cutoff(trial.cutoff) or self._timeouts[trial.problem] or math.inf
 
     # Asking.
 
@@ -170,10 +177,11 @@ class Budget:
         """Their likely evaluations and time. Quick runs end first, so one of the worst is added."""
         worst = self.longest_run if self.longest_run < math.inf else 0
         slowest = max(self._slowest, self._timeout)
+        overdue = self._overdue.seconds if self.total.run_seconds < math.inf else 0
         shares = [(it, it.pending / (it.runs + 1)) for it in self._accounts.values() if it.pending]
         return (
             sum(share * (it.evaluations + worst) for it, share in shares),
-            sum(share * (it.run_seconds + slowest) for it, share in shares),
+            sum(share * (it.run_seconds + slowest) for it, share in shares) + overdue,
         )
 
     @property
@@ -206,9 +214,7 @@ class Budget:
 
     def _is_covered(self, trial: Trial, pending: int, reserved: float) -> bool:
         # To reserve each run's timeout would idle most workers, so their scatter is allowed for.
-        slowest = self._account(trial).slowest
-        limits = seconds_of_cutoff(trial.cutoff), self._timeouts[trial.problem], RECORD * slowest
-        own = min(it for it in limits if it is not None)
+        own = min(self._most_seconds(trial), RECORD * self._account(trial).slowest)
         others = self._pending_costs()[1] + pending**0.5 * self._slowest if pending else 0
         return (
             self.runs + pending < self.total.runs

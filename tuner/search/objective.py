@@ -20,6 +20,7 @@ from tuner.search.model.response import Lengths, TimeResponse, ValueResponse, sh
 from tuner.search.settings import PATIENCE, PATIENCE_FOR_COSTS
 
 STOPPED = 0.9  # a run that fails before this share of its limit has given up by itself
+KK = 1.0
 CutoffByProblem = Sequence[int | None]
 
 
@@ -71,7 +72,7 @@ class SearchObjective:
         if measure.failure_cost:
             self.read, self.patience = self._lengths, PATIENCE_FOR_COSTS
             formula = _formula("PAR" if name == "PAR" else "MNE", settings)
-            self.response = TimeResponse(formula, self._caps, 0, measure.overall == "mean")
+            self.response = TimeResponse(formula, self._caps, 0, measure.overall == "mean", KK)
         elif not measure.per_cell:
             self.read, self.response = self._values, ValueResponse(measure.overall)
         elif any(problem.changes for problem in problems):
