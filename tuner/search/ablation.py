@@ -21,7 +21,6 @@ from tuner.search.searching import Search
 from tuner.search.settings import (
     ABLATION_RUNS,
     HINT,
-    LEAST_GAIN,
     SMALL_SHARE,
     SURE_ENOUGH,
     SURE_OF_SMALL,
@@ -63,7 +62,8 @@ def _end_of_gains(search: Search, path: Sequence[Setting], small_share: float = 
     inside = [it for it in path if search.coding.encode(it) is not None]
     points = np.array([search.coding.encode(it) for it in inside])
     losses = search.optimizer.model.loss(points)
-    kept = int((losses + LEAST_GAIN * (np.abs(points - search.coding.origin) > 0).sum(1)).argmin())
+    changes = (np.abs(points - search.coding.origin) > 0).sum(axis=1)
+    kept = int((losses + search.optimizer.least_gain * changes).argmin())
     whole = losses[0] - losses[kept]
     while kept:
         is_small = losses[kept - 1] - losses[kept] < small_share * whole

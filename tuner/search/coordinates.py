@@ -6,6 +6,7 @@ incumbent. A proposal takes those that promise most, so one run tests many ideas
 
 import itertools
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,23 +16,31 @@ from tuner.search.model.additive import AdditiveSurrogate
 from tuner.search.model.response import Response, ValueResponse
 from tuner.search.moves import log_uniform
 from tuner.search.optimizer import Optimizer
-from tuner.search.settings import ALTERNATIVES, BATCH, FEWEST_VISITS, LEAST_GAIN
+from tuner.search.settings import ALTERNATIVES, BATCH, FEWEST_VISITS
 
 # The least and the greatest share of the axes that a proposal may change. Each change is likely to
 # hurt a little, and where the measure is a cost, that is paid from the budget.
-MOVED, MOVED_AT_A_COST = (0.2, 0.6), (0.06, 0.25)
+MOVED, MOVED_AT_A_COST = (0.2, 0.6), (0.1, 0.5)
 BURST, MOST_BURSTS = 10, 200  # runs in a row on one problem, and how often a search may have them
 FEWEST_MOVED = 3
+MOST_HARM = 0.35  # in log cost, that a proposal's changes may be expected to do beyond those few
 BOLDEST = 1.5  # draws overstate the model's doubt by factors from 1 to this
 VALUES = 5  # of a number that are weighed, spread over its range
 STEP = 0.06  # and two more, about this far from the incumbent's
 MOST_CHOICES = 12  # that are weighed at a time
-LEAST_SLOPE = 0.1  # of the loss in the location; where all runs fail it would be flat
 MILD = 0.5  # the boldness of the variations that may be as good as the incumbent
-DISTRUST = 1.0  # standard deviations against a step away from the bursts, which see only nearby
+DISTRUST = 1.0  # standard deviations against a step of the incumbent away from the latest runs
 LAST_FITS = 25  # for the priors to settle
 LAST_CLIMBS = 6  # towards the model's optimum at the end; there is one after each fit
 LEAST_RUNS = 1 / 1500  # of a point for each run made, or the points would be too many to fit
+
+
+class Changes(NamedTuple):
+    """Single changes to the incumbent, a row each. The first is no change."""
+
+    axes: NDArray[np.intp]
+    values: Floats  # the new coordinates
+    points: Floats
 
 
 def has_defaults(coding: Coding) -> bool:
@@ -83,11 +92,8 @@ class CoordinateOptimizer(Optimizer):
         """The proposals from one fit: more with many axes, which make a fit dearer."""
         return max(super().batch_size, len(self.coding.axes) // 6)
 
-    def _neighbours(self) -> tuple[NDArray[np.intp], Floats, Floats]:
-        """The axis, the new coordinate and the resulting point of many single changes.
-
-        The first is no change. An inactive axis is changed as if it were active.
-        """
+    def _neighbours(self) -> Changes:
+        """Several changes to each axis. An inactive one is changed as if it were active."""
         coordinates = [self._incumbent[:1]]
         for now, home, axis in zip(self._incumbent, self._home, self.coding.axes, strict=True):
             if count := len(axis.choices):
@@ -103,14 +109,23 @@ class CoordinateOptimizer(Optimizer):
         points = self.coding.legal(rows)
         is_allowed = ~np.isnan(points).all(axis=1)
         points[changed] = values = np.where(np.isnan(points[changed]), values, points[changed])
-        return axes[is_allowed], values[is_allowed], points[is_allowed]
+        return Changes(axes[is_allowed], values[is_allowed], points[is_allowed])
 
-    def _moved(self, axes: NDArray[np.intp], values: Floats, gains: Floats, most: int) -> Floats:
-        """The incumbent after its `most` gainful changes, and with any of its inactive axes."""
+    def _moved(
+        self, changes: Changes, gains: Floats, most: int, harms: Floats | None = None
+    ) -> Floats:
+        """The incumbent after its `most` gainful changes, and with any of its inactive axes.
+
+        There are fewer if their expected `harms` add up to too much.
+        """
+        axes, values, _ = changes
         order = np.argsort(-gains, kind="stable")
         best = order[np.sort(np.unique(axes[order], return_index=True)[1])]
         best = best[gains[best] > 0]
         is_active = ~np.isnan(self._centre[axes[best]])
+        if harms is not None:
+            affordable = np.count_nonzero(np.cumsum(harms[best[is_active]]) <= MOST_HARM)
+            most = min(most, max(int(affordable), FEWEST_MOVED))
         taken = best[~is_active | (np.cumsum(is_active) <= most)]
         moved = self._incumbent.copy()
         moved[axes[taken]] = values[taken]
@@ -122,21 +137,19 @@ class CoordinateOptimizer(Optimizer):
 
     def _price_of_changes(self, points: Floats) -> Floats:
         is_changed = np.abs(points - self.coding.origin) > 0  # NaN is no change
-        return np.asarray(LEAST_GAIN * is_changed.sum(axis=1))
+        return np.asarray(self.least_gain * is_changed.sum(axis=1))
 
     def _find_leaders(self) -> None:
         """One step towards the model's optimum."""
         if not len(self.leaders):
             self._settle(self.model.points[self.model.fitted_losses(0).argmin()])
-        axes, values, points = self._neighbours()
-        losses = self.model.loss(points) + self._price_of_changes(points)
+        changes = self._neighbours()
+        losses = self.model.loss(changes.points) + self._price_of_changes(changes.points)
         # Where changes interact, only the first few of them may be good together.
         counts = 2 ** np.arange(len(self._home).bit_length() + 1) // 2
-        rows = np.array(
-            [self._moved(axes, values, losses[0] - losses, it) for it in counts.tolist()]
-        )
+        rows = np.array([self._moved(changes, losses[0] - losses, it) for it in counts.tolist()])
         legal = self.coding.legal(rows)
-        totals = self.model.loss(legal, DISTRUST * self._is_local) + self._price_of_changes(legal)
+        totals = self.model.loss(legal, DISTRUST) + self._price_of_changes(legal)
         best = np.where(np.isnan(legal).all(axis=1), np.inf, totals).argmin()
         self._incumbent = rows[best]
         self._settle(legal[best])
@@ -153,20 +166,28 @@ class CoordinateOptimizer(Optimizer):
         return self._near(count, 1 + (BOLDEST - 1) * self.rng.random(count))
 
     def _near(self, count: int, boldness: Floats) -> Floats:
-        axes, values, points = self._neighbours()
-        if not len(axes):  # the defaults themselves are forbidden
+        changes = self._neighbours()
+        if not len(changes.axes):  # the defaults themselves are forbidden
             return self.coding.sample(self.rng, count)
-        gains = self._draw_gains(points, boldness)
+        gains = self._draw_gains(changes.points, boldness)
+        harms = None if self._is_local else self._expected_harms(changes.points)
         shares = log_uniform(self.rng, MOVED if self._is_local else MOVED_AT_A_COST, count)
         most = np.maximum(shares * np.count_nonzero(~np.isnan(self._centre)), FEWEST_MOVED)
         proposals = np.full((count, len(self._home)), np.nan)
         # Changes that are allowed one by one may be forbidden together; then fewer are made.
         while (lacking := np.flatnonzero(np.isnan(proposals).all(axis=1))).size and most.max() >= 1:
-            rows = [self._moved(axes, values, gains[it], int(most[it])) for it in lacking]
+            rows = [self._moved(changes, gains[it], int(most[it]), harms) for it in lacking]
             proposals[lacking] = self.coding.legal(np.array(rows))
             most /= 2
         proposals[lacking] = self.coding.sample(self.rng, len(lacking))
         return proposals
+
+    def _expected_harms(self, points: Floats) -> Floats:
+        """By how much each point's log cost exceeds the first's. With no model, it may be any."""
+        if not len(self.leaders):
+            return np.full(len(points), np.inf)
+        location = self.model.law(points).location
+        return np.asarray(np.maximum(location - location[0], 0))
 
     def _draw_gains(self, points: Floats, boldness: Floats) -> Floats:
         """What each point gains on the first, under a plausible truth for each boldness."""
@@ -176,11 +197,8 @@ class CoordinateOptimizer(Optimizer):
         law = model.law(points)
         losses = model.response.loss(law, model.offsets)
         # Close to the incumbent, the loss is as good as linear in the location.
-        shifted = model.law(points[:1])._replace(location=law.location[:1] + STEP)
-        slope = max(
-            (model.response.loss(shifted, model.offsets)[0] - losses[0]) / STEP, LEAST_SLOPE
-        )
-        draws = losses + slope * (model.location.draw(features, boldness, self.rng) - law.location)
+        errors = model.location.draw(features, boldness, self.rng) - law.location
+        draws = losses + self.slope * errors
         return np.asarray(draws[:, :1] - draws)
 
     def conclude(self) -> None:

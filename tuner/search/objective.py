@@ -17,10 +17,9 @@ from tuner.core.results import ProblemInfo, ReportSettings
 from tuner.execution.jobs import evaluations_of_cutoff, seconds_of_cutoff
 from tuner.search.model.law import AT_LEAST, EXACT, NEVER, CensoredRuns
 from tuner.search.model.response import Lengths, TimeResponse, ValueResponse, shortfall
-from tuner.search.settings import PATIENCE, PATIENCE_FOR_COSTS
+from tuner.search.settings import PATIENCE, PATIENCE_FOR_COSTS, TAIL_OF_COSTS, WIDEST_MARGIN
 
 STOPPED = 0.9  # a run that fails before this share of its limit has given up by itself
-KK = 1.0
 CutoffByProblem = Sequence[int | None]
 
 
@@ -72,7 +71,9 @@ class SearchObjective:
         if measure.failure_cost:
             self.read, self.patience = self._lengths, PATIENCE_FOR_COSTS
             formula = _formula("PAR" if name == "PAR" else "MNE", settings)
-            self.response = TimeResponse(formula, self._caps, 0, measure.overall == "mean", KK)
+            self.response = TimeResponse(
+                formula, self._caps, 0, measure.overall == "mean", TAIL_OF_COSTS, WIDEST_MARGIN
+            )
         elif not measure.per_cell:
             self.read, self.response = self._values, ValueResponse(measure.overall)
         elif any(problem.changes for problem in problems):

@@ -16,6 +16,7 @@ from tuner.search.settings import (
     CAUTION,
     HARD,
     LARGEST_BATCH,
+    LEAST_GAIN,
     LENGTHENING,
     POINTS_FOR_A_LARGER_BATCH,
     USUAL,
@@ -23,6 +24,8 @@ from tuner.search.settings import (
 )
 
 LEAST_MARGIN = 0.5  # in log cost, since even a steady solver varies between instances
+LEAST_SLOPE = 0.1  # of the loss in the location; where all runs fail it would be flat
+NUDGE = 0.06  # of the location, over which that slope is taken
 DRAWS = 200  # from which a belief is estimated
 
 
@@ -97,6 +100,22 @@ class Optimizer(ABC):
             self.model.fit(np.array(self.points), self.seen)
             self._find_leaders()
 
+    @property
+    def slope(self) -> float:
+        """How the leader's loss changes with its location."""
+        law = self.model.law(self.leaders[:1])
+        nudged = law._replace(location=law.location + NUDGE)
+        before, after = (self.model.response.loss(it, self.model.offsets) for it in (law, nudged))
+        return max(float(after[0] - before[0]) / NUDGE, LEAST_SLOPE)
+
+    @property
+    def least_gain(self) -> float:
+        """What a change must take off the loss.
+
+        Failures that no setting avoids make every gain a small share of the loss.
+        """
+        return LEAST_GAIN * min(self.slope, 1)
+
     def cautious_loss(self, points: Floats) -> Floats:
         return self.model.loss(points, CAUTION, WARINESS)
 
@@ -119,7 +138,8 @@ class Optimizer(ABC):
         hardness = np.full(problems, np.quantile(offsets[tried], HARD))
         hardness[tried] = offsets[tried]
         location = response.centre + response.reliable_equal(law, offsets)
-        costs = np.exp(location + hardness + margin + scale / np.maximum(solved, 1))
+        margins = np.minimum(margin + scale / np.maximum(solved, 1), response.widest_margin)
+        costs = np.exp(location + hardness + margins)
         longest = np.zeros(problems)
         np.maximum.at(longest, self.seen.problem, self.seen.value)
         return np.where(solved, costs, np.maximum(costs, LENGTHENING * longest))

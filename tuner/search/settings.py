@@ -35,7 +35,7 @@ SLOWEST_VISITS = 30  # whatever the budget, a new instance comes into play after
 SHARED_SEEDS = 8  # the first runs on an instance share a repetition, and so its `problem_seed`
 # A dear instance teaches no more than a cheap one, so under a budget in cost it gets fewer runs.
 # A run of typical cost counts as so many more than one that costs nothing.
-THRIFT = 6.0
+THRIFT = 20.0
 AFFORDABLE = 0.75  # the share of the instances that the ablation uses, under a budget in cost
 MOST_STORED_RUNS = 50_000  # from grids, that the model is given
 RUNS_A_CELL = 5  # that a measure such as F needs on an instance
@@ -43,6 +43,9 @@ RUNS_A_CELL = 5  # that a measure such as F needs on an instance
 # Proposals
 KERNEL_AXES = 20  # more get the additive model; with defaults to start from, more than
 KERNEL_AXES_WITH_DEFAULTS = 12
+# The noise's shape for PAR, seconds and the like: a power law. A lighter tail would take slow runs
+# for ones that never finish, whose penalty no gain in speed could make up for.
+TAIL_OF_COSTS = 1.0
 BATCH = 8  # proposals from one fit, at first
 POINTS_FOR_A_LARGER_BATCH = 300  # so that fits cost less and less a run
 LARGEST_BATCH = 64
@@ -58,7 +61,10 @@ USUAL = 0.85  # the share of the leader's successes that a cut-off lets through
 # How far beyond that a run may go. All but F depend on telling slow runs from stuck ones.
 PATIENCE = {"F": 1.0, "MLN": 2.0, "FEO": 2.0, "MNE": 4.0, "ERT": 4.0}
 PATIENCE_FOR_COSTS = 0.7  # PAR, seconds and the like
-AUDITED, AUDIT_PATIENCE = 1 / 8, 8  # so many runs get so much longer, which shows the tail
+# For costs, what is usual is at most e to this times the leader's median. Early on the model takes
+# ruinous settings for noise, and cut-offs that allowed for such noise would use the budget up.
+WIDEST_MARGIN = 1.3
+AUDITED, AUDIT_PATIENCE = 1 / 16, 8  # so many runs get so much longer, which shows the tail
 HARD = 0.7  # the share of the known instances that an untried one is taken to be harder than
 LENGTHENING = 3.0  # of the cut-off on an instance, for as long as nobody has solved it
 SHORTEST_CUTOFF = 0.02  # seconds; below that, the machine's jitter would decide

@@ -92,7 +92,8 @@ class TimeResponse:
     caps: Floats  # of each problem; infinite if unknown
     reliability_above: float
     arithmetic: bool = False  # whether the formula is the log of a cost that is averaged as it is
-    k: float = 4.0
+    k: float = 4.0  # nearly the law of exponential run lengths
+    widest_margin: float = np.inf  # of a cut-off over the leader's usual cost, as a logarithm
     weights = None
 
     def transform(self, seen: Observations) -> CensoredRuns:
