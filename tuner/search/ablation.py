@@ -16,11 +16,13 @@ from tuner.search.blocks import FEWEST_BLOCKS
 from tuner.search.coding import Floats, Setting
 from tuner.search.confirmation import Confirmation
 from tuner.search.final import strict_ranking
+from tuner.search.model.response import TimeResponse
 from tuner.search.result import Step, finite
 from tuner.search.searching import Search
 from tuner.search.settings import (
     ABLATION_RUNS,
     HINT,
+    HINT_FOR_LENGTHS,
     SMALL_SHARE,
     SURE_ENOUGH,
     SURE_OF_SMALL,
@@ -89,7 +91,9 @@ def shortest(search: Search, settings: list[Setting], short: Setting, sample: Sa
     kept, doubted = settings.index(_end_of_gains(search, settings)), settings.index(short)
     ranking = strict_ranking(sample, search.measure)
     if doubted < kept:
-        _, least, _ = Confirmation(sample, search.measure, "training").lead(kept, doubted, HINT)
+        is_length = isinstance(search.optimizer.model.response, TimeResponse)
+        level = HINT_FOR_LENGTHS if is_length else HINT
+        _, least, _ = Confirmation(sample, search.measure, "training").lead(kept, doubted, level)
         kept = kept if least > 0 else doubted
     if (rival := ranking.winner) is not None and ranking.beats(rival, kept):
         return settings[rival]

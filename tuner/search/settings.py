@@ -76,7 +76,9 @@ OVERRULING = 0.01  # the significance at which fresh runs overrule the model
 LEAST_GAIN = 0.015  # to leave a default: as a share of a cost, or of the values' spread
 SURE_ENOUGH = 0.6  # the model's belief in that gain
 SMALL_SHARE, SURE_OF_SMALL = 0.05, 0.97  # of the whole gain, and the belief that less needs
-HINT = 0.6  # the two-sided significance at which fresh runs speak for such small gains together
+# The two-sided significance at which fresh runs speak for such small gains together. Run lengths
+# scatter too much for a few runs to show more than a hint.
+HINT, HINT_FOR_LENGTHS = 0.2, 0.6
 ABLATION_RUNS = 8  # the fewest for a step; where they do not suffice, steps are measured together
 FALLBACK = 0.2  # the two-sided significance at which a known setting displaces the search's best
 ALTERNATIVES = 5
