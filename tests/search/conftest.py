@@ -96,6 +96,17 @@ def timed(seed, max_seconds, size, x=0.9):
     return {"seconds": min(seconds, max_seconds), "success": seconds < max_seconds}
 
 
+def hasty(seed, max_seconds, size, x, haste=0.0):
+    # Haste makes most runs faster, and leaves a few stuck.
+    stuck = random.Random(-seed).random() < 0.15 * haste
+    return timed(seed, max_seconds, size * (math.inf if stuck else 1 - haste / 2), x)
+
+
+def lottery(seed, x):
+    rng = random.Random(seed)
+    return (98 if x <= 0.66 else 1 if rng.random() < 0.3 else 101) + rng.gauss(0, 0.1)
+
+
 def sleeper(seed, x=0.1):
     time.sleep(0.002 if x < 0.5 else 60)
     return 1

@@ -24,7 +24,7 @@ from tuner.search.result import (
     Verdict,
     finite,
 )
-from tuner.search.settings import CONFIDENCE, FALLBACK, RUNS_A_CELL
+from tuner.search.settings import CONFIDENCE, FALLBACK, FALLBACK_TO_FLAWLESS, RUNS_A_CELL
 
 SUBSETS = 4000  # of the problems, whose means give the interval of a paired difference
 FEWEST_FOR_SUBSETS = 9  # problems; fewer have too few subsets, and get Student's t
@@ -184,7 +184,8 @@ class Confirmation:
     def is_displaced_by(self, rival: int) -> bool:
         """Whether the first setting should give way to one that was known before the search."""
         ranking = self._ranking
-        fails, rival_fails = self._fails_more(rival, FALLBACK / 2)
+        level = FALLBACK / 2 if ranking.failures[rival] else FALLBACK_TO_FLAWLESS
+        fails, rival_fails = self._fails_more(rival, level)
         if rival_fails or not ranking.reliable[rival]:
             return False
         return fails or not ranking.reliable[0] or self.lead(0, rival, FALLBACK)[2] < 0

@@ -16,8 +16,14 @@ from tuner.core.errors import TunerError
 from tuner.core.results import ProblemInfo, ReportSettings
 from tuner.execution.jobs import evaluations_of_cutoff, seconds_of_cutoff
 from tuner.search.model.law import AT_LEAST, EXACT, NEVER, CensoredRuns
-from tuner.search.model.response import Lengths, TimeResponse, ValueResponse, shortfall
-from tuner.search.settings import PATIENCE, PATIENCE_FOR_COSTS, TAIL_OF_COSTS, WIDEST_MARGIN
+from tuner.search.model.response import (
+    CostResponse,
+    Lengths,
+    TimeResponse,
+    ValueResponse,
+    shortfall,
+)
+from tuner.search.settings import PATIENCE, PATIENCE_FOR_COSTS
 
 STOPPED = 0.9  # a run that fails before this share of its limit has given up by itself
 CutoffByProblem = Sequence[int | None]
@@ -71,9 +77,7 @@ class SearchObjective:
         if measure.failure_cost:
             self.read, self.patience = self._lengths, PATIENCE_FOR_COSTS
             formula = _formula("PAR" if name == "PAR" else "MNE", settings)
-            self.response = TimeResponse(
-                formula, self._caps, 0, measure.overall == "mean", TAIL_OF_COSTS, WIDEST_MARGIN
-            )
+            self.response = CostResponse(formula, self._caps, 0, measure.overall == "mean")
         elif not measure.per_cell:
             self.read, self.response = self._values, ValueResponse(measure.overall)
         elif any(problem.changes for problem in problems):

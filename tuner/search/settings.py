@@ -43,9 +43,6 @@ RUNS_A_CELL = 5  # that a measure such as F needs on an instance
 # Proposals
 KERNEL_AXES = 20  # more get the additive model; with defaults to start from, more than
 KERNEL_AXES_WITH_DEFAULTS = 12
-# The noise's shape for PAR, seconds and the like: a power law. A lighter tail would take slow runs
-# for ones that never finish, whose penalty no gain in speed could make up for.
-TAIL_OF_COSTS = 1.0
 BATCH = 8  # proposals from one fit, at first
 POINTS_FOR_A_LARGER_BATCH = 300  # so that fits cost less and less a run
 LARGEST_BATCH = 64
@@ -61,9 +58,6 @@ USUAL = 0.85  # the share of the leader's successes that a cut-off lets through
 # How far beyond that a run may go. All but F depend on telling slow runs from stuck ones.
 PATIENCE = {"F": 1.0, "MLN": 2.0, "FEO": 2.0, "MNE": 4.0, "ERT": 4.0}
 PATIENCE_FOR_COSTS = 0.7  # PAR, seconds and the like
-# For costs, what is usual is at most e to this times the leader's median. Early on the model takes
-# ruinous settings for noise, and cut-offs that allowed for such noise would use the budget up.
-WIDEST_MARGIN = 1.3
 AUDITED, AUDIT_PATIENCE = 1 / 16, 8  # so many runs get so much longer, which shows the tail
 HARD = 0.7  # the share of the known instances that an untried one is taken to be harder than
 LENGTHENING = 3.0  # of the cut-off on an instance, for as long as nobody has solved it
@@ -81,6 +75,7 @@ SMALL_SHARE, SURE_OF_SMALL = 0.05, 0.97  # of the whole gain, and the belief tha
 HINT, HINT_FOR_LENGTHS = 0.2, 0.6
 ABLATION_RUNS = 8  # the fewest for a step; where they do not suffice, steps are measured together
 FALLBACK = 0.2  # the two-sided significance at which a known setting displaces the search's best
+FALLBACK_TO_FLAWLESS = 0.25  # one-sided, for failing more than one that never did: twice will do
 ALTERNATIVES = 5
 DISTINCT = 0.15  # the share of a range by which an alternative must differ, if by no choice
 AS_GOOD = 0.1  # the model's belief that an alternative is even better

@@ -155,7 +155,7 @@ class AdditiveSurrogate(Surrogate[Floats]):
         self._axes = axes = len(categories)
         self.location = Regression(level=0.0, level_sd=2.0)
         self.log_scale = Regression(level=-0.5, level_sd=0.5)
-        self.never = Regression(level=-4.0, level_sd=2.0)
+        self.never = Regression(level=response.never_logit, level_sd=2.0)
         self.location.set_prior(basis.axis, basis.spread, basis.hurts, np.full(axes, MAIN_SD))
         linear = len(basis.linear_axis)
         for function, sd in ((self.log_scale, SCALE_SD), (self.never, NEVER_SD)):

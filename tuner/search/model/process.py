@@ -114,7 +114,7 @@ class KernelSurrogate(Surrogate[Features]):
         self.kernel = kernel
         self.location = Process(self.kernel, level=0.5, amplitude=1.0, level_sd=2.0)
         self.log_scale = Process(self.kernel, level=-0.2, amplitude=0.2, level_sd=0.4)
-        self.never = Process(self.kernel, level=-4.0, amplitude=2.0, level_sd=2.0)
+        self.never = Process(self.kernel, level=response.never_logit, amplitude=2.0, level_sd=2.0)
 
     def features(self, points: Floats) -> Features:
         return self.kernel.features(points)

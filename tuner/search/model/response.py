@@ -28,6 +28,10 @@ MOST_FOR_A_CRASH = 10.0
 # second of these, and in part from the first on.
 TOLERATED_RISKS = 0.08, 0.2
 DISASTER = 3.0  # units by which a run is worse than is usual for its point
+# The share of a problem's recent runs that may be as far better than its centre. A unit widens to
+# take in any more, since compressing them would hide that they decide a mean.
+WINDFALLS = 0.02
+NEVER_LOGIT = -4.0
 NODES = (np.arange(12) + 0.5) / 12  # shares at which a law is integrated
 # Bands of problems, from easy to hard, for each of which one problem stands. The hard ones
 # decide a mean, so their bands are narrow.
@@ -49,6 +53,7 @@ class Observations(NamedTuple):
 
 class Response(Protocol):
     k: float  # the shape of the noise
+    never_logit: float  # the log-odds of never finishing that are expected at first
 
     @property
     def weights(self) -> Floats | None:
@@ -94,6 +99,7 @@ class TimeResponse:
     arithmetic: bool = False  # whether the formula is the log of a cost that is averaged as it is
     k: float = 4.0  # nearly the law of exponential run lengths
     widest_margin: float = np.inf  # of a cut-off over the leader's usual cost, as a logarithm
+    never_logit: float = NEVER_LOGIT
     weights = None
 
     def transform(self, seen: Observations) -> CensoredRuns:
@@ -152,6 +158,20 @@ class TimeResponse:
 
 
 @dataclass
+class CostResponse(TimeResponse):
+    """PAR, seconds and the like, where a run that never finishes may cost a thousand usual ones.
+
+    Even a slight chance of that would drown all gains in speed. So slow runs are put down to a tail
+    that is a power law, and a chance of getting stuck has to be shown.
+    """
+
+    k: float = 1.0
+    never_logit: float = -8.0
+    # Early on, ruinous settings pass for noise. Cut-offs that allowed for it would be ruinous too.
+    widest_margin: float = 1.3
+
+
+@dataclass
 class ValueResponse:
     """Values, linear among the good ones of each problem and compressed far from them.
 
@@ -161,6 +181,7 @@ class ValueResponse:
 
     overall: str = "geometric"  # over several problems, as in `[report]`
     k: float = 1.0
+    never_logit: float = NEVER_LOGIT
     weights: Floats | None = None
 
     def transform(self, seen: Observations) -> CensoredRuns:
@@ -229,8 +250,9 @@ def _frames(values: Floats, problem: NDArray[np.intp]) -> tuple[Floats, Floats, 
     order = np.argsort(problem, kind="stable")
     age = np.cumsum(counts)[problem[order]] - np.arange(len(order))
     recent = order[age <= np.maximum(counts // 2, RECENT)[problem[order]]]
-    low, centres, high = _quantiles(values[recent], problem[recent], [0.1, 0.3, 0.7])
-    units = high - low
+    shares = [WINDFALLS, 0.1, 0.3, 0.7]
+    lowest, low, centres, high = _quantiles(values[recent], problem[recent], shares)
+    units = np.maximum(high - low, (centres - lowest) / DISASTER)
     for tied in np.flatnonzero((units == 0) & (counts > 1)):
         gaps = np.abs(values[problem == tied] - centres[tied])
         units[tied] = np.median(gaps[gaps > 0]) if gaps.any() else 0
