@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 
+import tuner
 from tuner.cli import run
 from tuner.core.errors import Question, TunerError
 from tuner.formats.options import TableOptions
@@ -342,3 +343,9 @@ def test_a_long_table_keeps_every_run(read):
 def test_a_target_is_reached_from_the_side_of_the_goal(read, goal, reached):
     results = read("alg,best,evals\nA,4,10\nA,5,20\nA,6,30\n", goal=goal, target=5)
     assert results.runs["success"].tolist() == reached
+
+
+def test_an_export_keeps_the_direction_of_a_further_measure(write, tmp_path):
+    path = write("problem,algorithm,loss,f1\np,GA,1,0.5\np,SA,2,0.9\n")
+    tuner.load(path, goal="minimize", measures="f1").export(tmp_path / "runs.csv")
+    assert tuner.load(tmp_path / "runs.csv", rank_by="f1").ranking["heuristic"][0] == "SA"

@@ -448,3 +448,31 @@ def test_on_a_clock_of_generations_an_idle_heuristic_does_not_win(make):
     cells = {"idle": idle, "searching": searching}
     assert order(make.findings(cells, [problem], rank_by="F"))[0] == "idle"
     assert order(make.findings(cells, [problem]))[0] == "searching"
+
+
+@pytest.mark.parametrize(
+    ("name", "in_a_study", "in_a_table"),
+    [
+        *((it, "less", "less") for it in ("runtime_s", "CPUTime", "peakMemory", "n_iterations")),
+        *((it, "less", "less") for it in ("hv_gap", "time_to_accuracy", "Test error (%)")),
+        *((it, "more", "more") for it in ("f1", "accuracy_at_100_iterations")),
+        *((it, "more", None) for it in ("lifetime", "neg_log_loss", "evals_per_second", "width")),
+    ],
+)
+def test_a_goal_of_maximising_does_not_decide_for_every_number(make, name, in_a_study, in_a_table):
+    cells = {it: [Outcome("ok", extras={name: n})] * 2 for it, n in (("less", 1), ("more", 2))}
+    study = make.findings(cells, [ProblemInfo("p", "maximize")], rank_by=name)
+    assert order(study)[0] == in_a_study
+    if in_a_table:
+        assert order(changed(study, from_elsewhere=True))[0] == in_a_table
+        return
+    with pytest.raises(TunerError, match=f"more or less of '{name}'.*--value"):
+        changed(study, from_elsewhere=True)
+    stated = replace(study.settings, minimize=(name,))
+    assert order(changed(study, from_elsewhere=True, settings=stated))[0] == "less"
+
+
+@pytest.mark.parametrize(("name", "winner"), [("recall", "more"), ("width", "less")])
+def test_a_further_measure_beside_minimised_values(make, name, winner):
+    cells = {it: [Outcome("ok", extras={name: n})] * 2 for it, n in (("less", 1), ("more", 2))}
+    assert order(changed(make.findings(cells, rank_by=name), from_elsewhere=True))[0] == winner

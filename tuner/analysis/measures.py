@@ -1,6 +1,5 @@
 """The registry of measures. A new one takes a function and a line in `MEASURES`."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -14,6 +13,7 @@ from tuner.analysis.anytime import anytime, is_exported, lacks_anytime
 from tuner.analysis.arrays import Estimate, Floats, divide
 from tuner.analysis.attempts import Attempts, cost_name, has_target, solved
 from tuner.analysis.budget import best_within_budget, check_budget
+from tuner.analysis.direction import plainly_better
 from tuner.analysis.measure import Measure
 from tuner.analysis.overall import natural_average, why_not
 from tuner.analysis.sample import STANDARD_NUMBERS, Sample, once
@@ -240,8 +240,6 @@ MEASURES = {
 }
 DYNAMIC_MEASURES = tuple(_OF_HISTORY)
 _DEFAULTS = ("offline", "best", "REL")  # where there is no F
-# Reported numbers of which nobody wants more, whatever the goal.
-_LESS_IS_BETTER = re.compile(r"gap|((run|wall|cpu|solve|elapsed)_?)?(time|seconds)|elapsed", re.I)
 
 
 def reported_numbers(sample: Sample) -> list[str]:
@@ -266,11 +264,26 @@ def measures_of(sample: Sample) -> dict[str, Measure]:
         elif column == settings.cost:
             measures[name] = _of_cost(name, f"mean {column}", column)
         else:
-            lower = stated or _LESS_IS_BETTER.fullmatch(name)
-            measures[name] = _of_runs(
-                name, f"mean {column}", "lower" if lower else "goal", _column(column)
-            )
+            better = "lower" if stated else _unstated_direction(sample, column)
+            measures[name] = _of_runs(name, f"mean {column}", better, _column(column))
     return measures
+
+
+def _unstated_direction(sample: Sample, column: str) -> Literal["lower", "higher", "goal"]:
+    """A study's goal speaks for all that its code reports, and a table's only for its values."""
+    better = plainly_better(column)
+    return better if better and (better == "lower" or sample.from_elsewhere) else "goal"
+
+
+def _check_direction(sample: Sample, measure: Measure) -> None:
+    is_open = measure.better == "goal" and measure is not MEASURES.get(measure.name)
+    if is_open and sample.from_elsewhere and (sample.signs < 0).any():
+        name = measure.name.removeprefix("reported.")
+        raise TunerError(
+            f"Cannot rank by '{name}': higher values are better, but that does not say whether "
+            f"more or less of '{name}' is. Give it to --value, with --maximize or --minimize. Or "
+            f"add a column report.maximize or report.minimize that has '{name}' in every row."
+        )
 
 
 def _column(name: str) -> Callable[[Sample], Floats]:
@@ -289,6 +302,7 @@ def ranking_measure(sample: Sample, value_name: str | None = None) -> Measure:
     """
     _check_settings(sample)
     chosen, asked = _chosen(sample, value_name), sample.settings.overall
+    _check_direction(sample, chosen)
     measure = replace(chosen, per_cell=chosen.charged) if chosen.charged else chosen
     if chosen.per_run in _UP_TO_TARGET and any(it.target is not None for it in sample.problems):
         measure = replace(chosen, per_run=_UP_TO_TARGET[chosen.per_run])

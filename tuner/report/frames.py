@@ -10,8 +10,9 @@ from tuner.analysis.anytime import anytime, lacks_anytime
 from tuner.analysis.arrays import Floats, Ints
 from tuner.analysis.attempts import period_attempts
 from tuner.analysis.budget import best_within_budget, budget_column
+from tuner.analysis.direction import plainly_better
 from tuner.analysis.impact import Impact
-from tuner.analysis.measures import DYNAMIC_MEASURES, MEASURES, measures_of
+from tuner.analysis.measures import DYNAMIC_MEASURES, MEASURES, measures_of, reported_numbers
 from tuner.analysis.sample import STANDARD_NUMBERS
 from tuner.core.results import DROPPED_AFTER, ReportSettings
 from tuner.report.findings import Findings
@@ -95,6 +96,10 @@ def runs(findings: Findings) -> pd.DataFrame:
     settings = replace(findings.settings, paired=sample.paired or None, targets=())
     if sample.from_elsewhere and findings.ranked.scores.kind == "rank":
         settings = replace(settings, overall="rank")  # which an export would not get by default
+    if sample.from_elsewhere:  # in an export they would follow the goal
+        unstated = (it for it in reported_numbers(sample) if it not in settings.minimize)
+        gains = {it for it in unstated if plainly_better(it) == "higher"}
+        settings = replace(settings, maximize=tuple(sorted({*settings.maximize, *gains})))
     if any(it.changes for it in sample.problems):  # how they do decides the default measure
         settings = replace(settings, rank_by=findings.rank_by)
     if sample.raced:
