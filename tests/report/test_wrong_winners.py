@@ -476,3 +476,17 @@ def test_a_goal_of_maximising_does_not_decide_for_every_number(make, name, in_a_
 def test_a_further_measure_beside_minimised_values(make, name, winner):
     cells = {it: [Outcome("ok", extras={name: n})] * 2 for it, n in (("less", 1), ("more", 2))}
     assert order(changed(make.findings(cells, rank_by=name), from_elsewhere=True))[0] == winner
+
+
+@pytest.mark.parametrize("average", ["mean", "geometric"])
+def test_the_error_beside_a_score_is_its_own(make, average):
+    steady, wild = np.array([11.0, 28, 15, 22, 19, 25]), [3000, 30, 3000, 40, 50, 3000]
+    cells = [
+        {"a": make.values([a]), "b": make.values([b])} for a, b in zip(steady, wild, strict=True)
+    ]
+    findings = make.findings(cells, overall=average)
+    score, se = steady.mean(), stats.sem(steady)
+    if average == "geometric":
+        score, se = stats.gmean(steady), stats.gmean(steady) * stats.sem(np.log(steady))
+    assert frames.ranking(findings)["se"][0] == pytest.approx(se)
+    assert with_error(score, se) in verdict(findings)

@@ -37,13 +37,14 @@ class Overall:
 
     kind: Kind
     score: Floats  # as shown; a rank is Friedman's
-    se: Floats
+    se: Floats  # for comparing scores: if `paired`, without the problems' common difficulty
+    own_se: Floats  # of the score alone, whoever its rivals are
     # As tested: lower is better, a geometric mean is its logarithm, and ranks are those of runs.
     loss: Estimate
     cell_loss: Estimate  # for each cell: the terms of which `loss` is the mean
     absent: Floats  # for each problem: the loss of a configuration that was not run on it
     paired: bool  # the problems serve as the replicates, as when cells have a single run
-    shown: Estimate  # the score as a loss, which is `loss` unless that ranks runs
+    shown: Estimate  # the score as a loss, with its own error
 
 
 def natural_average(sample: Sample, measure: Measure) -> Average | None:
@@ -97,14 +98,24 @@ def overall(sample: Sample, measure: Measure) -> Overall:
     loss = _mean_over_problems(sample, cells, absent, single_runs, blank)
     loss = _with_skipped_problems(sample, cells, loss, measure)
 
-    score, se = loss.value * sign[sample.started[:1]].sum(), loss.se
+    own = _error_over_problems(sample, cells, absent) if single_runs else loss.se
+    shown = loss._replace(se=np.where(np.isnan(loss.value), np.nan, own))
+    score, unit = loss.value * sign[sample.started[:1]].sum(), np.ones(sample.configurations)
     if average == "geometric":
-        score, se = np.exp(score), np.exp(score) * se
+        score = np.exp(score)
+        unit = score.copy()
     if not several:  # the very number of the cell, without a trip through logarithms
         score[sample.cell_configuration] = measure.estimate(sample).value
-    return Overall(
-        average if several else "value", score, se, loss, cells, absent, single_runs, loss
-    )
+    kind: Kind = average if several else "value"
+    se, own_se = unit * loss.se, unit * shown.se
+    return Overall(kind, score, se, own_se, loss, cells, absent, single_runs, shown)
+
+
+def _error_over_problems(sample: Sample, cells: Estimate, absent: Floats) -> Floats:
+    """The standard error of each configuration's mean, with the problems as its sample."""
+    gaps = np.where(sample.raced, np.nan, absent[sample.started, None])
+    table = np.where(sample.cell_table >= 0, cells.value[sample.cell_table], gaps)
+    return mean_by(np.indices(table.shape)[1].ravel(), table.ravel(), sample.configurations).se
 
 
 def unsolved_problems(sample: Sample, measure: Measure) -> Bools:
@@ -189,7 +200,8 @@ def _by_rank(sample: Sample, measure: Measure, paired: bool) -> Overall:
         cells = sample.mean(run_ranks(sample, measure.losses(sample)))
         loss = _mean_over_problems(sample, cells, last_places, paired=False)
         loss = _with_skipped_problems(sample, cells, loss, measure)
-    return Overall("rank", friedman.value, friedman.se, loss, cells, last_places, paired, friedman)
+    score, se, _ = friedman
+    return Overall("rank", score, se, se, loss, cells, last_places, paired, friedman)
 
 
 def _mean_over_problems(

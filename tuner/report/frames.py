@@ -29,7 +29,7 @@ def ranking(findings: Findings) -> pd.DataFrame:
     ranked, order = findings.ranked, findings.ranked.order
     columns: FrameColumns = {
         "score": ranked.scores.score,
-        "se": ranked.scores.se,
+        "se": ranked.scores.own_se,
         "reliable": ranked.reliable,
         "effective": ranked.effective,
         "contender": ranked.contender,

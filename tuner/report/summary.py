@@ -85,7 +85,7 @@ def _ranking(findings: Findings) -> list[Json]:
     columns = {
         **_identities(findings, order.tolist()),
         "score": numbers(ranked.scores.score[order]),
-        "se": numbers(ranked.scores.se[order]),
+        "se": numbers(ranked.scores.own_se[order]),
         **{mark: getattr(ranked, mark)[order].tolist() for mark in marks},
     }
     if findings.dropped:

@@ -67,7 +67,7 @@ def section(findings: Findings) -> Section | None:
         columns.append([*column(score, se)])
         if np.isfinite(se).any():
             titles.append("s.e.")
-            columns.append([*column(se, se)])
+            columns.append([*column(ranking.scores.own_se[members], se)])
     caption = (
         f"The {len(members):,} of {front.candidates:,} reliable configurations that no other "
         f"matches in one measure and beats in the other. {directions(findings, front)} The front "
@@ -86,7 +86,7 @@ def as_json(findings: Findings) -> Json | None:
         "configurations": [
             identity(findings, member)
             | {"scores": numbers(np.array([it.score[member] for it in scores]))}
-            | {"se": numbers(np.array([it.se[member] for it in scores]))}
+            | {"se": numbers(np.array([it.own_se[member] for it in scores]))}
             for member in front.members.tolist()
         ],
     }

@@ -28,7 +28,7 @@ def short_section(findings: Findings) -> Section | None:
 
 def _table(findings: Findings, order: Ints, top: int | None) -> Table:
     ranked, scores = findings.ranked, findings.ranked.scores
-    errors = scores.se[ranked.order[:_TOP]]
+    errors = np.fmin(scores.se, scores.own_se)[ranked.order[:_TOP]]  # digits must show a lead too
     columns: dict[str, Sequence[Entry]] = {
         "#": [whole(place + 1) for place in range(len(order))],
         "Configuration": [findings.labels[it] for it in order.tolist()],
@@ -36,7 +36,7 @@ def _table(findings: Findings, order: Ints, top: int | None) -> Table:
     title = "Mean rank" if scores.kind == "rank" else findings.measure_name
     columns[title] = column(scores.score[order], errors)
     if np.isfinite(errors).any():
-        columns["s.e."] = column(scores.se[order], errors)
+        columns["s.e."] = column(scores.own_se[order], errors)
     columns |= {it: entries for it, entries in _beside(findings, order).items() if it != title}
     marks = _marks(findings)
     columns["Marks"] = ["".join(it for it in marks if marks[it][0][row]) for row in order.tolist()]
@@ -102,6 +102,8 @@ def _explanation(findings: Findings) -> str:
         text += " Rivals meet the same landscapes, so the tests pair runs by repetition."
     if scores.paired:
         text += " The problems serve as repetitions."
+        if scores.kind != "rank":
+            text += " The error is that between problems; the tests compare on each problem."
     elif scores.kind == "rank":
         text += " The error is that between problems; contenders are tested on the runs' own ranks."
     return text

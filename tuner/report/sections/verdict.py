@@ -63,7 +63,7 @@ def _answer(findings: Findings) -> list[str]:
 def _score(findings: Findings, configuration: int) -> str:
     scores, name, measure = findings.ranked.scores, findings.measure_name, findings.measure
     exact = scores.kind == "value" and not measure.per_cell
-    amount = with_error(scores.score[configuration], scores.se[configuration], exact)
+    amount = with_error(scores.score[configuration], scores.own_se[configuration], exact)
     if scores.kind == "rank" and not scores.paired:  # its error is not the one that is tested
         amount = f"{scores.score[configuration]:.2f}"
     text = f"{findings.score_name} {amount}"
