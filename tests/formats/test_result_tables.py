@@ -349,3 +349,31 @@ def test_an_export_keeps_the_direction_of_a_further_measure(write, tmp_path):
     path = write("problem,algorithm,loss,f1\np,GA,1,0.5\np,SA,2,0.9\n")
     tuner.load(path, goal="minimize", measures="f1").export(tmp_path / "runs.csv")
     assert tuner.load(tmp_path / "runs.csv", rank_by="f1").ranking["heuristic"][0] == "SA"
+
+
+def with_a_stand_in(value, scale=1):
+    rows = [(1285, 1306, None), (2175, 2224, None), (2033, 2071, 2050), (1138, 1155, 1140)]
+    return "instance,solver,objective\n" + "".join(
+        f"p{number},{name},{value if it is None else it * scale}\n"
+        for number, row in enumerate(rows)
+        for name, it in zip("abc", row, strict=True)
+    )
+
+
+@pytest.mark.parametrize(
+    ("value", "goal"), [(-1, "minimize"), (0, "minimize"), (-999, "minimize"), (99999, "maximize")]
+)
+def test_a_stand_in_for_no_result_does_not_win_unasked(read, value, goal):
+    text = with_a_stand_in(value)
+    with pytest.raises(Question, match=f"2 times, as in line 4.*--failed={value}"):
+        read(text, goal=goal)
+    failed = read(text, goal=goal, failed=str(value))
+    assert failed.runs.equals(read(with_a_stand_in("NA"), goal=goal).runs)
+    assert values(read(text, goal=goal, failed="none"))["p0", "c"] == [value]
+    with pytest.raises(TunerError, match="--failed takes numbers"):
+        read(text, goal=goal, failed="x")
+
+
+@pytest.mark.parametrize(("value", "scale"), [(99999, 1), (0, 0.001), (999, 1), (17, 1)])
+def test_a_value_that_loses_or_is_ordinary_is_no_stand_in(read, value, scale):
+    assert values(read(with_a_stand_in(value, scale), goal="minimize"))["p0", "c"] == [value]

@@ -99,6 +99,7 @@ def report(
     measures: Annotated[str | None, _table("measures")] = None,
     evaluations: Annotated[str | None, _table("evaluations")] = None,
     success: Annotated[str | None, _table("success")] = None,
+    failed: Annotated[str | None, _table("failed")] = None,
     ignore: Annotated[str | None, _table("ignore")] = None,
     metric: Annotated[str | None, _table("metric")] = None,
     sheet: Annotated[str | None, _table("sheet")] = None,

@@ -24,6 +24,7 @@ class TableOptions:
     measures: str | None = None
     evaluations: str | None = None
     success: str | None = None
+    failed: str | None = None
     ignore: str | None = None
     metric: str | None = None
     sheet: str | None = None
@@ -43,6 +44,7 @@ OPTION_HELP = {
     "measures": "Columns of further results, for --rank-by.",
     "evaluations": "The column that counts evaluations.",
     "success": "The column that says whether a run reached its target.",
+    "failed": "The values that stand for a run without a result, such as -1; or none.",
     "ignore": "Columns to leave out.",
     "metric": "The metric to rank by, in a table that lists several.",
     "sheet": "The workbook's sheet.",

@@ -21,7 +21,7 @@ _TAKEN = {"problem", "configuration", "repetition", "seed", "status", "success"}
 _TAKEN |= {"evaluations", "best", "seconds"}
 
 
-def read_outcomes(roles: Roles, notes: list[str]) -> OutcomeColumns:
+def read_outcomes(roles: Roles, sentinels: list[float], notes: list[str]) -> OutcomeColumns:
     """Columns for `runs_frame`. All rows follow for each column of values in turn."""
     table, rows = roles.table, len(roles.table)
     columns: OutcomeColumns = {"status": np.zeros(rows, np.int8), "success": np.full(rows, np.nan)}
@@ -43,6 +43,7 @@ def read_outcomes(roles: Roles, notes: list[str]) -> OutcomeColumns:
     columns = {name: np.tile(column, len(values) or 1) for name, column in columns.items()}
     if values:
         columns["best"] = np.concatenate([table.numbers(column, FAILURES) for column in values])
+        columns["best"][np.isin(columns["best"], sentinels)] = np.nan
     if not roles.exported:
         for name in columns.keys() & {"best", "evaluations", "seconds"}:
             columns[name][np.abs(columns[name]) > INFINITE] = np.nan
