@@ -377,3 +377,28 @@ def test_a_stand_in_for_no_result_does_not_win_unasked(read, value, goal):
 @pytest.mark.parametrize(("value", "scale"), [(99999, 1), (0, 0.001), (999, 1), (17, 1)])
 def test_a_value_that_loses_or_is_ordinary_is_no_stand_in(read, value, scale):
     assert values(read(with_a_stand_in(value, scale), goal="minimize"))["p0", "c"] == [value]
+
+
+def never_beaten(header, position):
+    rows = [[1316, 1295, 1350], [2247, 2204, 2291], [2824, 2785, 2890], [1170, 1144, 1186]]
+    for row in rows:
+        row.insert(position, min(row) - 20)
+    lines = (f"p{number},{','.join(map(str, row))}\n" for number, row in enumerate(rows))
+    names = ["HGA-LS", "MemAlg", "IGrs"]
+    names.insert(position, header)
+    return f"Instance,{','.join(names)}\n{''.join(lines)}"
+
+
+@pytest.mark.parametrize(
+    ("name", "position"), [("LP", 0), ("Taillard", 0), ("Relaxation", 3), ("CPLEX root", 1)]
+)
+def test_what_could_be_a_bound_does_not_win_unasked(read, name, position):
+    text = never_beaten(name, position)
+    with pytest.raises(Question, match=f"'{name}' could be a bound"):
+        read(text, goal="minimize")
+    assert len(read(text, goal="minimize", ignore=name).configurations) == 3
+
+
+@pytest.mark.parametrize(("name", "position"), [("ILS", 0), ("Zephyr", 3), ("Zephyr", 1)])
+def test_an_algorithm_may_win_every_row(read, name, position):
+    assert len(read(never_beaten(name, position), goal="minimize").configurations) == 4

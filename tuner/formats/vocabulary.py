@@ -62,6 +62,11 @@ PARAMETER = _words(
 )
 ROW_NUMBER = _words("id index row number no unnamed0 -")
 BOUND = _words("lb ub lowerbound upperbound bound")
+# These name a bound as often as an algorithm: `LP` and `LP rounding`, `dual` and `dual simplex`.
+MAYBE_BOUND = _words(
+    "lp sdp relaxation relaxed relax root dual lagrangian lagrangean heldkarp karp hk mst 1tree "
+    "best opt exact ideal record literature lit ref schranke borne cota"
+)
 ITERATION = _words("iteration iter")
 
 # Rows with such names are no problems, so their table has a row an algorithm.

@@ -77,7 +77,7 @@ def _find_algorithms(roles: Roles, options: TableOptions, notes: list[str]) -> N
 
 def _doubt_names(roles: Roles, columns: list[int]) -> str:
     """Why these may not be algorithms' names, if anything suggests so."""
-    names = {c: roles.algorithm_names.get(c, roles.table.header[c]) for c in columns}
+    names = {column: _name(roles, column) for column in columns}
     keys = {column: key_of(name) for column, name in names.items()}
     if any(map(is_number, names.values())):
         return "Some have numbers for names. If the file has no header row, add one."
@@ -124,16 +124,19 @@ def _doubt_strangers(roles: Roles, frame: pd.DataFrame, options: TableOptions) -
     """Why a column whose name is not known as an algorithm's may describe the problem instead."""
     columns = list(map(int, frame.columns))
     strangers = _strangers(roles, frame)
-    if not strangers or len(columns) < 2 or len(frame) < 2:
+    suspects = [c for c in columns if words.MAYBE_BOUND.intersection(_words_in(_name(roles, c)))]
+    if not strangers + suspects or len(columns) < 2 or len(frame) < 2:
         return ""
     few = 2 * len(strangers) < len(columns)
     for goal, losses in (("minimize", frame), ("maximize", -frame)):
         is_lowest = losses.eq(losses.min(axis=1), axis=0)
         is_reached = (is_lowest.sum(axis=1) > 1).any()  # as best-known values are
-        for column in strangers:
+        for column in strangers + suspects:
             # Descriptors usually stand first. Elsewhere, one that cannot win does little harm.
-            wins = options.goal in (goal, None)
-            is_bound = (few or is_reached) if wins else (few and column == columns[0])
+            is_first = column == columns[0]
+            is_bound = few and is_first
+            if options.goal in (goal, None):
+                is_bound = few or is_first or is_reached or column in suspects
             if is_bound and (is_lowest[column] | frame[column].isna()).all():
                 return f"{roles.names([column])} could be a bound: no other column goes beyond it."
     if len(columns) > 2:
@@ -147,9 +150,7 @@ def _doubt_strangers(roles: Roles, frame: pd.DataFrame, options: TableOptions) -
 
 def _strangers(roles: Roles, frame: pd.DataFrame) -> list[int]:
     """The columns without a known algorithm in their names, and in no series such as `v1`, `v2`."""
-    names = {
-        c: roles.algorithm_names.get(c, roles.table.header[c]) for c in map(int, frame.columns)
-    }
+    names = {column: _name(roles, column) for column in map(int, frame.columns)}
     keys = {column: key_of(name) for column, name in names.items()}
     stems = {c: "" if len(key) == 1 else re.sub(r"\d+", "0", key) for c, key in keys.items()}
     series = Counter(stems.values())
@@ -198,6 +199,10 @@ def _split(name: str) -> tuple[str, ...]:
     cuts = [(name[:at].rstrip(" _.-:/(["), name[at:].strip(" _.-:/")) for at in starts]
     cuts += [(last, first) for first, last in reversed(cuts)]
     return next((cut for cut in cuts if _is_quantity(cut[1])), ())
+
+
+def _name(roles: Roles, column: int) -> str:
+    return roles.algorithm_names.get(column, roles.table.header[column])
 
 
 def _words_in(text: str) -> list[str]:
