@@ -233,3 +233,10 @@ def test_a_gain_is_not_followed_by_no_parameter_mattering(found):
     idle = [{"parameter": "a", "value": 1, "share": 0, "matters": False, "edge": None}]
     text = said(parameters=idle, comparisons=[comparison(verdict=found)])
     assert ("No parameter clearly matters." in text) == (found == "unclear")
+
+
+def test_a_rivals_lead_is_limited_by_the_rivals_runs():
+    rival = entry("defaults", 30, runs=20, standing="better")
+    text = said(confirmed=[BEST, rival], comparisons=[])
+    assert "The lead of the defaults holds, as far as its 20 runs show" in text
+    assert "It leads" not in text

@@ -35,6 +35,7 @@ def test_where_ERT_disagrees_both_winners_are_named(make):
     report = make.report(make.findings(cells))
     assert "The best configuration is lucky" in report
     assert "steady is significantly better" in report
+    assert f"By ERT, steady leads, as far as its {len(SPREAD)} runs show" in report
     assert "By ERT" not in make.report(make.findings(cells | {"lucky": make.hits(SPREAD * 100)}))
 
 
@@ -109,6 +110,7 @@ def test_a_dynamic_study_tells_disagreement_random_search_and_unequal_effort(mak
     }
     report = make.report(make.findings(cells, changing()))
     assert "The measures disagree: idle is significantly better by accuracy_drop" in report
+    assert "idle leads, as far as its 12 runs show" in report
     assert "By offline, idle fails to beat random search." in report
     assert "ga used 10 times as many as idle" in report
     assert "ga p ▲ ▲ idle p =" in report

@@ -9,7 +9,7 @@ from tuner.core.words import counted
 from tuner.report.findings import Findings
 from tuner.report.sections.doubts import doubts
 from tuner.report.sections.rivals import leaders, problem_names
-from tuner.report.wording import listing, number, percent
+from tuner.report.wording import listing, number, percent, unseen
 
 _UNEQUAL = 1.5  # the ratio of evaluations beyond which a comparison is not fair
 _FAR_DEARER = 2  # a ratio of ERT that is told even if few successes leave it untested
@@ -139,13 +139,22 @@ def _costly_failures(findings: Findings, winner: int) -> str:
     by_ert = findings.ranked_by("ERT")
     ours, theirs = (number(by_ert.scores.score[it], 3).text for it in (winner, rival))
     lead = "ahead, if not significantly" if by_ert.contender[winner] else "significantly better"
+    limit = "" if by_ert.contender[winner] else _limit(findings, "ERT", rival)
     return (
         "By ERT, the expected running time, which also counts what failed runs cost, "
         f"{findings.labels.in_prose(rival)} is {lead}: "
-        f"{theirs} {findings.cost} a success against {ours}. "
+        f"{theirs} {findings.cost} a success against {ours}.{limit} "
         "Choose it if you restart until the target is reached and pay for every run. Choose F's "
         "winner if a quick success is what counts and a slow or failed run can be abandoned early."
     )
+
+
+def _limit(findings: Findings, name: str, leader: int) -> str:
+    """A sentence to follow a claim that one is better by this measure, if that is a mean."""
+    ranked = findings.ranked_by(name)
+    runs, level = int(ranked.runs[leader]), findings.settings.significance
+    limit = unseen(name, ranked.scores.kind, runs, level)
+    return f" By {name}, {_briefly(findings, leader)} leads{limit}." * bool(limit)
 
 
 def _disagreement(findings: Findings, winner: int) -> str:
@@ -154,6 +163,7 @@ def _disagreement(findings: Findings, winner: int) -> str:
     names = [name for name in DYNAMIC_MEASURES if name != findings.rank_by and findings.has(name)]
     agree: list[str] = []
     dissent: dict[str, list[str]] = {}
+    limit = ""  # said once, of the first claim that has one
     tests = len(names) * len(findings.ranked.tried) / 2  # any rival, by any measure, one-sided
     for name in names:
         other = findings.ranked_by(name)
@@ -161,6 +171,7 @@ def _disagreement(findings: Findings, winner: int) -> str:
             continue
         if other.beats(other.winner, winner, tests):
             dissent.setdefault(_briefly(findings, other.winner), []).append(name)
+            limit = limit or _limit(findings, name, other.winner)
         else:
             agree.append(name)
     if not dissent:
@@ -176,7 +187,7 @@ def _disagreement(findings: Findings, winner: int) -> str:
             " On each problem accuracy is just bog rescaled; over several, it weighs a problem by "
             "the span from its worst value to its optimum."
         )
-    return f"The measures disagree: {'; '.join(parts)}.{rest}"
+    return f"The measures disagree: {'; '.join(parts)}.{limit}{rest}"
 
 
 def _briefly(findings: Findings, configuration: int) -> str:

@@ -195,10 +195,19 @@ def _despite(comparison: Comparison, name: str, by_rank: bool) -> str:
 
 def _limit(result: Refinement) -> str:
     best, entries = result.confirmed[0], [*result.confirmed, *result.held_out]
-    runs = sum(it.runs for it in entries if it.role == best.role)
-    limit = unseen(naming.measure_of(result, best), best.score_is, runs, _RISK)
-    leads = best.reliable and any(it.standing == "worse" for it in entries)
-    return f"It leads{limit}." if leads and limit else ""
+    leaders = {
+        it.role: f"The lead of the {role_name(result, it.role)} holds"
+        for it in entries
+        if it.standing == "better"
+    }
+    if best.reliable and any(it.standing == "worse" for it in entries):
+        leaders = {best.role: "It leads"} | leaders
+    sentences = []
+    for role, claim in leaders.items():
+        runs = sum(it.runs for it in entries if it.role == role)
+        if limit := unseen(naming.measure_of(result, best), best.score_is, runs, _RISK):
+            sentences.append(f"{claim}{limit}.")
+    return " ".join(sentences)
 
 
 def _held_out(result: Refinement) -> Iterator[str]:
