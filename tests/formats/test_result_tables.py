@@ -402,3 +402,9 @@ def test_what_could_be_a_bound_does_not_win_unasked(read, name, position):
 @pytest.mark.parametrize(("name", "position"), [("ILS", 0), ("Zephyr", 3), ("Zephyr", 1)])
 def test_an_algorithm_may_win_every_row(read, name, position):
     assert len(read(never_beaten(name, position), goal="minimize").configurations) == 4
+
+
+@pytest.mark.parametrize("header", ["set,red,green,blue", "set,bees,swarm,notes"])
+def test_the_first_may_win_every_row_where_no_name_stands_out(read, header):
+    results = read(f"{header}\np,1.1,1.3,1.4\nq,2.1,2.4,2.2\n", goal="minimize")
+    assert results.configurations[0].heuristic == header.split(",")[1]

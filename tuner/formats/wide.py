@@ -128,15 +128,16 @@ def _doubt_strangers(roles: Roles, frame: pd.DataFrame, options: TableOptions) -
     if not strangers + suspects or len(columns) < 2 or len(frame) < 2:
         return ""
     few = 2 * len(strangers) < len(columns)
+    stands_out = len(columns) > max(len(strangers), 2)  # among several, of which some are known
     for goal, losses in (("minimize", frame), ("maximize", -frame)):
         is_lowest = losses.eq(losses.min(axis=1), axis=0)
-        is_reached = (is_lowest.sum(axis=1) > 1).any()  # as best-known values are
+        is_reached = bool((is_lowest.sum(axis=1) > 1).any())  # as best-known values are
         for column in strangers + suspects:
             # Descriptors usually stand first. Elsewhere, one that cannot win does little harm.
             is_first = column == columns[0]
             is_bound = few and is_first
             if options.goal in (goal, None):
-                is_bound = few or is_first or is_reached or column in suspects
+                is_bound = few or (is_first and stands_out) or is_reached or column in suspects
             if is_bound and (is_lowest[column] | frame[column].isna()).all():
                 return f"{roles.names([column])} could be a bound: no other column goes beyond it."
     if len(columns) > 2:
