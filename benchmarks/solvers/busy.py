@@ -1,12 +1,13 @@
 """How busy many workers are kept, what that costs in quality, and the wall-clock time beside irace.
 
-    python -m benchmarks.solvers.busy [--parts refine race irace] [--workers 32 256] [--seeds N]
+    python -m benchmarks.solvers.busy [--parts refine race irace] [--workers 32 256] [--clock]
 
 The runs are sleeping stand-ins with heavy-tailed times, on a milder form of the landscape of
 `tangled` or of `sparse`. On the latter irace rarely beats the defaults, so its score is no goal.
 Runs are longer with more workers, so that the search has as many to ask for in a second. Scores are
 held-out PAR10 as a share of the defaults'. irace's wall clock is not measured but computed from its
-batches and their run times, as if it took no time itself.
+batches and their run times, as if it took no time itself. With `--clock` the same goes for
+`refine`, whose workers are then simulated, so that many seeds can be afforded.
 """
 
 import argparse
@@ -22,7 +23,8 @@ import numpy as np
 
 from tuner import TunerError
 
-from .ours import raced, recommended, refine, refined
+from .clock import simulated
+from .ours import raced, recommended, refined
 from .peers import irace_batches
 from .run import summary
 from .sparse import Sparse
@@ -75,7 +77,7 @@ def busy_shares(spans, workers):
     )
 
 
-def sit(search, task, spec, seed, workers):
+def sit_asleep(search, task, spec, seed, workers):
     """Search in a process of its own, where the stand-ins' threads do not slow it."""
     with (
         sleeping(task, spec) as (spec, spans),
@@ -87,8 +89,14 @@ def sit(search, task, spec, seed, workers):
     return Sitting(result, seconds, *busy_shares(spans, workers))
 
 
+def sit_on_a_clock(search, task, spec, seed, workers):
+    with simulated(task, workers, seed) as clock:
+        result = search(spec, seed)
+    return Sitting(result, clock.now, *busy_shares(clock.spans, workers))
+
+
 @cache
-def sit_refine(task, share, seed, workers):
+def sit_refine(sit, task, share, seed, workers):
     return sit(refined, task, task.spec(share * task.budget), seed, workers)
 
 
@@ -101,11 +109,15 @@ def shares_of(sittings):
     return f"{searching:.0%} busy while searching, {overall:.0%} overall"
 
 
-def measure_refine(task, seeds, workers):
-    sittings = [sit_refine(task, 1, seed, workers) for seed in seeds]
+def measure_refine(sit, task, seeds, workers):
+    sittings = [sit_refine(sit, task, 1, seed, workers) for seed in seeds]
     many = [relative(task, recommended(it.result)) for it in sittings]
-    one = [relative(task, refine(task, task.budget, seed)[0]) for seed in seeds]
-    yield f"refine: {shares_of(sittings)}; score {summary(many)}, with -j 1 {summary(one)}"
+    alone = [sit_refine(sit_on_a_clock, task, 1, seed, 1) for seed in seeds]
+    one = [relative(task, recommended(it.result)) for it in alone]
+    seconds = np.mean([it.seconds for it in sittings])
+    spent = max(it.result["spent"]["run_seconds"] for it in sittings) / task.budget
+    yield f"refine: {shares_of(sittings)}; {seconds:.0f} s; at most {spent:.1%} of the budget"
+    yield f"  score {summary(many)}, with -j 1 {summary(one)}"
 
 
 def race_spec(task):
@@ -121,8 +133,8 @@ def race_spec(task):
     return spec
 
 
-def measure_race(task, seeds, workers):
-    sittings = [sit(raced, task, race_spec(task), seed, workers) for seed in seeds]
+def measure_race(_, task, seeds, workers):
+    sittings = [sit_asleep(raced, task, race_spec(task), seed, workers) for seed in seeds]
     yield f"grid --race: {shares_of(sittings)}; {np.mean([it.seconds for it in sittings]):.0f} s"
 
 
@@ -134,11 +146,11 @@ def makespan(durations, workers):
     return max(free_at)
 
 
-def time_to_reach(task, target, seeds, workers):
+def time_to_reach(sit, task, target, seeds, workers):
     """The first share of the budget whose mean score reaches a target, and its mean seconds."""
     for share in BUDGET_SHARES:
         try:
-            sittings = [sit_refine(task, share, seed, workers) for seed in seeds]
+            sittings = [sit_refine(sit, task, share, seed, workers) for seed in seeds]
         except TunerError:  # a few timeouts have used the budget up
             continue
         if np.mean([relative(task, recommended(it.result)) for it in sittings]) <= target:
@@ -146,7 +158,7 @@ def time_to_reach(task, target, seeds, workers):
     return None
 
 
-def measure_irace(task, seeds, workers):
+def measure_irace(sit, task, seeds, workers):
     for multiple in (1, 4):
         scores, walls, work = [], [], 0
         for seed in seeds:
@@ -157,7 +169,7 @@ def measure_irace(task, seeds, workers):
             work += sum(map(sum, batches))
         busy, wall = work / (workers * sum(walls)), np.mean(walls)
         yield f"irace, {multiple}x: {busy:.0%} busy; score {summary(scores)} in {wall:.0f} s"
-        if reached := time_to_reach(task, np.mean(scores), seeds, workers):
+        if reached := time_to_reach(sit, task, np.mean(scores), seeds, workers):
             share, seconds = reached
             yield f"  refine with {share:.3g}x reaches it in {seconds:.0f} s: {seconds / wall:.2f}"
         else:
@@ -181,14 +193,16 @@ def main():
     parser.add_argument(
         "--rate", type=float, default=12, help="runs of the defaults that all workers end a second"
     )
+    parser.add_argument("--clock", action="store_true", help="simulate the workers of `refine`")
     options = parser.parse_args()
+    sit = sit_on_a_clock if options.clock else sit_asleep
     for workers in options.workers:
         seconds = workers / options.rate
         solver = SOLVERS[options.solver](seed=1, strength=STRENGTH, unit=seconds / MEAN_SECONDS)
         task = solver.task("stand-in", runs=options.rounds * workers)
         print(f"\n{workers} workers; a run of the defaults takes {seconds:.1f} s on average")
         for part in options.parts:
-            for line in PARTS[part](task, range(options.seeds), workers):
+            for line in PARTS[part](sit, task, range(options.seeds), workers):
                 print(line, flush=True)
 
 

@@ -3,8 +3,8 @@
     python -m benchmarks.solvers.run [results.jsonl] [--tuners ...] [--tasks ...] [--seeds N]
 
 irace needs R with the package `irace` (set RSCRIPT if it is not on the path); the real solvers
-need `cadical` and `clasp` on the path and the packages `pyvrp` and `highspy`. SMAC runs only if
-named, and needs `smac`.
+need `cadical`, `clasp` and `minisat` on the path and the packages `pyvrp` and `highspy`. SMAC
+runs only if named, and needs `smac`.
 Results are appended to a file, and whatever it already holds is not run again.
 With `--tuners` alone, only the table is printed.
 """

@@ -11,7 +11,7 @@ from .simplex import SIMPLEX
 from .sparse import SPARSE
 from .tangled import TANGLED
 
-DEVELOPMENT = [SPARSE, TANGLED, CADICAL, ROUTING]  # the search was designed on these
+DEVELOPMENT = [SPARSE, TANGLED, PIPELINE, CADICAL, ROUTING]  # the search was designed on these
 # These were written after it was frozen.
-HELD_OUT = [PIPELINE, PORTFOLIO, AUCTIONS, SIMPLEX, FACTORING, COMPETITION]
+HELD_OUT = [PORTFOLIO, AUCTIONS, SIMPLEX, FACTORING, COMPETITION]
 TASKS = {task.name: task for task in DEVELOPMENT + HELD_OUT}

@@ -96,10 +96,16 @@ def timed(seed, max_seconds, size, x=0.9):
     return {"seconds": min(seconds, max_seconds), "success": seconds < max_seconds}
 
 
-def hasty(seed, max_seconds, size, x, haste=0.0):
+def hasty(seed, max_seconds, size, haste, x0, **idle):
     # Haste makes most runs faster, and leaves a few stuck.
-    stuck = random.Random(-seed).random() < 0.15 * haste
-    return timed(seed, max_seconds, size * (math.inf if stuck else 1 - haste / 2), x)
+    stuck = haste and random.Random(seed + 1).random() < 0.08
+    return timed(seed, max_seconds, size * (math.inf if stuck else 1 - haste / 3), x0)
+
+
+def touchy(seed, max_seconds, size, x0, **x):
+    # One parameter is worth raising. Leaving the default of any other is costly.
+    harm = 10 * sum((it - 0.5) ** 2 for it in x.values())
+    return timed(seed, max_seconds, size * math.exp(1 - 2 * x0 + harm), 0.2)
 
 
 def lottery(seed, x):

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tuner.analysis.measures import MEASURES
+from tuner.analysis.measures import MEASURES, ranking_measure
 from tuner.analysis.sample import Sample
 from tuner.core.results import ProblemInfo, ReportSettings
 from tuner.search.confirmation import Confirmation
@@ -128,3 +128,24 @@ def test_a_lead_with_more_failures_is_not_significant():
     assert held_out(values).verdict(1) == ("better", None)
     values[:2, 0] = np.inf
     assert held_out(values).verdict(1) == ("unclear", "failures")
+
+
+@pytest.mark.parametrize(("timeouts", "is_displaced"), [(0, False), (2, True)])
+def test_a_far_worse_cost_gives_way_though_no_test_shows_it(timeouts, is_displaced):
+    # On 30 problems the first setting is faster, and both fail on the last.
+    seconds = np.tile([2.0, 3.0], 30)
+    seconds[-2:] = seconds[: 2 * timeouts : 2] = 20
+    sample = Sample(
+        [ProblemInfo(str(index), max_seconds=20) for index in range(30)],
+        2,
+        np.repeat(np.arange(30), 2),
+        np.tile([0, 1], 30),
+        seconds < 20,
+        np.full(60, np.nan),
+        {"evaluations": seconds, "best": seconds, "seconds": seconds},
+        None,
+        ReportSettings(rank_by="PAR", cost="seconds"),
+    )
+    confirmation = Confirmation(sample, ranking_measure(sample), "training")
+    assert confirmation.verdict(1)[0] != "worse"
+    assert confirmation.is_displaced_by(1) == is_displaced

@@ -48,8 +48,14 @@ def test_finds_the_compromise_between_instances(spec_of, refine):
 
 
 def test_crashing_often_does_not_pay(spec_of, refine):
-    best = refine(spec_of("reckless", {"x": UNIT}, refine={"runs": 300})).as_json()["ranking"][0]
-    assert best["params"]["x"] <= 0.2
+    spec = spec_of("reckless", {"x": UNIT}, refine={"runs": 300})
+    assert refine(spec | {"seed": 1}).as_json()["ranking"][0]["params"]["x"] <= 0.2
+
+
+@pytest.mark.parametrize("seed", [0, 3])
+def test_rare_far_better_runs_count_in_full(spec_of, refine, seed):
+    spec = spec_of("lottery", {"x": UNIT}, refine={"runs": 200}) | {"seed": seed}
+    assert refine(spec).as_json()["ranking"][0]["params"]["x"] > 0.66
 
 
 def test_a_small_gain_on_most_instances_does_not_buy_a_disaster_on_the_rest(spec_of, refine):
@@ -85,12 +91,37 @@ def test_slow_runs_are_cut_by_time_within_a_budget_of_run_time(spec_of, refine, 
     )
     cut = refine(spec)
     result = cut.as_json()
-    assert result["ranking"][0]["params"]["x"] == pytest.approx(0.2, abs=0.15)
+    assert result["ranking"][0]["params"]["x"] == pytest.approx(0.2, abs=0.07)
     assert 3000 < result["spent"]["run_seconds"] <= 4000
     censored = [run for run in stored_runs(cut.store) if run[4] == "timeout"]
     assert censored
     assert all(cutoff < 0 for _, cutoff, *_ in censored)
     assert result["refine"]["failures"]["timeout"] == 0
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_speed_does_not_pay_for_a_few_stuck_runs(spec_of, refine, seed):
+    spec = spec_of(
+        "hasty",
+        KNOBS | {"haste": {"values": [False, True], "default": False}, "timeout": 100},
+        problems={"all": {"size": list(range(1, 13))}},
+        report={"rank_by": "PAR", "cost": "seconds"},
+        refine={"run_seconds": 5000},
+    )
+    changed = refine(spec | {"seed": seed}).as_json()["refine"]["changed"]
+    assert "haste" not in changed
+    assert changed["x0"] == pytest.approx(0.2, abs=0.15)
+
+
+def test_ruinous_settings_do_not_hide_a_plain_gain(spec_of, refine):
+    spec = spec_of(
+        "touchy",
+        KNOBS | {"timeout": 1000},
+        problems={"all": {"size": [1, 2, 4, 8, 16]}},
+        report={"rank_by": "PAR", "cost": "seconds"},
+        refine={"run_seconds": 4000},
+    )
+    assert refine(spec).as_json()["refine"]["changed"]["x0"] > 0.7
 
 
 def test_a_run_that_ignores_its_limit_is_ended(spec_of, refine):
@@ -110,13 +141,21 @@ def test_a_budget_of_run_time_holds_when_the_defaults_are_far_slower(spec_of, re
     assert 6000 < spent["run_seconds"] <= 8000
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_budget_of_run_time_allows_for_slow_runs_under_way(spec_of, refine, monkeypatch, seed):
+    clock = Clock(64, lambda x, rng: min(rng.lognormvariate(0, 2), 100), seed)
+    clock.replace_workers(monkeypatch)
+    spec = spec_of("slope", {"x": UNIT, "timeout": 100}, refine={"run_seconds": 5000})
+    assert 4250 < refine(spec).results.searches["refine"]["spent"]["run_seconds"] <= 5100
+
+
 class Clock:
     """Workers on a simulated clock, whose runs take heavy-tailed times."""
 
-    def __init__(self, workers, seconds=lambda x, rng: rng.lognormvariate(0, 1.5)):
+    def __init__(self, workers, seconds=lambda x, rng: rng.lognormvariate(0, 1.5), seed=0):
         self._seconds = seconds
         self.now, self.free, self.spans = 0.0, [0.0] * workers, []
-        self._ends, self._numbers, self._rng = [], itertools.count(), random.Random(0)
+        self._ends, self._numbers, self._rng = [], itertools.count(), random.Random(seed)
 
     def replace_workers(self, monkeypatch):
         monkeypatch.setattr(Runner, "workers", len(self.free))

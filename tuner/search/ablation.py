@@ -22,7 +22,6 @@ from tuner.search.searching import Search
 from tuner.search.settings import (
     ABLATION_RUNS,
     HINT,
-    HINT_FOR_LENGTHS,
     SMALL_SHARE,
     SURE_ENOUGH,
     SURE_OF_SMALL,
@@ -45,6 +44,8 @@ def path_to(search: Search, best: Setting) -> list[Setting]:
 
 def without_small_gains(search: Search, path: Sequence[Setting]) -> Setting:
     """The path's setting before its last changes, which gain no more than lucky idle ones."""
+    if isinstance(search.optimizer.model.response, TimeResponse):
+        return path[-1]  # run lengths scatter too much for the ablation to speak for real ones
     return _end_of_gains(search, path, SMALL_SHARE)
 
 
@@ -91,9 +92,7 @@ def shortest(search: Search, settings: list[Setting], short: Setting, sample: Sa
     kept, doubted = settings.index(_end_of_gains(search, settings)), settings.index(short)
     ranking = strict_ranking(sample, search.measure)
     if doubted < kept:
-        is_length = isinstance(search.optimizer.model.response, TimeResponse)
-        level = HINT_FOR_LENGTHS if is_length else HINT
-        _, least, _ = Confirmation(sample, search.measure, "training").lead(kept, doubted, level)
+        _, least, _ = Confirmation(sample, search.measure, "training").lead(kept, doubted, HINT)
         kept = kept if least > 0 else doubted
     if (rival := ranking.winner) is not None and ranking.beats(rival, kept):
         return settings[rival]

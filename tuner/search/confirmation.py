@@ -24,7 +24,7 @@ from tuner.search.result import (
     Verdict,
     finite,
 )
-from tuner.search.settings import CONFIDENCE, FALLBACK, FALLBACK_TO_FLAWLESS, RUNS_A_CELL
+from tuner.search.settings import CONFIDENCE, FALLBACK, FALLBACK_TO_FLAWLESS, FAR_WORSE, RUNS_A_CELL
 
 SUBSETS = 4000  # of the problems, whose means give the interval of a paired difference
 FEWEST_FOR_SUBSETS = 9  # problems; fewer have too few subsets, and get Student's t
@@ -188,7 +188,11 @@ class Confirmation:
         fails, rival_fails = self._fails_more(rival, level)
         if rival_fails or not ranking.reliable[rival]:
             return False
-        return fails or not ranking.reliable[0] or self.lead(0, rival, FALLBACK)[2] < 0
+        own, theirs = self._scores.score[[0, rival]]
+        is_cost = self.measure.failure_cost and self._scores.kind != "rank"
+        if fails or not ranking.reliable[0] or (is_cost and own > FAR_WORSE * theirs > 0):
+            return True
+        return self.lead(0, rival, FALLBACK)[2] < 0
 
     def verdict(self, rival: int) -> tuple[Verdict, str | None]:
         """Whether the first setting is better, and what overrode the scores, if anything did."""

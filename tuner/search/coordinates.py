@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from tuner.search.coding import Coding, Floats, distinct
 from tuner.search.model.additive import AdditiveSurrogate
-from tuner.search.model.response import Response, ValueResponse
+from tuner.search.model.law import EXACT
+from tuner.search.model.response import CostResponse, Response, ValueResponse
 from tuner.search.moves import log_uniform
 from tuner.search.optimizer import Optimizer
 from tuner.search.settings import ALTERNATIVES, BATCH, FEWEST_VISITS
@@ -23,6 +24,10 @@ from tuner.search.settings import ALTERNATIVES, BATCH, FEWEST_VISITS
 MOVED, MOVED_AT_A_COST = (0.2, 0.6), (0.1, 0.5)
 BURST, MOST_BURSTS = 10, 200  # runs in a row on one problem, and how often a search may have them
 FEWEST_MOVED = 3
+# Runs that are cut off do not say by how much they are worse, so the model cannot tell which
+# change did it. While fewer than this share of the latest finish, a proposal makes just one, and
+# some make none, to show that the incumbent is not to blame.
+LEAST_FINISHING, LATEST_RUNS, ANCHOR_EVERY = 0.45, 24, 3
 MOST_HARM = 0.35  # in log cost, that a proposal's changes may be expected to do beyond those few
 BOLDEST = 1.5  # draws overstate the model's doubt by factors from 1 to this
 VALUES = 5  # of a number that are weighed, spread over its range
@@ -173,6 +178,9 @@ class CoordinateOptimizer(Optimizer):
         harms = None if self._is_local else self._expected_harms(changes.points)
         shares = log_uniform(self.rng, MOVED if self._is_local else MOVED_AT_A_COST, count)
         most = np.maximum(shares * np.count_nonzero(~np.isnan(self._centre)), FEWEST_MOVED)
+        if self._is_overreaching:
+            most[:] = 1
+            most[1::ANCHOR_EVERY] = 0
         proposals = np.full((count, len(self._home)), np.nan)
         # Changes that are allowed one by one may be forbidden together; then fewer are made.
         while (lacking := np.flatnonzero(np.isnan(proposals).all(axis=1))).size and most.max() >= 1:
@@ -182,10 +190,19 @@ class CoordinateOptimizer(Optimizer):
         proposals[lacking] = self.coding.sample(self.rng, len(lacking))
         return proposals
 
+    @property
+    def _is_overreaching(self) -> bool:
+        """Whether too few runs finish, on the problems that are known to be solvable."""
+        if not (len(self.leaders) and isinstance(self.model.response, CostResponse)):
+            return False
+        finished, problem = self.seen.kind == EXACT, self.seen.problem
+        latest = finished[np.isin(problem, problem[finished])][-LATEST_RUNS:]
+        return bool(latest.mean() < LEAST_FINISHING)
+
     def _expected_harms(self, points: Floats) -> Floats:
-        """By how much each point's log cost exceeds the first's. With no model, it may be any."""
-        if not len(self.leaders):
-            return np.full(len(points), np.inf)
+        """By how much each point's log cost exceeds the first's."""
+        if not len(self.leaders):  # nothing is known yet, or no run has worked and nothing can harm
+            return np.full(len(points), 0 if len(self.seen.kind) else np.inf)
         location = self.model.law(points).location
         return np.asarray(np.maximum(location - location[0], 0))
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from tuner.search.coding import Coding, Floats
 from tuner.search.model.law import EXACT, quantile
-from tuner.search.model.response import Observations, Response, TimeResponse
+from tuner.search.model.response import Observations, Response, TimeResponse, quantiles
 from tuner.search.model.surrogate import Surrogate
 from tuner.search.settings import (
     BATCH,
@@ -26,6 +26,7 @@ from tuner.search.settings import (
 LEAST_MARGIN = 0.5  # in log cost, since even a steady solver varies between instances
 LEAST_SLOPE = 0.1  # of the loss in the location; where all runs fail it would be flat
 NUDGE = 0.06  # of the location, over which that slope is taken
+TYPICAL_SUCCESS = 0.4  # as a quantile; below the median, since most are not the leader's
 DRAWS = 200  # from which a belief is estimated
 
 
@@ -132,7 +133,8 @@ class Optimizer(ABC):
         scale = float(np.exp(law.log_scale[0]))
         margin = max(scale * float(quantile(USUAL, response.k)), LEAST_MARGIN)
         tried = np.unique(self.seen.problem)
-        solved = np.bincount(self.seen.problem[self.seen.kind == EXACT], minlength=problems)
+        finished = self.seen.kind == EXACT
+        solved = np.bincount(self.seen.problem[finished], minlength=problems)
         # An untried problem is taken to be among the harder ones, and one that was never solved
         # gets longer each time.
         hardness = np.full(problems, np.quantile(offsets[tried], HARD))
@@ -140,6 +142,11 @@ class Optimizer(ABC):
         location = response.centre + response.reliable_equal(law, offsets)
         margins = np.minimum(margin + scale / np.maximum(solved, 1), response.widest_margin)
         costs = np.exp(location + hardness + margins)
+        # Where most runs are cut off, the model may blame the leader, so the successes bound it.
+        known, group = np.unique(self.seen.problem[finished], return_inverse=True)
+        (typical,) = quantiles(self.seen.value[finished], group, [TYPICAL_SUCCESS])
+        bounds = np.where(typical > 0, typical, np.inf) * np.exp(response.widest_margin)
+        costs[known] = np.minimum(costs[known], bounds)
         longest = np.zeros(problems)
         np.maximum.at(longest, self.seen.problem, self.seen.value)
         return np.where(solved, costs, np.maximum(costs, LENGTHENING * longest))

@@ -58,7 +58,7 @@ USUAL = 0.85  # the share of the leader's successes that a cut-off lets through
 # How far beyond that a run may go. All but F depend on telling slow runs from stuck ones.
 PATIENCE = {"F": 1.0, "MLN": 2.0, "FEO": 2.0, "MNE": 4.0, "ERT": 4.0}
 PATIENCE_FOR_COSTS = 0.7  # PAR, seconds and the like
-AUDITED, AUDIT_PATIENCE = 1 / 16, 8  # so many runs get so much longer, which shows the tail
+AUDITED, AUDIT_PATIENCE = 1 / 8, 8  # so many runs get so much longer, which shows the tail
 HARD = 0.7  # the share of the known instances that an untried one is taken to be harder than
 LENGTHENING = 3.0  # of the cut-off on an instance, for as long as nobody has solved it
 SHORTEST_CUTOFF = 0.02  # seconds; below that, the machine's jitter would decide
@@ -70,12 +70,11 @@ OVERRULING = 0.01  # the significance at which fresh runs overrule the model
 LEAST_GAIN = 0.015  # to leave a default: as a share of a cost, or of the values' spread
 SURE_ENOUGH = 0.6  # the model's belief in that gain
 SMALL_SHARE, SURE_OF_SMALL = 0.05, 0.97  # of the whole gain, and the belief that less needs
-# The two-sided significance at which fresh runs speak for such small gains together. Run lengths
-# scatter too much for a few runs to show more than a hint.
-HINT, HINT_FOR_LENGTHS = 0.2, 0.6
+HINT = 0.2  # the two-sided significance at which fresh runs speak for such small gains together
 ABLATION_RUNS = 8  # the fewest for a step; where they do not suffice, steps are measured together
 FALLBACK = 0.2  # the two-sided significance at which a known setting displaces the search's best
 FALLBACK_TO_FLAWLESS = 0.25  # one-sided, for failing more than one that never did: twice will do
+FAR_WORSE = 1.5  # a ratio of costs that does so too, since no test can weigh a few timeouts
 ALTERNATIVES = 5
 DISTINCT = 0.15  # the share of a range by which an alternative must differ, if by no choice
 AS_GOOD = 0.1  # the model's belief that an alternative is even better

@@ -22,7 +22,7 @@ from scipy import sparse
 from tuner.search.model.kernel import Floats
 from tuner.search.model.law import Pull
 from tuner.search.model.process import inverse_root
-from tuner.search.model.response import Response
+from tuner.search.model.response import CostResponse, Response
 from tuner.search.model.surrogate import OFFSET_VARIANCE, Indices, Surrogate, pooled
 
 # A number's effect at the distance d from its default: d, d² below, d² above, and two ripples.
@@ -33,6 +33,7 @@ RIPPLES = 3, 4  # half waves over the range
 # The deviations of a typical group, in the responses' units. Cut-off runs say little of a law's
 # scale or of getting stuck, and mistakes there would outweigh the location, so those two are stiff.
 MAIN_SD, SCALE_SD, NEVER_SD = 0.25, 0.02, 0.05
+STUCK_SD = 0.4  # for costs, where a switch that leaves a few runs stuck has to take the blame
 SD_CONVICTION = 1.0  # the data, in weights, that it takes to move a group's deviation halfway
 HARM, HARM_CONVICTION = 0.4, 3.0  # the harm that is expected at first, and the same for it
 HEREDITY = 0.5  # a pair's typical deviation, relative to the lesser of its axes'
@@ -158,7 +159,8 @@ class AdditiveSurrogate(Surrogate[Floats]):
         self.never = Regression(level=response.never_logit, level_sd=2.0)
         self.location.set_prior(basis.axis, basis.spread, basis.hurts, np.full(axes, MAIN_SD))
         linear = len(basis.linear_axis)
-        for function, sd in ((self.log_scale, SCALE_SD), (self.never, NEVER_SD)):
+        never_sd = STUCK_SD if isinstance(response, CostResponse) else NEVER_SD
+        for function, sd in ((self.log_scale, SCALE_SD), (self.never, never_sd)):
             function.set_prior(
                 basis.linear_axis, np.ones(linear), basis.hurts[:linear], np.full(axes, sd)
             )

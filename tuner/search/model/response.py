@@ -251,7 +251,7 @@ def _frames(values: Floats, problem: NDArray[np.intp]) -> tuple[Floats, Floats, 
     age = np.cumsum(counts)[problem[order]] - np.arange(len(order))
     recent = order[age <= np.maximum(counts // 2, RECENT)[problem[order]]]
     shares = [WINDFALLS, 0.1, 0.3, 0.7]
-    lowest, low, centres, high = _quantiles(values[recent], problem[recent], shares)
+    lowest, low, centres, high = quantiles(values[recent], problem[recent], shares)
     units = np.maximum(high - low, (centres - lowest) / DISASTER)
     for tied in np.flatnonzero((units == 0) & (counts > 1)):
         gaps = np.abs(values[problem == tied] - centres[tied])
@@ -270,7 +270,7 @@ def _frames(values: Floats, problem: NDArray[np.intp]) -> tuple[Floats, Floats, 
     return centres, units, usual_units
 
 
-def _quantiles(values: Floats, group: NDArray[np.intp], shares: list[float]) -> Floats:
+def quantiles(values: Floats, group: NDArray[np.intp], shares: list[float]) -> Floats:
     """A row for each share, with that quantile of each group."""
     ascending, counts = values[np.lexsort([values, group])], np.bincount(group)
     positions = np.cumsum(counts) - counts + np.outer(shares, counts - 1)
