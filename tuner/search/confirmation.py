@@ -131,7 +131,7 @@ class Confirmation:
             runs=int(ranking.runs[index]),
             problems=len(sample.started),
             score=finite(self._scores.score[index]),
-            se=finite(self._scores.se[index]),
+            se=finite(self._scores.own_se[index]),
             low=finite(low[index]),
             high=finite(high[index]),
             gap=finite(self._gaps[index]),
