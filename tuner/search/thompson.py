@@ -18,11 +18,11 @@ LAST_POLISHES = 5
 NEAR, ALONG, ANYWHERE = 220, 80, 60  # candidates of each kind
 GOOD = 20  # points whose differences show a ridge
 HOPEFUL = 150  # candidates among which the draws choose
-HOPE = 6.0  # standard deviations by which a candidate may turn out better than expected
+HOPE = 3.0  # standard deviations by which a candidate may turn out better than expected
 CHALLENGE_EVERY = 4  # draws
 # Draws overstate the model's doubt by factors from 1 to this. Plain Thompson sampling makes each
 # run good; only the last answer matters here, and the model is never quite right.
-BOLDEST = 8.0
+BOLDEST = 4.0
 LEAST_RUNS = 1 / 150  # of a point for each run made, or the points would soon be too many to fit
 LEAST_DOUBT = 0.03  # that further runs of a point are meant to reduce
 
