@@ -65,8 +65,7 @@ def _end_of_gains(search: Search, path: Sequence[Setting], small_share: float = 
     inside = [it for it in path if search.coding.encode(it) is not None]
     points = np.array([search.coding.encode(it) for it in inside])
     losses = search.optimizer.model.loss(points)
-    changes = (np.abs(points - search.coding.origin) > 0).sum(axis=1)
-    kept = int((losses + search.optimizer.least_gain * changes).argmin())
+    kept = int((losses + search.optimizer.price_of_changes(points)).argmin())
     whole = losses[0] - losses[kept]
     while kept:
         is_small = losses[kept - 1] - losses[kept] < small_share * whole

@@ -140,21 +140,17 @@ class CoordinateOptimizer(Optimizer):
     def _centre(self) -> Floats:
         return self.leaders[0] if len(self.leaders) else self._home
 
-    def _price_of_changes(self, points: Floats) -> Floats:
-        is_changed = np.abs(points - self.coding.origin) > 0  # NaN is no change
-        return np.asarray(self.least_gain * is_changed.sum(axis=1))
-
     def _find_leaders(self) -> None:
         """One step towards the model's optimum."""
         if not len(self.leaders):
             self._settle(self.model.points[self.model.fitted_losses(0).argmin()])
         changes = self._neighbours()
-        losses = self.model.loss(changes.points) + self._price_of_changes(changes.points)
+        losses = self.model.loss(changes.points) + self.price_of_changes(changes.points)
         # Where changes interact, only the first few of them may be good together.
         counts = 2 ** np.arange(len(self._home).bit_length() + 1) // 2
         rows = np.array([self._moved(changes, losses[0] - losses, it) for it in counts.tolist()])
         legal = self.coding.legal(rows)
-        totals = self.model.loss(legal, DISTRUST) + self._price_of_changes(legal)
+        totals = self.model.loss(legal, DISTRUST) + self.price_of_changes(legal)
         best = np.where(np.isnan(legal).all(axis=1), np.inf, totals).argmin()
         self._incumbent = rows[best]
         self._settle(legal[best])

@@ -109,13 +109,13 @@ class Optimizer(ABC):
         before, after = (self.model.response.loss(it, self.model.offsets) for it in (law, nudged))
         return max(float(after[0] - before[0]) / NUDGE, LEAST_SLOPE)
 
-    @property
-    def least_gain(self) -> float:
-        """What a change must take off the loss.
+    def price_of_changes(self, points: Floats) -> Floats:
+        """What each point's changes from the defaults must take off the loss.
 
         Failures that no setting avoids make every gain a small share of the loss.
         """
-        return LEAST_GAIN * min(self.slope, 1)
+        is_changed = np.abs(points - self.coding.origin) > 0  # NaN is no change
+        return np.asarray(LEAST_GAIN * min(self.slope, 1) * is_changed.sum(axis=1))
 
     def cautious_loss(self, points: Floats) -> Floats:
         return self.model.loss(points, CAUTION, WARINESS)
