@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.execution.test_stale import assert_flips, command, grid, needs_compiler, script, writer
-from tuner.api import current
+from tuner.api import suspects
 from tuner.execution.store import guard
 from tuner.study.inputs import named
 
@@ -16,8 +16,8 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the solvers are
 
 
 @pytest.fixture(autouse=True)
-def runs_too_long_to_repeat(monkeypatch):
-    monkeypatch.setattr(current, "SHORT_SECONDS", 0)
+def no_run_is_repeated(monkeypatch):
+    monkeypatch.setattr(suspects.Suspects, "to_repeat", lambda *_: [])
 
 
 @needs_compiler

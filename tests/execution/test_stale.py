@@ -9,6 +9,7 @@ import sysconfig
 import pytest
 
 import tuner
+from tuner.execution import readings
 from tuner.execution.store import guard, read_results
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the solvers are shell scripts")
@@ -240,7 +241,8 @@ def test_an_edit_during_the_very_first_run_is_not_taken_for_an_output(lab, monke
     assert lab.count() == 0
 
 
-def test_an_unseen_file_is_noticed_by_repeating_a_run(lab):
+def test_an_unseen_file_is_noticed_by_repeating_a_run(lab, monkeypatch):
+    monkeypatch.setattr(readings, "MAX_FILES", 0)  # as on a cluster
     script(lab, "solver", f"echo >> calls.log; target=$(cat go*); {DISTANCE}")
     command(lab, ["./solver", "{a}"])
     edit = writer(lab, "goal")

@@ -1,26 +1,28 @@
 """Deciding which of a store's runs are current, where the spec alone does not tell."""
 
-import math
-from collections import defaultdict
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import product
 from pathlib import Path
 
+from tuner.api.suspects import Suspects
+from tuner.core.errors import TunerError
 from tuner.core.outcome import Outcome
+from tuner.core.words import counted, first_few
 from tuner.execution.jobs import Workload
-from tuner.execution.repeating import SHORT_SECONDS, StoredRun, contradiction, is_timed, made_by
+from tuner.execution.progress import say
+from tuner.execution.readings import observed
+from tuner.execution.repeating import StoredRun, contradiction, is_timed
 from tuner.execution.request import Request
 from tuner.execution.sameness import differences
 from tuner.execution.store import Store, lock
-from tuner.execution.store.inputs import if_any, remembered, shortest_runs
+from tuner.execution.store.inputs import remembered, save_versions, shortest_runs
 from tuner.execution.workers import Workers
 from tuner.study.inputs.learning import Inputs
 from tuner.study.inputs.owners import fitting, origins, with_versions
-from tuner.study.inputs.surroundings import environment_digest, is_touched
-from tuner.study.inputs.versions import SETTLING_SECONDS, Version
-from tuner.study.model import Study
+from tuner.study.inputs.versions import Files, Version
+from tuner.study.model import Cell, Study
 
-MAX_REPEATS = 8  # cells of one heuristic and table of problems: a change may spare some
+NOTICED_SECONDS = 2.0  # a longer wait is announced
 UNSEEN = "something that tuner does not watch"
 
 
@@ -47,43 +49,66 @@ class Current:
         return with_versions(self._plain, {k: chosen[v] for k, v in self._origins.items()})
 
     def verified(self, thoroughly: bool = False) -> Study:
-        """The study, once some stored runs have been made again and compared.
+        """The study, once some stored runs have been made again, watched and compared.
 
-        Unless it is to be done `thoroughly`, only short ones are, and only if a file nearby is new
-        or the environment has changed.
+        Unless it is to be done `thoroughly`, that takes a change in an unwatched file or variable.
         """
         if not self._origins or not self._path.is_file() or lock.is_being_written(self._path):
             return self.study
-        if not thoroughly and not self._is_touched():
-            return self.study
-        study, refuted = self.study, set[Version]()
+        study, suspects = self.study, Suspects(self.study, self._path, not self._stored)
+        if not thoroughly and not suspects:
+            return study
+        stored = [*map(StoredRun._make, shortest_runs(self._path, study))]
+        runs = suspects.to_repeat(stored, thoroughly)
+        if (seconds := sum(run.outcome.seconds for run in runs)) > NOTICED_SECONDS:
+            cause = first_few([*suspects.files, *suspects.heeded]) or "anything unwatched"
+            say(
+                f"Repeating {counted(len(runs), 'stored run')}, for about {seconds:,.0f} s, to see "
+                f"whether a change in {cause} matters."
+            )
+        read = self._repeat(runs, suspects)
+        # A wrapper may just have built its program.
+        for origin, version in self._chosen.items():
+            self._chosen[origin] = version.as_it_is(study.folder, self._count(origin))
+        self.study = self._with(self._chosen)
+        kept = (it.cell for it in stored if _in(self.study, it.cell).key == it.cell.key)
+        for doubt in suspects.doubts(runs, read, sorted({it.heuristic.label for it in kept})):
+            say(doubt)
+        return self.study
+
+    def _repeat(self, runs: list[StoredRun], suspects: Suspects) -> set[str]:
+        """Outdate the versions that these runs refute. Returns the suspects that they read."""
+        study, refuted, news = self.study, set[Version](), set[str]()
         with closing(Workers(Workload.of(study))) as workers:
-            for run in _samples(study, self._path, thoroughly):
+            for run in runs:
                 owners = run.cell.heuristic, run.cell.problem
                 versions = {study.inputs[it] for it in owners if it in study.inputs}
                 if versions <= refuted:
                     continue
-                again = made_by(workers, run.cell, run.repetition)
-                if not differences(again, run.outcome):
+                again, read, written = observed(workers, study, run, suspects.files)
+                news |= read
+                suspects.acquit(written)
+                for version in versions:
+                    version.outputs |= written
+                if edited := {it: suspects.edited[it].file for it in read & suspects.edited.keys()}:
+                    self._adopt(versions, edited)
+                    refuted |= versions
+                    continue
+                if is_timed(run.cell) or not differences(again, run.outcome):
                     Inputs(study).learn(again.uses)
                 elif truth := contradiction(study, run):
                     self.contradicted.append((run, truth))
                     self._replace(versions - refuted, run, truth)
                     refuted |= versions
-        for origin, version in self._chosen.items():  # a wrapper may just have built its program
-            self._chosen[origin] = version.as_it_is(study.folder, self._count(origin))
-        self.study = self._with(self._chosen)
-        return self.study
+        return news
 
-    def _is_touched(self) -> bool:
-        if not self._stored:  # format 1 has only the file's own time, which a copy blurs
-            since = self._path.stat().st_mtime + SETTLING_SECONDS
-            return is_touched(self.study, since, by_arrival=False)
-        with if_any(self._path) as opened:
-            if opened and Store(opened).note("environment") not in (None, environment_digest()):
-                return True
-        times = [version.used for version in self._chosen.values() if version.used]
-        return bool(times) and is_touched(self.study, min(times))
+    def _adopt(self, versions: set[Version], files: Files) -> None:
+        """Make the files, as the stored runs met them, inputs of those runs."""
+        for version in versions:
+            version.files |= files
+            # A read-only store can still be checked.
+            with suppress(TunerError), Store.writing(self._path) as store:
+                save_versions(store.database, [version], version.used)
 
     def _count(self, origin: str) -> int:
         return sum(version.origin == origin for version in self._stored)
@@ -95,11 +120,7 @@ class Current:
             for earlier in product(*(self._fitting[name] for name in names)):
                 chosen = self._chosen | dict(zip(names, earlier, strict=True))
                 study = self._with(chosen)
-                (problem,) = (it for it in study.problems if it.label == run.cell.problem.label)
-                (heuristic,) = (
-                    it for it in study.heuristics if it.label == run.cell.heuristic.label
-                )
-                cell = study.cell(problem, heuristic, run.cell.params)
+                cell = _in(study, run.cell)
                 request = Request(cell, range(run.repetition, run.repetition + 1))
                 if any(not differences(truth, it) for it in store.outcomes(request).values()):
                     self._chosen = chosen
@@ -108,17 +129,8 @@ class Current:
             self._chosen[old.origin] = old.succeeded(old.files, [UNSEEN], self._count(old.origin))
 
 
-def _samples(study: Study, path: Path, thoroughly: bool) -> list[StoredRun]:
-    """For each heuristic and table of problems, a few short runs of different cells."""
-    groups: dict[tuple[str, str], list[StoredRun]] = defaultdict(list)
-    for run in map(StoredRun._make, shortest_runs(path, study)):
-        if not is_timed(run.cell):
-            groups[run.cell.heuristic.label, run.cell.problem.table].append(run)
-    samples = []
-    for runs in groups.values():
-        short = [run for run in runs if run.outcome.seconds < SHORT_SECONDS]
-        spread = short[:: math.ceil(len(short) / MAX_REPEATS) or 1]
-        while sum(run.outcome.seconds for run in spread) > SHORT_SECONDS:
-            spread.pop()
-        samples += spread or (runs[:1] if thoroughly else [])
-    return samples
+def _in(study: Study, cell: Cell) -> Cell:
+    """The cell in another version of its study."""
+    (problem,) = (it for it in study.problems if it.label == cell.problem.label)
+    (heuristic,) = (it for it in study.heuristics if it.label == cell.heuristic.label)
+    return study.cell(problem, heuristic, cell.params)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from tuner.execution.jobs import Job, RunOrder, Workload, job_of, runs_of
 from tuner.execution.old_noise import mark_old_noise
 from tuner.execution.pool import LocalPool, Pool
 from tuner.execution.progress import Advance, announcer_of_compiling, say
+from tuner.execution.readings import Onlooker
 from tuner.execution.records import Record, unpack
 from tuner.execution.request import Request
 from tuner.execution.store import Store
@@ -65,6 +66,7 @@ class Runner:
         self._first_crashes: list[tuple[Cell, str]] = []
         self._tickets: dict[tuple[int, int | None, int], list[Any]] = {}  # of started runs
         self._ready: list[tuple[Any, Outcome]] = []
+        self._onlooker = Onlooker(study, store, is_local=not options.scheduler)
 
     @classmethod
     @contextmanager
@@ -87,7 +89,8 @@ class Runner:
                 )
                 raise
             finally:
-                runner.abandon()
+                with closing(runner._onlooker):
+                    runner.abandon()
 
     @property
     def workers(self) -> int:
@@ -223,6 +226,7 @@ class Runner:
             self.refuse_if_all_crashed()
 
     def _store(self, finished: Finished) -> None:
+        self._onlooker.hear(finished)
         self.store.add(
             [
                 ((job.cell, job.cutoff or 0, repetition), seed, record)

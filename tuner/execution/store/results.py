@@ -60,7 +60,8 @@ def read_results(
             view, text = _choose_view(opened, view)
             shown = views.shown(opened, view)
             notes = opened.query(
-                "SELECT name, value FROM notes WHERE name NOT IN ('cautions', 'environment')"
+                "SELECT name, value FROM notes "
+                "WHERE name NOT IN ('cautions', 'environment', 'readings')"
             )
             cautions = [*views.notes(opened, view), *_note_other_views(opened, view)]
             edited = edited_inputs(opened, folder) if folder else []

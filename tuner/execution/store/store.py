@@ -14,7 +14,7 @@ from tuner.execution.request import Request
 from tuner.execution.store import database, views
 from tuner.execution.store.guard import Guard
 from tuner.execution.store.inputs import save_versions
-from tuner.study.inputs.surroundings import environment_digest
+from tuner.study.inputs.surroundings import variables
 from tuner.study.model import Cell, Heuristic, ProblemCase, Study
 
 COMMIT_SECONDS = 0.5
@@ -72,7 +72,6 @@ class Store:
         if guard := self._guard:
             guard.look()
             save_versions(self.database, guard.inputs.versions)
-            self.set_note("environment", environment_digest())
             for table in ("details", "runs") if guard.changed else ():
                 self.database.write(f"DELETE FROM {table} WHERE {_PLACE}", guard.uncertain)
         self.database.commit(wait)
@@ -90,7 +89,9 @@ class Store:
         """Make the study's versions of its problems and heuristics the current ones."""
         self._ids.clear()
         self._guard = Guard(study) if study.inputs else None
-        if self._guard:  # now, since a cluster is sent these files before any cell is chosen
+        if self._guard:
+            self.set_note("environment", variables())
+            # Now, since a cluster is sent these files before any cell is chosen.
             for heuristic in study.heuristics:
                 self._guard.inputs.expect(study.cell(study.problems[0], heuristic, {}))
         self.database.write("UPDATE setups SET current = 0")
