@@ -374,6 +374,11 @@ def test_a_stand_in_for_no_result_does_not_win_unasked(read, value, goal):
         read(text, goal=goal, failed="x")
 
 
+def test_a_single_stand_in_is_asked_about_too(read):
+    with pytest.raises(Question, match=r"does -1 stand .* 1 time, as in line 4"):
+        read(with_a_stand_in(-1).replace("p1,c,-1", "p1,c,2200"), goal="minimize")
+
+
 @pytest.mark.parametrize(("value", "scale"), [(99999, 1), (0, 0.001), (999, 1), (17, 1)])
 def test_a_value_that_loses_or_is_ordinary_is_no_stand_in(read, value, scale):
     assert values(read(with_a_stand_in(value, scale), goal="minimize"))["p0", "c"] == [value]
@@ -402,6 +407,28 @@ def test_what_could_be_a_bound_does_not_win_unasked(read, name, position):
 @pytest.mark.parametrize(("name", "position"), [("ILS", 0), ("Zephyr", 3), ("Zephyr", 1)])
 def test_an_algorithm_may_win_every_row(read, name, position):
     assert len(read(never_beaten(name, position), goal="minimize").configurations) == 4
+
+
+def test_the_verdict_holds_whether_or_not_an_unbeaten_stranger_is_a_bound(write):
+    path = write(never_beaten("Zephyr", 1))
+    report = tuner.load(path, goal="minimize")
+    both, others = report.as_json(), tuner.load(path, goal="minimize", algorithms="2,4,5").as_json()
+    said = " ".join(both["verdict"])
+    assert said.startswith("Zephyr is never beaten, as a bound would be")
+    assert "take it: The best configuration is Zephyr" in said
+    assert f"If it is a bound: {' '.join(others['verdict'])}" in said
+    assert both["ranking_if_bound"] == others["ranking"]
+    assert others["ranking"][0]["heuristic"] == "MemAlg"
+    assert "If it is a bound: The best configuration is MemAlg" in str(report)
+    assert not tuner.load(path, goal="minimize", algorithms="2-5").as_json()["ranking_if_bound"]
+    assert not tuner.load(path, goal="maximize").as_json()["ranking_if_bound"]
+
+
+def test_repetitions_tell_a_bound_from_an_algorithm(read):
+    text = "set,red,green,blue\np,14,11,13\np,15,{},16\nq,24,21,22\nq,25,21,23\n"
+    with pytest.raises(Question, match="'green' could be a bound"):
+        read(text.format(11), goal="minimize")
+    assert not read(text.format(12), goal="minimize").could_be_bounds
 
 
 @pytest.mark.parametrize("header", ["set,red,green,blue", "set,bees,swarm,notes"])

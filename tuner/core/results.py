@@ -112,4 +112,5 @@ class Results:
     searches: Mapping[str, Any] = field(default_factory=dict)
     value_name: str | None = None  # what a table from elsewhere calls `best`, such as "HV"
     from_elsewhere: bool = False  # neither a study's store nor its export
+    could_be_bounds: Sequence[str] = ()  # heuristics of a table that may be no algorithms
     ranked_anew: bool = False  # by another score than the one that its search went by

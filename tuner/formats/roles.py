@@ -45,6 +45,7 @@ class Roles:
     exported: bool = False  # by `tuner export`
     folds: bool = False  # whether the runs are those of a cross-validation
     algorithm_names: dict[int, str] = field(default_factory=dict)  # where not the whole heading
+    could_be_bounds: list[str] = field(default_factory=list)  # names among the algorithms
 
     def __getitem__(self, role: str) -> list[int]:
         return self.columns[role]

@@ -8,6 +8,7 @@ import pandas as pd
 from tuner.core.errors import Prompt, Question, TunerError
 from tuner.core.problem import sign_of
 from tuner.core.results import ProblemInfo
+from tuner.core.words import counted
 from tuner.formats.outcomes import OutcomeColumns
 from tuner.formats.roles import Roles
 
@@ -25,7 +26,7 @@ def sentinels_in(option: str | None) -> list[float]:
 
 
 def ask_about_sentinel(roles: Roles, problems: list[ProblemInfo], columns: OutcomeColumns) -> None:
-    """Ask if the table's best value is a usual sentinel, repeats, and lies far from all others."""
+    """Ask if the table's best value is a usual sentinel, and lies far from all others."""
     counts = (columns["status"] == 0) & np.isfinite(columns["best"])
     if not counts.any():
         return
@@ -34,7 +35,7 @@ def ask_about_sentinel(roles: Roles, problems: list[ProblemInfo], columns: Outco
     best = losses.argmin()
     value, suspect = values[best], losses == losses[best]
     text = np.format_float_positional(value, trim="-")
-    if not _USUAL.fullmatch(text) or not 1 < suspect.sum() < len(suspect):
+    if not _USUAL.fullmatch(text) or suspect.all():
         return
     if value in (problems[problem[best]].optimum, problems[problem[best]].target):
         return
@@ -48,7 +49,8 @@ def ask_about_sentinel(roles: Roles, problems: list[ProblemInfo], columns: Outco
         place = roles.table.place(np.flatnonzero(counts)[best] % len(roles.table))
         question = (
             f"{roles.table.path}: does {text} stand for a run without a result? It occurs "
-            f"{suspect.sum():,} times, as in {place}, and is far better than every other value."
+            f"{counted(suspect.sum(), 'time')}, as in {place}, and is far better than "
+            "every other value."
         )
         answers = {"yes": ("failed", [text]), "no, it is a result": ("failed", ["none"])}
         remedy = f"If so, give --failed={text}. If it is a result, give --failed=none."

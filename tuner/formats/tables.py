@@ -58,8 +58,8 @@ def read_results(path: Path, options: TableOptions) -> Results:
     is_search = roles.source == tools.OPTUNA or results.searches  # which leaves gaps on purpose
     gaps = [] if is_search else notes_on_gaps(results)
     notes = [*_how_it_was_read(roles, results), *notes, *gaps]
-    named = _value_name(roles)
-    return replace(results, notes=notes, value_name=named, from_elsewhere=not roles.exported)
+    results = replace(results, value_name=_value_name(roles), could_be_bounds=roles.could_be_bounds)
+    return replace(results, notes=notes, from_elsewhere=not roles.exported)
 
 
 def _as_race(results: Results) -> Results:

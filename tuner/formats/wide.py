@@ -121,24 +121,31 @@ def _doubt_scales(roles: Roles, frame: pd.DataFrame, options: TableOptions) -> s
 
 
 def _doubt_strangers(roles: Roles, frame: pd.DataFrame, options: TableOptions) -> str:
-    """Why a column whose name is not known as an algorithm's may describe the problem instead."""
+    """Why a column whose name is not known as an algorithm's may describe the problem instead.
+
+    One that is never beaten, and of which nothing else tells, is left to the verdict.
+    """
     columns = list(map(int, frame.columns))
     strangers = _strangers(roles, frame)
     suspects = [c for c in columns if words.MAYBE_BOUND.intersection(_words_in(_name(roles, c)))]
-    if not strangers + suspects or len(columns) < 2 or len(frame) < 2:
+    if not strangers + suspects or len(columns) < 2:
         return ""
     few = 2 * len(strangers) < len(columns)
     stands_out = len(columns) > max(len(strangers), 2)  # among several, of which some are known
+    # A bound is the same in every repetition of a problem, and the result of a search seldom is.
+    scattering = {c for c in columns if not roles.follows_from(c, roles["problem"])}
     for goal, losses in (("minimize", frame), ("maximize", -frame)):
         is_lowest = losses.eq(losses.min(axis=1), axis=0)
         is_reached = bool((is_lowest.sum(axis=1) > 1).any())  # as best-known values are
-        for column in strangers + suspects:
+        for column in [c for c in strangers + suspects if (is_lowest[c] | frame[c].isna()).all()]:
             # Descriptors usually stand first. Elsewhere, one that cannot win does little harm.
             is_first = column == columns[0]
             is_bound = few and is_first
             if options.goal in (goal, None):
                 is_bound = few or (is_first and stands_out) or is_reached or column in suspects
-            if is_bound and (is_lowest[column] | frame[column].isna()).all():
+                is_bound |= len(columns) > 2 and scattering == {*columns} - {column}
+                roles.could_be_bounds += [_name(roles, column)] * (column not in scattering)
+            if is_bound and len(frame) > 1:
                 return f"{roles.names([column])} could be a bound: no other column goes beyond it."
     if len(columns) > 2:
         correlations = frame.head(HEAD).corr("spearman", min_periods=_ROWS_TO_CORRELATE)

@@ -72,6 +72,20 @@ class Findings:
         race = None if self.is_confirmation else self.results.searches.get("race")
         return {it["configuration"]: it["runs"] for it in race["dropped"]} if race else {}
 
+    @cached_property
+    def without_bound(self) -> "Findings | None":
+        """If the winner could be a bound and no algorithm, the findings about all others."""
+        results, winner = self.results, self.ranked.winner
+        if (
+            winner is None
+            or results.configurations[winner].heuristic not in results.could_be_bounds
+        ):
+            return None
+        runs = results.runs[results.runs["configuration"] != winner].reset_index(drop=True)
+        runs["configuration"] -= runs["configuration"] > winner
+        others = [it for number, it in enumerate(results.configurations) if number != winner]
+        return Findings(replace(results, runs=runs, configurations=others))
+
     def ranked_by(self, name: str) -> Ranking:
         """Scores, order and marks by any measure, as arrays with an entry a configuration."""
         if name == self.rank_by and not self.measure.charged:

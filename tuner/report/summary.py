@@ -27,6 +27,7 @@ def as_json(findings: Findings) -> Json:
         "verdict": _verdict(findings),
         "cells": _cells(findings),
         "ranking": _ranking(findings),
+        "ranking_if_bound": _ranking(findings.without_bound) if findings.without_bound else None,
         "winners": _winners(findings),
         "front": front.as_json(findings),
         "by_problem": control.as_json(findings),

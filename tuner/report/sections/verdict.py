@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -30,7 +31,7 @@ def short_section(findings: Findings) -> Section:
 
 
 def _section(findings: Findings, further: list[str]) -> Section:
-    paragraphs = [" ".join(_answer(findings)), *further, *cautions(findings)]
+    paragraphs = [*map(" ".join, _readings(findings)), *further, *cautions(findings)]
     return Section("Verdict", [Paragraph(text) for text in paragraphs])
 
 
@@ -40,7 +41,26 @@ def _interaction(findings: Findings) -> list[str]:
 
 
 def sentences(findings: Findings) -> list[str]:
-    return [*_answer(findings), *_interaction(findings), *cautions(findings)]
+    return [*chain(*_readings(findings)), *_interaction(findings), *cautions(findings)]
+
+
+def _readings(findings: Findings) -> list[list[str]]:
+    """The answer; or two, if a table leaves open whether its best column is an algorithm."""
+    answer, winner = _answer(findings), findings.ranked.winner
+    if winner is None or not findings.without_bound:
+        return [answer]
+    name, among_others = findings.labels.in_prose(winner), _answer(findings.without_bound)
+    if len(findings.ranked.tried) == 2:
+        among_others = [f"Only {findings.labels.in_prose(findings.ranked.tried[1])} is left."]
+    doubt = (
+        f"{name} is never beaten, as a bound would be, and its name does not say whether it is "
+        "one. To settle that, list the algorithms with --algorithms, or give a bound to --ignore."
+    )
+    return [
+        [doubt],
+        [f"If it is an algorithm, as the tables take it: {answer[0]}", *answer[1:]],
+        [f"If it is a bound: {among_others[0]}", *among_others[1:]],
+    ]
 
 
 def _answer(findings: Findings) -> list[str]:
@@ -92,6 +112,8 @@ def _best(findings: Findings, winner: int) -> str:
     if alone and findings.ranked.scores.kind == "rank":
         return f"The only configuration is {findings.labels.in_prose(winner)}."
     opening = "The only configuration is" if alone else "The best configuration is"
+    if findings.ranked.steadier_rival is not None:  # then the price of a failure decides
+        opening = "If a failure is no worse than the worst result, the best configuration is"
     text = f"{opening} {findings.labels.in_prose(winner)}, with {_score(findings, winner)}"
     if findings.measure.per_cell and findings.rank_by != "REL":
         share = percent(findings.ranked.reliability[winner])
