@@ -77,6 +77,13 @@ def test_failing_does_not_pay(make):
     assert (steady["rank"], flaky["rank"], flaky["better"]) == ([1], [2], 0)
 
 
+def test_no_mark_favours_a_quicker_one_that_fails_more(make):
+    runs = {"steady": make.hits(range(100, 130)), "flaky": make.hits(range(10, 38), 2, cap=200)}
+    findings = make.findings(runs, control="steady", rank_by="evaluations")
+    _, flaky = as_json(findings)["by_problem"]["columns"]
+    assert flaky["p"][0] < 0.001 and flaky["mark"] == ["="]
+
+
 def test_a_control_that_the_results_chose_is_charged_for_all_pairs(make, rng):
     studies = [
         {name: make.values(rng.normal(at / 4, size=15)) for at, name in enumerate("abcdefgh")}

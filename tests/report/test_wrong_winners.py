@@ -115,6 +115,7 @@ def test_a_problem_without_any_result_supports_no_claim(make):
     assert frames.ranking(findings)["contender"].all()
     assert not findings.ranked.beats(0, 1)
     assert "not shown to be better than b: it failed in 3 of 30 runs" in verdict(findings)
+    assert verdict(findings).startswith("If a failure is no worse than the worst result, the best")
 
 
 def test_a_problem_that_nobody_solves_leaves_the_scores_defined(make):
@@ -379,6 +380,12 @@ def test_points_outside_the_domain_explain_a_missed_target(make):
     text = verdict(make.findings({"a": [stray] * 2, "b": make.hits([], 2)}))
     assert "no run reached the target" in text
     assert "In 2 runs of a, the best point lay outside the domain. Such points, 6 in all" in text
+
+
+def test_no_best_value_is_named_where_every_point_lay_outside(make):
+    stray = Outcome("ok", False, 9, np.inf, extras={OUTSIDE: 9})
+    text = verdict(make.findings({"a": [stray] * 2}, [ProblemInfo("p", target=0.1)]))
+    assert "no run reached the target of 0.1. " in text
 
 
 def test_a_noisy_objective_is_pointed_out(make):

@@ -13,8 +13,8 @@ def problem_winners(ranking: Ranking) -> list[tuple[int, int | None, int]]:
     sample, loss, winners = ranking.sample, ranking.contests.cell_loss.value, []
     ends = np.searchsorted(sample.cell_problem, np.arange(len(sample.problems) + 1))
     eligible, position = ranking.cell_reliable & ~np.isnan(loss), np.argsort(ranking.order)
-    failures = ranking.cell_failures * ranking.measure.failing_could_pay
-    shares, level = failures / sample.runs, sample.settings.significance
+    failures = ranking.measure.unpriced_failures(sample)
+    shares, level = ranking.measure.unpriced_share(sample), sample.settings.significance
     for problem in sample.started.tolist():
         cells = np.arange(ends[problem], ends[problem + 1])
         cells = cells[eligible[cells]]

@@ -67,7 +67,7 @@ def against_control(
         p_values[row, columns] = holm(np.append(p_values[row, columns], unseen))[: len(columns)]
     # A rank test may favour the one with the worse mean, and a mark must not contradict its number.
     clear = (p_values <= sample.settings.significance) & (leads == np.sign(ranks[:, :1] - ranks))
-    failed = (sample.total(np.isinf(losses)) / sample.runs)[cells]
+    failed = measure.unpriced_share(sample)[cells]
     clear &= leads * (failed - failed[:, :1]) <= 0  # nor may it favour the one that fails more
     signs = np.where(np.isnan(p_values), np.nan, leads * clear)
     return Standings(measure, configurations, cells, ranks, p_values, signs, paired)
@@ -75,10 +75,10 @@ def against_control(
 
 def _ranks(sample: Sample, measure: Measure, cells: Ints) -> Floats:
     """Ranks by the means, except that failing clearly more often than a rival puts one behind."""
-    order, failures = cell_ranks(sample, measure), sample.total(measure.failures(sample))
+    order, failures = cell_ranks(sample, measure), measure.unpriced_failures(sample)
     ranks = np.empty(cells.shape)
     for row, here in enumerate(cells):
-        runs = sample.runs[here] * (here >= 0) * (not measure.prices_failures)
+        runs = sample.runs[here] * (here >= 0)
         level = sample.settings.significance
         behind = fails_more_often(failures[here] * (runs > 0), runs, level)
         ranks[row] = midranks(np.where(here >= 0, order[here] + behind * sample.cells, np.nan))

@@ -61,6 +61,16 @@ class Measure:
         failed: Bools = np.isnan(self.losses(sample)) | missed
         return failed
 
+    def unpriced_failures(self, sample: Sample) -> Floats:
+        """In each cell, the failed runs for which the score holds only a guess."""
+        if not self.failing_could_pay:
+            return np.zeros(sample.cells)
+        return sample.total(self.failures(sample))
+
+    def unpriced_share(self, sample: Sample) -> Floats:
+        """Their share of the cell's runs. No cell is called better than one with a lower share."""
+        return self.unpriced_failures(sample) / sample.runs
+
     def charged_losses(self, sample: Sample) -> Floats:
         """The losses, in which a failed run has its `failure_cost` or the worst on its problem."""
         assert self.per_run, f"{self.name} has no value for a single run"

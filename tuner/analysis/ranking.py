@@ -128,7 +128,7 @@ class Ranking:
     @cached_property
     def unpriced_failures(self) -> Floats:
         """The share of its runs that failed, and for which the score holds only a guess."""
-        unpriced = self.cell_failures * self.measure.failing_could_pay
+        unpriced = self.measure.unpriced_failures(self.sample)
         if self.scores.kind == "rank":  # no result at all costs the last place, the highest price
             unpriced = unpriced * (self._cell_reliability > 0)
         return divide(self.sample.over_problems(unpriced), self.runs, 0)

@@ -64,13 +64,13 @@ def _comparisons(findings: Findings, name: str) -> dict[int, GroupTests]:
     """For each problem on which every rival has at least two values."""
     sample, measure = findings.sample, findings.ranked_by(name).measure
     losses = measure.charged_losses(sample)
-    failed, comparisons = sample.total(measure.failures(sample)) / sample.runs, {}
+    failed, comparisons = measure.unpriced_share(sample), {}
     for problem, cells in problem_cells(findings):
         groups = [losses[sample.rows(cell)] for cell in cells[cells >= 0]]
         if len(groups) == len(cells) > 1 and all(np.isfinite(it).sum() > 1 for it in groups):
             level, picked = findings.settings.significance, picked_from(findings)
             paired = is_paired(sample, cells, level / picked / math.comb(len(cells), 2))
             tests = comparisons[problem] = compare(groups, level, picked, paired)
-            excess = np.subtract.outer(failed[cells], failed[cells]) * measure.failing_could_pay
+            excess = np.subtract.outer(failed[cells], failed[cells])
             tests.better[tests.better * excess > 0] = 0  # the one that fails more is not better
     return comparisons

@@ -338,9 +338,10 @@ def _never_reached(findings: Findings) -> list[str]:
     text = "There is no winner: no run reached the target"
     problem = sample.problems[sample.started[0]]
     if len(sample.started) == 1 and problem.target is not None and findings.has("best"):
-        nearest = np.nanmin(findings.ranked_by("best").measure.losses(sample))
-        nearest *= sample.signs[sample.started[0]]
-        text += f" of {problem.target:.8g}; the best value found was {nearest:.8g}"
+        losses = findings.ranked_by("best").measure.losses(sample)
+        nearest = np.fmin.reduce(losses) * sample.signs[sample.started[0]]
+        text += f" of {problem.target:.8g}"
+        text += f"; the best value found was {nearest:.8g}" * math.isfinite(nearest)
     values = next((name for name in ("offline", "best") if findings.has(name)), None)
     instead = f", or rank by value with --rank-by {values}" if values else ""
     return [text + ".", f"Ease the target or allow more evaluations{instead}."]
