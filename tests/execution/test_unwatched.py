@@ -103,6 +103,7 @@ def test_a_file_that_is_only_touched_or_that_no_run_reads(lab):
     lab.write("goal", "1")
     lab.write("ideas.txt", "some")
     lab.write("notes.txt", "new")
+    assert lab.tuner("export study.toml -o runs.csv")[0] == 0
     assert is_quiet(lab)
 
 
@@ -141,7 +142,7 @@ def test_a_new_file_that_timed_runs_read_is_named(lab):
     grid(lab)
     lab.write("goal", "2")
     lab.write("other", "2")
-    assert "mine still count, but may have read goal, which has changed" in grid(lab)
+    assert "mine still count, but may have used goal, which has changed" in grid(lab)
 
 
 def test_a_variable_that_the_program_names_is_worth_a_long_run(lab, monkeypatch):
@@ -156,7 +157,7 @@ def test_a_variable_of_timed_runs_is_named(lab, monkeypatch, name):
     study(lab, "echo $((LEVEL + 0))", top=TIMED)
     grid(lab)
     monkeypatch.setenv(name, "31415926")
-    assert f"may have read the variable {name}, which has changed" in grid(lab)
+    assert f"may have used the variable {name}, which has changed" in grid(lab)
     assert b"31415926" not in lab.store.read_bytes()
 
 
@@ -166,3 +167,14 @@ def test_a_new_shell_repeats_no_long_run(lab, monkeypatch):
     for name in "TERM", "SLURM_JOB_ID", "PANE", "MY_PANE":
         monkeypatch.setenv(name, os.environ.get(name, "") + "7")
     assert is_quiet(lab)
+
+
+def test_an_upgraded_library_that_gives_other_results(lab, monkeypatch, tmp_path_factory):
+    (packages := tmp_path_factory.mktemp("venv") / "site-packages").mkdir()
+    monkeypatch.setenv("PYTHONPATH", str(packages))
+    lab.call("import bought\ndef solve(seed, a): return abs(a - bought.TARGET)", "a = [1, 2]", 1)
+
+    for target in 1, 2:
+        (packages / "bought.py").write_text(f"TARGET = {target}" + "\n" * target)
+        said = lab.start("grid study.toml -j 1").communicate()[1]
+        assert winner(lab) == target, said

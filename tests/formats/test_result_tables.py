@@ -421,7 +421,8 @@ def test_the_verdict_holds_whether_or_not_an_unbeaten_stranger_is_a_bound(write)
     assert others["ranking"][0]["heuristic"] == "MemAlg"
     assert "If it is a bound: The best configuration is MemAlg" in str(report)
     assert not tuner.load(path, goal="minimize", algorithms="2-5").as_json()["ranking_if_bound"]
-    assert not tuner.load(path, goal="maximize").as_json()["ranking_if_bound"]
+    known = tuner.load(write(never_beaten("ILS", 1)), goal="minimize")
+    assert known.as_json()["verdict"][0].startswith("The best configuration is ILS")
 
 
 def test_repetitions_tell_a_bound_from_an_algorithm(read):

@@ -1,4 +1,4 @@
-"""The unwatched files and variables that have changed since a store's runs were made."""
+"""The unwatched files, variables and libraries that have changed since a store's runs were made."""
 
 import math
 from collections import defaultdict
@@ -6,7 +6,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from tuner.core.output import is_ours
 from tuner.core.words import first_few
+from tuner.execution.libraries import installed_since
 from tuner.execution.readings import DIGITS, MAX_WITNESSES, Sighting, Sightings
 from tuner.execution.repeating import SHORT_SECONDS, StoredRun, is_timed
 from tuner.execution.store import Store
@@ -19,6 +21,7 @@ from tuner.study.model import Study
 MAX_REPEATS = 8  # cells of one heuristic and table of problems: a change may spare some
 # Of a file's witnesses, so many are heard however long they take, and more within the seconds.
 MIN_WITNESSES, WITNESS_SECONDS = 3, 10.0
+_EXPORTS = (".csv", ".tsv", ".xlsx", ".json")
 
 
 class Suspects:
@@ -30,7 +33,9 @@ class Suspects:
                 sightings = Sightings.of(store := Store(opened))
                 if isinstance(before := store.note("environment"), dict):
                     self._variables = changed_variables(before)
-        self.heeded = heeded(study, self._variables)
+        used = min((it.used for it in study.inputs.values() if it.used), default=math.inf)
+        self.heeded = [f"the variable {name}" for name in heeded(study, self._variables)]
+        self.heeded += [f"the library {name}" for name in installed_since(study, used)]
         inputs = {name for it in study.inputs.values() for name in (*it.files, *it.outputs)}
         # Read while runs were made, and edited since.
         self.edited: dict[str, Sighting] = {
@@ -39,22 +44,14 @@ class Suspects:
             if name not in inputs
             and looked_at(path_of(name, study.folder), it.file).content != it.file.content
         }
-        newer = [name for name in self._newer(path, is_format_1) if name not in sightings.read]
+        newer = [it for it in _newer(study, path, used, is_format_1) if it not in sightings.read]
         self._has_newer = bool(newer)
         # Newer than the runs, of which nobody knows whether they would read them.
         self.unknown = sorted({*newer} - {*sightings.idle})
-
-    def _newer(self, store: Path, is_format_1: bool) -> Iterable[str]:
-        times = [it.used for it in self._study.inputs.values() if it.used]
-        # Format 1 has only the file's own time, which a copy blurs.
-        since = store.stat().st_mtime + SETTLING_SECONDS if is_format_1 else min(times, default=0)
-        for path in unwatched(self._study) if since else ():
-            with suppress(OSError):
-                if (path.stat().st_mtime if is_format_1 else path.stat().st_ctime) > since:
-                    yield name_of(path, self._study.folder)
+        self.acquit({it for it in self.unknown if _is_export(path_of(it, study.folder))})
 
     def __bool__(self) -> bool:
-        return bool(self._variables or self._has_newer or self.edited)
+        return bool(self._variables or self.heeded or self._has_newer or self.edited)
 
     @property
     def files(self) -> list[str]:
@@ -95,14 +92,27 @@ class Suspects:
                 files.add(name)
         for names, remedy in (
             (sorted(files), "name it under `depends_on`"),
-            ([f"the variable {it}" for it in self.heeded], "change it back or give a new --store"),
+            (self.heeded, "change it back or give a new --store"),
         ):
             if names and labels:
                 yield (
-                    f"The stored runs of {first_few(labels)} still count, but may have read "
+                    f"The stored runs of {first_few(labels)} still count, but may have used "
                     f"{first_few(names)}, which has changed since. If that bears on their results, "
                     f"{remedy}."
                 )
+
+
+def _newer(study: Study, store: Path, used: float, is_format_1: bool) -> Iterable[str]:
+    # Format 1 has only the file's own time, which a copy blurs.
+    since = store.stat().st_mtime + SETTLING_SECONDS if is_format_1 else used
+    for path in unwatched(study) if since < math.inf else ():
+        with suppress(OSError):
+            if (path.stat().st_mtime if is_format_1 else path.stat().st_ctime) > since:
+                yield name_of(path, study.folder)
+
+
+def _is_export(path: Path) -> bool:
+    return path.suffix in _EXPORTS and is_ours(path)
 
 
 def _within(runs: list[StoredRun], seconds: float, at_least: int = 0) -> list[StoredRun]:

@@ -53,7 +53,7 @@ def check_replaceable(path: Path, force: bool = False, inputs: Iterable[Path] = 
             )
         if not os.access(path, os.W_OK):
             raise TunerError(f"{path} is write-protected. Choose another name.")
-        if not force and path.stat().st_size and not _is_remembered(path):
+        if not force and path.stat().st_size and not is_ours(path):
             raise TunerError(
                 f"{path} exists, and tuner did not write it or it was edited since. "
                 "Choose another name, or replace it with --force (in Python, force=True)."
@@ -72,7 +72,8 @@ def _remember(path: Path) -> None:
             record.write(_digest(path) + b"\n")
 
 
-def _is_remembered(path: Path) -> bool:
+def is_ours(path: Path) -> bool:
+    """Whether the file is as tuner wrote it."""
     try:
         return _digest(path) in _record().read_bytes()
     except OSError:

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
-from tuner.core.introspection import top_of
+from tuner.core.introspection import OWN_PACKAGES, top_of
 from tuner.study.code.sources import is_installed
 from tuner.study.model import Study
 
@@ -25,6 +25,13 @@ def libraries_of(study: Study) -> tuple[str, ...]:
             own = top_of(function.__module__)
             names += [name for name in _used(function.__globals__, seen) if top_of(name) != own]
     return tuple(dict.fromkeys(names))
+
+
+def installed_since(study: Study, time: float) -> list[str]:
+    """The packages among those libraries that are newer than that."""
+    tops = {*map(top_of, libraries_of(study))} - OWN_PACKAGES - sys.stdlib_module_names
+    files = {name: getattr(sys.modules.get(name), "__file__", None) for name in sorted(tops)}
+    return [name for name, file in files.items() if file and Path(file).stat().st_mtime > time]
 
 
 def _used(namespace: dict[str, Any], seen: set[int]) -> Iterator[str]:
