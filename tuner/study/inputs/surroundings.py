@@ -20,7 +20,8 @@ MAX_ENTRIES = 20_000  # the nearest ones, which take some hundredths of a second
 DIGITS = 4  # of a variable's digest: enough to show a change, and too few to give a value away
 
 # What people and tuner write beside a study, and no solver reads.
-_DOCUMENTS = (".html", ".md", ".tex", ".pdf", ".png", ".svg", ".ipynb", ".log", ".db")
+_DOCUMENTS: tuple[str, ...] = (".html", ".md", ".tex", ".pdf", ".png", ".svg", ".ipynb", ".log")
+_DOCUMENTS += (".db", ".db-lock", ".db-journal")
 _NOTES = ("notes", "readme", "todo")
 _BESIDE_BIN = ("lib", "lib64", "share", "etc")
 _LIBRARY_PATHS = ("PYTHONPATH", "LD_LIBRARY_PATH")
