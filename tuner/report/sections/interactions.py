@@ -14,6 +14,10 @@ from tuner.report.findings import Findings
 from tuner.report.wording import UNDEFINED, p_value, percent, value_text
 
 ROWS_SHOWN = 12
+_RACED = (
+    "The race stopped configurations when they looked bad, which overstates their differences. "
+    "Fill it in with a plain `tuner grid` before you quote these shares."
+)
 
 
 def section(findings: Findings) -> Section | None:
@@ -21,6 +25,8 @@ def section(findings: Findings) -> Section | None:
     for found in findings.interactions:
         if found.decomposition:
             blocks += _blocks(found, found.decomposition, findings.score_name)
+    if blocks and findings.dropped:
+        blocks.append(Paragraph(_RACED))
     return Section("Interactions", blocks) if blocks else None
 
 
