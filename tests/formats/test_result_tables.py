@@ -384,6 +384,17 @@ def test_a_value_that_loses_or_is_ordinary_is_no_stand_in(read, value, scale):
     assert values(read(with_a_stand_in(value, scale), goal="minimize"))["p0", "c"] == [value]
 
 
+def test_runs_that_end_at_a_limit_are_no_successes_unasked(read):
+    text = "algorithm,evaluations\nGA,90\nGA,{0}\nGA,{0}\nSA,2500\nSA,3100\nSA,2800\n"
+    with pytest.raises(Question, match=r"runs with 10000 evaluations miss.*--failed=10000"):
+        read(text.format(10000))
+    runs = read(text.format(10000), failed="10000").runs
+    assert runs["success"].tolist() == [True, False, False, True, True, True]
+    assert runs["evaluations"].tolist()[:3] == [90, 10000, 10000]
+    assert read(text.format(10000), failed="none").runs["success"].all()
+    assert read(text.format(10317)).runs["success"].all()
+
+
 def never_beaten(header, position):
     rows = [[1316, 1295, 1350], [2247, 2204, 2291], [2824, 2785, 2890], [1170, 1144, 1186]]
     for row in rows:

@@ -47,7 +47,7 @@ def read_outcomes(roles: Roles, sentinels: list[float], notes: list[str]) -> Out
     if not roles.exported:
         for name in columns.keys() & {"best", "evaluations", "seconds"}:
             columns[name][np.abs(columns[name]) > INFINITE] = np.nan
-        _mark_missed_targets(roles, columns, notes)
+        _mark_missed_targets(roles, columns, sentinels, notes)
         _mark_crashes(roles, columns, notes)
     return columns
 
@@ -92,8 +92,10 @@ def _ending(roles: Roles, role: str, cell: str) -> tuple[Status, bool | None]:
     raise roles.table.bad_cell(roles[role][0], cell, f"is not {expected}. Correct it.")
 
 
-def _mark_missed_targets(roles: Roles, columns: OutcomeColumns, notes: list[str]) -> None:
-    """Without a success column, evaluations that are left out show which runs failed."""
+def _mark_missed_targets(
+    roles: Roles, columns: OutcomeColumns, limits: list[float], notes: list[str]
+) -> None:
+    """Without a success column, evaluations that are missing or at a limit show the failures."""
     cost = columns.get("evaluations", columns.get("seconds"))
     if cost is None:
         if "best" in columns and states_success(columns):  # no F to compute, so rank by value
@@ -103,10 +105,11 @@ def _mark_missed_targets(roles: Roles, columns: OutcomeColumns, notes: list[str]
     counted = np.isfinite(cost)
     by_cost = "best" not in columns or (~counted & np.isfinite(columns["best"])).any()
     if "evaluations" in columns and by_cost and not states_success(columns):
-        columns["success"] = counted.astype(np.float64)
+        missed = ~counted | (np.isin(cost, limits) & ("best" not in columns))
+        columns["success"] = 1.0 - missed
         notes.append(
-            "A run with a number of evaluations counts as a success, so "
-            f"{np.count_nonzero(~counted):,} of {len(counted):,} are failures."
+            f"A run with a number of evaluations{' below the limit' * bool(missed[counted].any())} "
+            f"counts as a success, so {np.count_nonzero(missed):,} of {len(missed):,} are failures."
         )
     for row in np.flatnonzero((columns["success"] == 1) & ~counted)[:1]:
         message = "the run succeeded, but its cost is missing. Fill it in, or remove the row."

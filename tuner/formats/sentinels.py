@@ -13,6 +13,7 @@ from tuner.formats.outcomes import OutcomeColumns
 from tuner.formats.roles import Roles
 
 _USUAL = re.compile(r"-1|-?0|-99|-?(9{3,}|10{6,}|214748364[78])")  # the last is the largest int
+_ROUND = re.compile(r"\d{1,2}0{2,}")  # as a limit on evaluations is
 _FAR = 3  # times the range of a problem's other values
 _LARGE = 10  # beside smaller values, 0 is an ordinary error or gap
 
@@ -52,6 +53,26 @@ def ask_about_sentinel(roles: Roles, problems: list[ProblemInfo], columns: Outco
             f"{counted(suspect.sum(), 'time')}, as in {place}, and is far better than "
             "every other value."
         )
-        answers = {"yes": ("failed", [text]), "no, it is a result": ("failed", ["none"])}
-        remedy = f"If so, give --failed={text}. If it is a result, give --failed=none."
-        raise Question(f"{question} {remedy}", [Prompt(question, answers)])
+        raise _question(question, [text])
+
+
+def ask_about_limit(roles: Roles, columns: OutcomeColumns) -> None:
+    """Ask if, with only evaluations to go by, several runs end at a round and largest number."""
+    costs = pd.Series(columns["evaluations"])
+    by_problem = costs.groupby(columns["problem"])
+    largest = costs[(costs == by_problem.transform("max")) & (costs > by_problem.transform("min"))]
+    counts = largest.value_counts()
+    repeated = (f"{cost:.0f}" for cost in sorted(counts.index[counts > 1]))
+    if costs.notna().all() and (limits := [*filter(_ROUND.fullmatch, repeated)]):
+        question = (
+            f"{roles.table.path}: did the runs with {' or '.join(limits)} evaluations miss their "
+            "target? None on their problem took more, and no column says which runs succeeded."
+        )
+        raise _question(question, limits)
+
+
+def _question(question: str, numbers: list[str]) -> Question:
+    listed = ",".join(numbers)
+    answers = {"yes": ("failed", [listed]), "no, it is a result": ("failed", ["none"])}
+    remedy = f"If so, give --failed={listed}. If it is a result, give --failed=none."
+    return Question(f"{question} {remedy}", [Prompt(question, answers)])
