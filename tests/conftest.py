@@ -1,4 +1,9 @@
+import sys
+from pathlib import Path
+
 import pytest
+
+sys.path.append(str(Path(__file__).parents[1]))  # `benchmarks` is not installed
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -15,15 +15,12 @@ import heapq
 import math
 import time
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache
 from multiprocessing import get_context
 from typing import NamedTuple
 
 import numpy as np
 
-from tuner import TunerError
-
-from .clock import simulated
+from .clock import busy_share, runs_of, simulated
 from .ours import raced, recommended, refined
 from .peers import irace_batches
 from .run import summary
@@ -34,7 +31,7 @@ from .timed import INSTANCES, MEAN_SECONDS, Timed, random_hardness
 
 STRENGTH = 0.4  # tuned runs are then a few times shorter than the defaults', not thirty times
 SEARCH_SHARE = 0.75  # the search is taken to last until this share of the run time is spent
-BUDGET_SHARES = 1 / 8, 1 / 4, 1 / 2, 1  # tried in turn, until irace's score is reached
+WALL_SHARE = 0.1  # of irace's wall-clock time, which `refine` is given as its budget
 RACE = {"switches": 5, "instances": 12, "runs": 8}
 
 
@@ -63,18 +60,7 @@ class Sitting(NamedTuple):
 
 
 def busy_shares(spans, workers):
-    """The share of busy workers while searching, and overall, from the runs' starts and ends."""
-    starts, ends = np.transpose(spans)
-    moments = np.concatenate([starts, ends])
-    order = np.argsort(moments)
-    running = np.cumsum(np.repeat([1, -1], len(starts))[order])
-    elapsed = moments[order] - starts.min()
-    spent = np.append(0, np.cumsum(running[:-1] * np.diff(elapsed)))
-    searched = SEARCH_SHARE * spent[-1]
-    return (
-        searched / (workers * np.interp(searched, spent, elapsed)),
-        spent[-1] / (workers * elapsed[-1]),
-    )
+    return [busy_share(spans, workers, share) for share in (SEARCH_SHARE, 1)]
 
 
 def sit_asleep(search, task, spec, seed, workers):
@@ -90,14 +76,9 @@ def sit_asleep(search, task, spec, seed, workers):
 
 
 def sit_on_a_clock(search, task, spec, seed, workers):
-    with simulated(task, workers, seed) as clock:
+    with simulated(runs_of(task, seed), workers) as clock:
         result = search(spec, seed)
     return Sitting(result, clock.now, *busy_shares(clock.spans, workers))
-
-
-@cache
-def sit_refine(sit, task, share, seed, workers):
-    return sit(refined, task, task.spec(share * task.budget), seed, workers)
 
 
 def relative(task, params):
@@ -110,9 +91,9 @@ def shares_of(sittings):
 
 
 def measure_refine(sit, task, seeds, workers):
-    sittings = [sit_refine(sit, task, 1, seed, workers) for seed in seeds]
+    sittings = [sit(refined, task, task.spec(), seed, workers) for seed in seeds]
     many = [relative(task, recommended(it.result)) for it in sittings]
-    alone = [sit_refine(sit_on_a_clock, task, 1, seed, 1) for seed in seeds]
+    alone = [sit_on_a_clock(refined, task, task.spec(), seed, 1) for seed in seeds]
     one = [relative(task, recommended(it.result)) for it in alone]
     seconds = np.mean([it.seconds for it in sittings])
     spent = max(it.result["spent"]["run_seconds"] for it in sittings) / task.budget
@@ -146,18 +127,6 @@ def makespan(durations, workers):
     return max(free_at)
 
 
-def time_to_reach(sit, task, target, seeds, workers):
-    """The first share of the budget whose mean score reaches a target, and its mean seconds."""
-    for share in BUDGET_SHARES:
-        try:
-            sittings = [sit_refine(sit, task, share, seed, workers) for seed in seeds]
-        except TunerError:  # a few timeouts have used the budget up
-            continue
-        if np.mean([relative(task, recommended(it.result)) for it in sittings]) <= target:
-            return share, np.mean([it.seconds for it in sittings])
-    return None
-
-
 def measure_irace(sit, task, seeds, workers):
     for multiple in (1, 4):
         scores, walls, work = [], [], 0
@@ -169,11 +138,10 @@ def measure_irace(sit, task, seeds, workers):
             work += sum(map(sum, batches))
         busy, wall = work / (workers * sum(walls)), np.mean(walls)
         yield f"irace, {multiple}x: {busy:.0%} busy; score {summary(scores)} in {wall:.0f} s"
-        if reached := time_to_reach(sit, task, np.mean(scores), seeds, workers):
-            share, seconds = reached
-            yield f"  refine with {share:.3g}x reaches it in {seconds:.0f} s: {seconds / wall:.2f}"
-        else:
-            yield "  refine does not reach it"
+        spec = task.spec() | {"refine": {"seconds": WALL_SHARE * wall}}
+        sittings = [sit(refined, task, spec, seed, workers) for seed in seeds]
+        ours = [relative(task, recommended(it.result)) for it in sittings]
+        yield f"  refine: score {summary(ours)} in {max(it.seconds for it in sittings):.0f} s"
 
 
 PARTS = {"refine": measure_refine, "race": measure_race, "irace": measure_irace}

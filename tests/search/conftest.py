@@ -68,6 +68,10 @@ def slow(seed, x):
     return x
 
 
+def idle(seed, **x):
+    return 0
+
+
 def knobs(seed, size, **x):
     # Of many parameters, two are worth changing, two are best left alone, and the rest are idle.
     loss = 2 * (x["x3"] - 0.9) ** 2 + 0.3 * (x["x7"] - 0.1)

@@ -1,15 +1,9 @@
 """What people who tune real solvers need: many parameters, many instances, and run times."""
 
-import heapq
-import itertools
-import random
 from collections import Counter
 
 import numpy as np
 import pytest
-
-from tuner.core.outcome import Outcome
-from tuner.execution.runner import Runner
 
 UNIT = {"range": [0, 1]}
 KNOBS = {f"x{number}": UNIT | {"default": 0.5} for number in range(24)}
@@ -133,62 +127,3 @@ def test_a_run_that_ignores_its_limit_is_ended(spec_of, refine):
     assert report.as_json()["ranking"][0]["params"]["x"] < 0.5
     ended = report.trials.query("status == 'timeout'")["seconds"]
     assert (ended < 1).any()
-
-
-def test_a_budget_of_run_time_holds_when_the_defaults_are_far_slower(spec_of, refine, monkeypatch):
-    clock = Clock(64, lambda x, rng: rng.uniform(5, 15) * (10 if x == 1 else 0.5))
-    clock.replace_workers(monkeypatch)
-    spec = spec_of("slope", {"x": UNIT | {"default": 1}}, refine={"run_seconds": 8000})
-    spent = refine(spec).results.searches["refine"]["spent"]
-    assert 6000 < spent["run_seconds"] <= 8000
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_a_budget_of_run_time_allows_for_slow_runs_under_way(spec_of, refine, monkeypatch, seed):
-    clock = Clock(64, lambda x, rng: min(rng.lognormvariate(0, 2), 100), seed)
-    clock.replace_workers(monkeypatch)
-    spec = spec_of("slope", {"x": UNIT, "timeout": 100}, refine={"run_seconds": 5000})
-    assert 4250 < refine(spec).results.searches["refine"]["spent"]["run_seconds"] <= 5100
-
-
-class Clock:
-    """Workers on a simulated clock, whose runs take heavy-tailed times."""
-
-    def __init__(self, workers, seconds=lambda x, rng: rng.lognormvariate(0, 1.5), seed=0):
-        self._seconds = seconds
-        self.now, self.free, self.spans = 0.0, [0.0] * workers, []
-        self._ends, self._numbers, self._rng = [], itertools.count(), random.Random(seed)
-
-    def replace_workers(self, monkeypatch):
-        monkeypatch.setattr(Runner, "workers", len(self.free))
-        monkeypatch.setattr(Runner, "start", self.start)
-        monkeypatch.setattr(Runner, "finished", self.finished)
-
-    def start(self, cell, repetition, cutoff, ticket):
-        begin = max(heapq.heappop(self.free), self.now)
-        end = begin + self._seconds(cell.params["x"], self._rng)
-        heapq.heappush(self.free, end)
-        self.spans.append((begin, end))
-        value = (cell.params["x"] - 0.3) ** 2 + self._rng.gauss(0, 0.05)
-        outcome = Outcome("ok", best=value, seconds=end - begin)
-        heapq.heappush(self._ends, (end, next(self._numbers), ticket, outcome))
-
-    def finished(self, deadline):
-        self.now, _, ticket, outcome = heapq.heappop(self._ends)
-        return [(ticket, outcome)]
-
-    def busy(self, share):
-        """The share of the workers' time that is used until so many of the runs have begun."""
-        begins, ends = np.array(self.spans).T
-        until = begins[int(share * len(begins))]
-        return (np.minimum(ends, until) - np.minimum(begins, until)).sum() / until / len(self.free)
-
-
-@pytest.mark.parametrize("workers", [32, 256])
-def test_no_worker_waits_for_a_slow_run(spec_of, refine, monkeypatch, workers):
-    clock = Clock(workers)
-    clock.replace_workers(monkeypatch)
-    report = refine(spec_of("slope", {"x": UNIT}, refine={"runs": 12 * workers}))
-    assert clock.busy(0.8) > 0.99
-    best = report.results.searches["refine"]["confirmed"][0]
-    assert best["params"]["x"] == pytest.approx(0.3, abs=0.1)

@@ -4,8 +4,9 @@ The final, the ablation and the confirmation are all of this kind. Blocks go thr
 before they repeat one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, takewhile
 
 from tuner.analysis.sample import Sample
 from tuner.execution.request import Request
@@ -13,6 +14,7 @@ from tuner.search.budget import Budget
 from tuner.search.coding import Setting
 from tuner.search.history import History, Phase, Trial, sample_of
 from tuner.search.loop import Strategy
+from tuner.search.settings import FEWEST_CONFIRMING
 
 FEWEST_BLOCKS = 2  # are tried even beyond the phase's share, since one gives no interval
 
@@ -31,45 +33,75 @@ class Blocks:
         problem, repetition = self.problems[turn], self.first_repetition + lap
         return [Trial(self.phase, setting, problem, repetition) for setting in self.settings]
 
+    @property
+    def _blocks(self) -> Iterator[list[Trial]]:
+        return map(self._block, range(self.most if self.problems else 0))
+
     def trials(self, budget: Budget, until: float, at_most: float = 1) -> Strategy:
         """The runs that have not been asked for yet, while they fit into a share of the budget.
 
         The first blocks, and one that has begun, may go on as far as the share `at_most`.
         """
-        for number in range(self.most if self.problems else 0):
-            missing = [trial for trial in self._block(number) if trial not in self.history]
+        halfway = (budget.share() + until) / 2
+        for number, block in enumerate(self._blocks):
+            missing = [trial for trial in block if trial not in self.history]
             end = until if number >= FEWEST_BLOCKS else at_most
+            is_needed = self.phase == "confirm" and number < FEWEST_CONFIRMING
+            # What is held back for slow runs comes free bit by bit, which is not worth the wait.
+            while missing and not is_needed and budget.holds_back(missing):
+                if budget.is_idling and budget.share() > halfway:
+                    return
+                yield None
             for at, trial in enumerate(missing):
                 while budget.share() > at_most or not (at or budget.fits(missing, end)):
-                    if not budget.is_guessing:
+                    if not (budget.may_recover if is_needed else budget.is_guessing):
                         return
                     yield None
                 yield trial._replace(until=until)
 
     @property
-    def complete(self) -> int:
+    def _asked(self) -> list[list[Trial]]:
+        """The blocks whose runs have all been asked for."""
+        begun = takewhile(lambda block: any(it in self.history for it in block), self._blocks)
+        return [block for block in begun if all(it in self.history for it in block)]
+
+    @property
+    def complete(self) -> list[list[Trial]]:
+        return [block for block in self._asked if all(map(self.history.outcome, block))]
+
+    @property
+    def unbroken(self) -> int:
         """How many blocks precede the first incomplete one. Later ones ended sooner, so flatter."""
-        for number in range(self.most if self.problems else 0):
-            if not all(map(self.history.outcome, self._block(number))):
-                return number
-        return self.most if self.problems else 0
+        return len([*takewhile(lambda block: all(map(self.history.outcome, block)), self._blocks)])
+
+    @property
+    def unfinished(self) -> list[int]:
+        """For each setting, its runs that are still under way or were abandoned."""
+        asked = self._asked
+        return [
+            sum(not self.history.outcome(block[at]) for block in asked)
+            for at in range(len(self.settings))
+        ]
 
     def sample(self) -> Sample | None:
         """The complete blocks, with the settings as configurations."""
         runs = [
             (trial.problem, configuration, outcome)
-            for number in range(self.complete)
-            for configuration, trial in enumerate(self._block(number))
+            for block in self.complete
+            for configuration, trial in enumerate(block)
             if (outcome := self.history.outcome(trial))
         ]
         return sample_of(self.history.study, runs) if runs else None
 
     def requests(self) -> list[Request]:
         """The same runs, as a view of the store lists them."""
-        blocks, count, first = self.complete, len(self.problems), self.first_repetition
-        return [
-            Request(trial.cell(self.history.study), range(first, first + laps))
-            for turn in range(min(blocks, count))
-            for laps in [len(range(turn, blocks, count))]
-            for trial in self._block(turn)
-        ]
+        requests: list[Request] = []
+        latest: dict[tuple[str, int], int] = {}  # the position of each cell's last request
+        for trial in chain.from_iterable(self.complete):
+            at, stop = latest.get(trial.place[:2]), trial.repetition + 1
+            if at is not None and (span := requests[at].repetitions).stop == trial.repetition:
+                requests[at] = requests[at]._replace(repetitions=range(span.start, stop))
+            else:
+                latest[trial.place[:2]] = len(requests)
+                requests.append(Request(trial.cell(self.history.study), range(stop - 1, stop)))
+        return requests

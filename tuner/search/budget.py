@@ -12,7 +12,14 @@ from tuner.core.outcome import Outcome
 from tuner.execution.jobs import evaluations_of_cutoff, seconds_of_cutoff
 from tuner.search.history import Trial
 from tuner.search.overdue import Overdue
-from tuner.search.settings import FEWEST_RUNS, FEWEST_WHOLE_RUNS, GRACE, STRAGGLERS, TIME_USED
+from tuner.search.settings import (
+    FEWEST_RUNS,
+    FEWEST_WHOLE_RUNS,
+    GRACE,
+    LONGEST_WAIT,
+    STRAGGLERS,
+    TIME_USED,
+)
 from tuner.study.model import Study
 
 RECORD = 1.5  # by how much a run may take longer than any before it
@@ -58,6 +65,7 @@ class Budget:
         self._accounts: dict[str, _Account] = defaultdict(_Account)
         self._overdue = Overdue()
         self._is_searching = True
+        self.spare_workers = 0  # that stragglers may keep while the others go on, or idle
         self._check(study)
 
     def _check(self, study: Study) -> None:
@@ -167,16 +175,22 @@ class Budget:
         likely = (
             self.runs + self._pending + len(more),
             self.evaluations + evaluations,
-            self._elapsed / TIME_USED,
+            (self._elapsed + self._last_wait) / TIME_USED,
             self.run_seconds + run_seconds,
         )
         amounts = zip(likely, self.before, self.total, strict=True)
         return max((now - then) / (total - then) for now, then, total in amounts)
 
+    @property
+    def _last_wait(self) -> float:
+        """The seconds that are kept for the last runs to end in."""
+        slowest = min(RECORD * self._accounts[""].slowest, self._timeout or math.inf)
+        return min(slowest, LONGEST_WAIT * self.remainder.seconds)
+
     def _pending_costs(self) -> tuple[float, float]:
         """Their likely evaluations and time. Quick runs end first, so one of the worst is added."""
         worst = self.longest_run if self.longest_run < math.inf else 0
-        slowest = max(self._slowest, self._timeout)
+        slowest = max(self._slowest, self._timeout, self._overdue.worst)
         overdue = self._overdue.seconds if self.total.run_seconds < math.inf else 0
         shares = [(it, it.pending / (it.runs + 1)) for it in self._accounts.values() if it.pending]
         return (
@@ -193,8 +207,17 @@ class Budget:
     @property
     def is_guessing(self) -> bool:
         """Whether so many runs are pending that their cost, and so what fits, is not yet known."""
-        has_costs = min(self.total.evaluations, self.total.run_seconds) < math.inf
-        return has_costs and self._pending > STRAGGLERS * self.runs_of_phase
+        return self.may_recover and self._pending > STRAGGLERS * self.runs_of_phase
+
+    @property
+    def may_recover(self) -> bool:
+        """Whether the `share` may yet fall, as pending runs turn out cheaper than feared."""
+        return self._pending > 0 and min(self.total.evaluations, self.total.run_seconds) < math.inf
+
+    @property
+    def is_idling(self) -> bool:
+        """Whether only stragglers are left, on a few of many workers."""
+        return self._pending <= self.spare_workers
 
     @property
     def expected_runs(self) -> float:
@@ -211,6 +234,10 @@ class Budget:
     def allows(self, trial: Trial) -> bool:
         """Whether the budget holds if this run starts now, however long the pending ones take."""
         return self._is_covered(trial, self._pending, self._reserved)
+
+    def holds_back(self, trials: Sequence[Trial]) -> bool:
+        """Whether only the allowance for pending runs keeps these from starting."""
+        return self.fits(trials, 1) and not all(map(self.allows, trials))
 
     def _is_covered(self, trial: Trial, pending: int, reserved: float) -> bool:
         # To reserve each run's timeout would idle most workers, so their scatter is allowed for.
@@ -234,3 +261,7 @@ class Budget:
         """When the runs of a phase that ends at this share are abandoned, on `time.monotonic`."""
         share = until + GRACE * (1 - until)
         return self._started + TIME_USED * (self.before.seconds + share * self.remainder.seconds)
+
+    def is_late(self, until: float) -> bool:
+        """Whether to wait any longer for those runs would leave later phases no time."""
+        return time.monotonic() + self._last_wait >= self.deadline(until)

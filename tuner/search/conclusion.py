@@ -31,7 +31,7 @@ class Conclusion:
                 "The budget is too small: it ran out before the best setting could be confirmed. "
                 "Raise it in [refine]; the runs so far are kept."
             )
-        first = Confirmation(sample, self._search.measure, "training")
+        first = Confirmation(sample, self._search.measure, "training", phases.training.unfinished)
         better = [at for at in first.order if at and first.is_displaced_by(at)]
         self.recommended = others[better[0] - 1] if better else best
         self._roles: dict[Role, Setting] = {"recommended": self.recommended, **phases.rivals(best)}
@@ -69,7 +69,8 @@ class Conclusion:
     def _judged(self, blocks: Blocks, on: On) -> tuple[list[ConfirmedSetting], list[Comparison]]:
         if not (sample := blocks.sample()):
             return [], []
-        confirmation, entries = Confirmation(sample, self._search.measure, on), []
+        confirmation = Confirmation(sample, self._search.measure, on, blocks.unfinished)
+        entries = []
         for index, role in enumerate(self._owners.values()):
             setting = self._roles[role]
             in_space = self._search.coding.encode(setting) is not None
@@ -90,7 +91,7 @@ class Conclusion:
         path = [baseline, recommended] if "search's best" in self._roles else phases.path
         if len(path) > 2 and (sample := phases.steps.sample()):
             scores = ablation.scores_of(self._search, phases.steps.settings, sample)
-            runs = phases.steps.complete
+            runs = len(phases.steps.complete)
         else:
             pairs = zip(self._owners, confirmed, strict=True)
             scores = {key: (it.score, it.se) for key, it in pairs if it.score is not None}

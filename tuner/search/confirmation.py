@@ -1,12 +1,13 @@
 """Scores and comparisons from fresh, whole runs that played no part in the choice."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy.special import bdtr, betaincinv, stdtrit
 
-from tuner.analysis.arrays import Estimate, Floats, differs, mean_by
+from tuner.analysis.arrays import Estimate, Floats, Ints, differs, mean_by
 from tuner.analysis.failures import fails_more_often
 from tuner.analysis.measure import Measure
 from tuner.analysis.measures import MEASURES
@@ -44,6 +45,7 @@ class Confirmation:
     sample: Sample
     wanted: Measure
     on: On
+    unfinished: Sequence[int] = ()  # runs of each setting, whose blocks the sample lacks
 
     @cached_property
     def measure(self) -> Measure:
@@ -143,8 +145,13 @@ class Confirmation:
             measure=self.measure.name,
             score_is=self._scores.kind,
             failures=int(ranking.failures[index]),
+            unfinished=int(self._unfinished[index]),
             seconds=finite(sample.numbers["seconds"][own].mean()),
         )
+
+    @property
+    def _unfinished(self) -> Ints:
+        return np.array(self.unfinished or [0] * self.sample.configurations)
 
     @cached_property
     def _gaps(self) -> Floats:
@@ -192,6 +199,10 @@ class Confirmation:
         is_cost = self.measure.failure_cost and self._scores.kind != "rank"
         if fails or not ranking.reliable[0] or (is_cost and own > FAR_WORSE * theirs > 0):
             return True
+        unfinished = self._unfinished[[0, rival]]
+        asked = ranking.runs[[0, rival]] + unfinished.max()
+        if self.measure.failure_cost and fails_more_often(unfinished, asked, FALLBACK / 2)[0]:
+            return True
         return self.lead(0, rival, FALLBACK)[2] < 0
 
     def verdict(self, rival: int) -> tuple[Verdict, str | None]:
@@ -210,6 +221,8 @@ class Confirmation:
         ahead, behind = (0, rival) if lead > 0 else (rival, 0)
         if is_clear and ranking.unpriced_failures[ahead] > ranking.unpriced_failures[behind]:
             return "unclear", "failures"
+        if is_clear and self._unfinished[ahead] > self._unfinished[behind]:
+            return "unclear", "unfinished"
         by_rank = self._scores.kind == "rank"
         if ranking.is_disputed(ahead, behind) if by_rank else self._wins_less(ahead, behind, level):
             return "unclear", "ranks"

@@ -46,16 +46,17 @@ class FreshRanking:
         most = finished or self.study.refine.confirm or max(MOST_CONFIRMING, len(problems))
         first = result.first_repetition
         blocks = Blocks(self.history, "confirm", self.settings, problems, first, most)
-        if blocks.complete < most and min(budget.total) > 0:
+        if blocks.unbroken < most and min(budget.total) > 0:
             self._save()
             store.show(EACH, self.study, [])
             self._make(blocks)
-        if not blocks.complete:
+        blocks.most = blocks.unbroken
+        if not blocks.most:
             raise TunerError(
                 "The budget is too small: it ran out before the tuned heuristics could be ranked. "
                 "Raise it in [refine]; the runs so far are kept."
             )
-        result.blocks = blocks.complete
+        result.blocks = blocks.most
         self._save()
         store.show(EACH, self.study, blocks.requests(), jobs=self.runner.workers)
 

@@ -18,6 +18,7 @@ from tuner.search.settings import (
     REPEATABLE_SHARE,
     REPEATABLE_WINDOW,
     STALE_SHARE,
+    STRAGGLERS,
     WIDEST_WINDOW,
 )
 
@@ -38,6 +39,7 @@ class Loop:
         trial = None
         while True:
             window = self._window()
+            self.budget.spare_workers = int(STRAGGLERS * self.runner.workers * self._is_free)
             while len(self._pending) < window and (trial := trial or next(strategy, None)):
                 if self.budget.allows(trial):
                     self._start(trial)
@@ -51,8 +53,9 @@ class Loop:
             on_progress()
 
     @property
-    def _is_repeatable(self) -> bool:
-        return self.history.study.refine.repeatable or self.runner.workers == 1
+    def _is_free(self) -> bool:
+        """Whether the search may depend on which runs end first."""
+        return not self.history.study.refine.repeatable and self.runner.workers != 1
 
     def _window(self) -> float:
         """How many runs may be pending."""
@@ -86,15 +89,20 @@ class Loop:
         """
         oldest = next(iter(self._pending))
         if oldest not in self._arrived:
-            deadline = math.inf
-            if self.budget.total.seconds < math.inf:
-                deadline = self.budget.deadline(min(it.until for it in self._pending.values()))
+            deadline = self._deadline()
             self._arrived.update(self.runner.finished(deadline))
             if time.monotonic() >= deadline:
                 self._abandon_overdue()
-        if self._is_repeatable:
-            return [oldest] if oldest in self._arrived else []
-        return list(self._arrived)
+        if self._is_free:
+            return list(self._arrived)
+        return [oldest] if oldest in self._arrived else []
+
+    def _deadline(self) -> float:
+        """When the time is up, or more runs outlast their phases than workers can be spared."""
+        if self.budget.total.seconds == math.inf:
+            return math.inf
+        ends = sorted(it.until for it in self._pending.values())
+        return self.budget.deadline(next(iter(ends[self.budget.spare_workers :]), 1))
 
     def _abandon_overdue(self) -> None:
         """Workers can only be stopped all together, so the runs that still have time start anew."""

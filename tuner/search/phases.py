@@ -23,6 +23,7 @@ from tuner.search.settings import (
     FEWEST_SEARCHING,
     MOST_BLOCKS,
     MOST_CONFIRMING,
+    STRAGGLERS,
 )
 from tuner.search.shares import Shares
 
@@ -153,6 +154,8 @@ class Phases:
         self._shares = shares = Shares(*self.plan.shares)
         if rivals := distinct_settings(list(self.rivals(leader).values())):
             blocks = self._confirmation(rivals, self._training, len(rivals) + 1)
+            likely = round(shares.training * shares.runs / (len(rivals) + 1))
+            blocks.most = min(blocks.most, likely)  # the winner has to match them
             # The rivals' runs may be dearer than the winner's, which must still be paid for.
             until = shares.search(self.budget) + shares.final + shares.training / 2
             self._filler = blocks.trials(self.budget, until, until)
@@ -210,13 +213,22 @@ class Phases:
 
     def _complete(self, blocks: Blocks, share: float) -> Strategy:
         """Make the blocks' runs and learn from them."""
+        budget = self.budget
+        last = self._shares.search(budget) + self._shares.final + self._shares.ablation
+        last += self._shares.training / 2  # which the rivals may have used by now
+        until = min(budget.share() + share, last)
         if not self._is_past(blocks.phase):
-            last = self._shares.search(self.budget) + self._shares.final + self._shares.ablation
-            last += self._shares.training / 2  # which the rivals may have used by now
-            yield from blocks.trials(self.budget, min(self.budget.share() + share, last), last)
-        while self.history.pending[blocks.phase]:
+            yield from blocks.trials(budget, until, last)
+        while not (self._is_nearly_over(blocks) or budget.is_late(until)):
             yield next(self._filler, None)
         self.search.learn()
+
+    def _is_nearly_over(self, blocks: Blocks) -> bool:
+        """The ablation's stragglers are not waited for. A final is there to see just such runs."""
+        pending = self.history.pending[blocks.phase]
+        if blocks.phase == "final" or pending > self.budget.spare_workers:
+            return not pending
+        return pending <= STRAGGLERS * len(blocks.complete)
 
     def _is_past(self, phase: Phase) -> bool:
         """Whether an earlier sitting has drawn its conclusion from this phase."""

@@ -66,6 +66,7 @@ class ConfirmedSetting(Named):
     measure: str | None = None  # "PAR" where there were too few runs a problem for `rank_by`
     score_is: str | None = None  # "value", or how it is averaged over problems
     failures: int = 0
+    unfinished: int = 0  # runs that outlasted a budget in seconds; their blocks are left out
     seconds: float | None = None  # the mean duration of a run
 
 
@@ -88,9 +89,9 @@ class Comparison(ResultModel):
     low: float | None
     high: float | None
     verdict: Verdict
-    # What speaks against the scores: one of the two fails more often, or ranks and magnitudes
-    # favour different ones.
-    despite: Literal["failures", "ranks"] | None = None
+    # What speaks against the scores: one of the two fails more often or left more runs unfinished,
+    # or ranks and magnitudes favour different ones.
+    despite: Literal["failures", "unfinished", "ranks"] | None = None
     # The same three as percentages of the rival's score, where that has a meaning.
     percent: float | None = None
     percent_low: float | None = None

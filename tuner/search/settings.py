@@ -6,6 +6,7 @@ FEWEST_SEARCHING = 8  # with fewer runs there is nothing to base a choice on
 FEWEST_WHOLE_RUNS = 5  # that a budget in evaluations must pay for, should each take all it may
 TIME_USED = 0.95  # the rest is for stopping workers and writing the result
 GRACE = 0.25  # the part of the remaining time for which a phase's last runs may go on
+LONGEST_WAIT = 0.15  # the share of the time that is kept for the very last runs to end in
 CRASHES_BEFORE_GIVING_UP = 48
 
 # Shares of the budget

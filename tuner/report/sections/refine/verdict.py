@@ -28,7 +28,7 @@ def paragraphs(result: Refinement) -> list[str]:
         _joined([_recommendation(result), *_identities(result)]),
         _joined(_against_rivals(result, "training")),
         _joined(_held_out(result)),
-        _joined([_time(result), _failures(result), _limit(result)]),
+        _joined([_time(result), _failures(result), _unfinished(result), _limit(result)]),
         _joined([_largest_change(result), _mattering(result), _edges(result)]),
         _joined([_spending(result), _lacking_defaults(result)]),
     ]
@@ -182,6 +182,8 @@ def _despite(comparison: Comparison, name: str, by_rank: bool) -> str:
     if comparison.despite == "ranks":
         other = "the sizes of the differences" if by_rank else "the problems taken one by one"
         return f"Ranks and magnitudes disagree: the score favours {ahead}, but {other} do not."
+    if comparison.despite == "unfinished":
+        return f"The score favours {ahead}, but more runs of that one outlasted the budget."
     if comparison.despite != "failures":
         return ""
     if comparison.verdict == "unclear":
@@ -300,6 +302,16 @@ def _failures(result: Refinement) -> str:
         return f"None of its {runs} failed{', nor did any of a rival' * bool(rivals)}."
     against = listing([f"{count:,} for {name}" for name, count in rivals])
     return f"Of its {runs}, {ours or 'none'} failed{f', against {against}' * bool(rivals)}."
+
+
+def _unfinished(result: Refinement) -> str:
+    counts = {name: sum(it.unfinished for it in own) for name, own in _by_setting(result).items()}
+    if not (cut := [f"{counted(it, 'run')} of {name}" for name, it in counts.items() if it]):
+        return ""
+    return (
+        f"The time ran out during {listing(cut)}. Those and their partners are left out, so the "
+        "scores speak only of quicker runs; raise `seconds` to confirm with the slow ones too."
+    )
 
 
 # Why, and for how much?
