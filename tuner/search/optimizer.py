@@ -40,7 +40,7 @@ class Optimizer(ABC):
         return 1
 
     def __init__(self, coding: Coding, seed: int | None) -> None:
-        self.runs_a_problem = math.inf  # that the budget allows
+        self.planned_runs, self.runs_a_problem = 0.0, math.inf  # that the budget allows, if known
         self.coding, self.rng = coding, np.random.default_rng(seed)
         self.leaders = np.empty((0, len(coding.axes)))  # best first; none until there is a fit
         self.points: list[Floats] = []

@@ -18,15 +18,19 @@ from tuner.search.distributions import InferredSpace
 from tuner.search.model.law import AT_LEAST, EXACT, NEVER
 from tuner.search.model.response import ValueResponse
 from tuner.search.optimizer import Optimizer
-from tuner.search.settings import KERNEL_AXES, KERNEL_AXES_WITH_DEFAULTS
+from tuner.search.settings import KERNEL_AXES, KERNEL_AXES_WITH_DEFAULTS, MOST_KERNEL_AXES
 from tuner.search.thompson import ThompsonOptimizer
 
-KERNEL_AXES_IN_A_STUDY = 40  # it has no defaults, and too few trials for the additive model to pay
+PROBES = 200  # settings that show how many axes can be active at once
 TRIALS_FOR_A_LARGER_BATCH = 25  # a short study is worth a fit for every trial
 
 
 def optimizer_for(coding: Coding, seed: int, kernel_axes: int) -> Optimizer:
+    """Axes that are never active together, as those of rival heuristics, leave a space small."""
     is_small = len(coding.axes) <= kernel_axes
+    if kernel_axes < len(coding.axes) <= MOST_KERNEL_AXES:
+        points = coding.sample(np.random.default_rng(0), PROBES)
+        is_small = (~np.isnan(points)).sum(axis=1).max() <= kernel_axes
     return (ThompsonOptimizer if is_small else CoordinateOptimizer)(coding, seed)
 
 
@@ -77,7 +81,8 @@ class Sampler(optuna.samplers.BaseSampler):
         if self._space.extend(finished):
             # The number of trials keeps a reopened study from drawing its first points again.
             seed = self._seed + len(trials)
-            self._optimizer = optimizer_for(self._space.coding, seed, KERNEL_AXES_IN_A_STUDY)
+            # A study has no defaults, and too few trials for the additive model to pay.
+            self._optimizer = optimizer_for(self._space.coding, seed, MOST_KERNEL_AXES)
             self._optimizer.start(ValueResponse())
             finished = [it for it in trials if it.state.is_finished()]
         if optimizer := self._optimizer:

@@ -204,7 +204,8 @@ class Search:
             if is_fresh and objective.understands(trial.cutoff):
                 runs.append((trial, outcome, number >= self._stored and trial.phase == "search"))
         self._read += len(new)
-        self.optimizer.runs_a_problem = ALL_IN_PLAY * self.budget.expected_runs / len(self.schedule)
+        self.optimizer.planned_runs = planned = self.budget.expected_runs
+        self.optimizer.runs_a_problem = ALL_IN_PLAY * planned / len(self.schedule)
         if runs:
             self._tell(objective, runs)
             self._sampler.learn(self._optuna)

@@ -11,6 +11,9 @@ from tuner.search.moves import Moves
 from tuner.search.optimizer import Optimizer
 from tuner.search.settings import BATCH, CAUTION
 
+# Random points come first, for so much of the budget. A model that has settled in one basin
+# smooths a narrow one away, unless it has already seen a run there.
+SURVEY_SHARE, LARGEST_SURVEY = 0.08, 100
 RADII = (0.1, 0.2, 0.4, 0.6, 0.8)  # between leaders, in the kernel's lengths
 MOST_LEADERS = 16
 POLISHED, POLISHING_STEPS = 3, 60  # leaders that are improved after each fit, and by how many tries
@@ -75,7 +78,8 @@ class ThompsonOptimizer(Optimizer):
 
     def propose(self, count: int) -> Floats:
         """Each point is the best candidate under one plausible truth."""
-        first_design = min(BATCH + len(self.coding.axes), self.coding.size / 2)
+        survey = min(SURVEY_SHARE * self.planned_runs, LARGEST_SURVEY)
+        first_design = min(max(BATCH + len(self.coding.axes), survey), self.coding.size / 2)
         if not len(self.leaders) or len(self.points) < first_design:
             return self.coding.sample(self.rng, count)
         pool, hopes = self._candidates()
