@@ -42,6 +42,12 @@ def test_the_final_overrules_the_model_only_with_clear_runs(searched, lead, expe
 
 def test_a_choice_that_trails_is_challenged_while_it_may_still_win(searched):
     params = {"x": {"range": [0, 1]}, "y": {"values": [0, 1], "ordered": False}}
-    optimizer = searched(params, lambda x, y: x + 0.1 * y, runs=60).optimizer
+    optimizer = searched(params, lambda x, y: x + 0.1 * y, runs=100).optimizer
     batches = [optimizer.propose(8)[:, 1] != optimizer.leaders[0, 1] for _ in range(20)]
     assert min(map(sum, batches)) >= 2
+
+
+@pytest.mark.parametrize(("runs", "mean"), [(30, 0.5), (100, 0.0)])
+def test_a_small_space_is_surveyed_before_the_search_settles(searched, runs, mean):
+    optimizer = searched({"x": {"range": [0, 1]}}, lambda x: 3 * x, runs=runs).optimizer
+    assert optimizer.propose(32).mean() == pytest.approx(mean, abs=0.2)

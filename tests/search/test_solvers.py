@@ -5,6 +5,11 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from tuner.search.coding import Coding
+from tuner.search.sampler import SpecSampler
+from tuner.search.thompson import ThompsonOptimizer
+from tuner.study.spec import load_study
+
 UNIT = {"range": [0, 1]}
 KNOBS = {f"x{number}": UNIT | {"default": 0.5} for number in range(24)}
 
@@ -48,10 +53,18 @@ def test_crashing_often_does_not_pay(spec_of, refine):
     assert refine(spec | {"seed": 1}).as_json()["ranking"][0]["params"]["x"] <= 0.2
 
 
-@pytest.mark.parametrize("seed", [0, 3])
-def test_rare_far_better_runs_count_in_full(spec_of, refine, seed):
-    spec = spec_of("lottery", {"x": UNIT}, refine={"runs": 200}) | {"seed": seed}
-    assert refine(spec).as_json()["ranking"][0]["params"]["x"] > 0.66
+def test_rare_far_better_runs_count_in_full(spec_of, refine):
+    spec = spec_of("lottery", {"x": UNIT}, refine={"runs": 200})
+    found = [refine(spec | {"seed": it}).as_json()["ranking"][0]["params"]["x"] for it in range(8)]
+    assert sum(x > 0.66 for x in found) >= 6
+
+
+@pytest.mark.parametrize(("heuristics", "is_small"), [(1, False), (3, True)])
+def test_parameters_of_rival_heuristics_leave_a_space_small(spec_of, heuristics, is_small):
+    spec = spec_of("idle", dict(list(KNOBS.items())[: 18 // heuristics]))
+    spec["heuristics"] = {f"h{it}": spec["heuristics"]["idle"] for it in range(heuristics)}
+    optimizer = SpecSampler(Coding(load_study(spec).heuristics), 0).optimizer
+    assert isinstance(optimizer, ThompsonOptimizer) == is_small
 
 
 def test_a_small_gain_on_most_instances_does_not_buy_a_disaster_on_the_rest(spec_of, refine):

@@ -42,7 +42,9 @@ MOST_STORED_RUNS = 50_000  # from grids, that the model is given
 RUNS_A_CELL = 5  # that a measure such as F needs on an instance
 
 # Proposals
-KERNEL_AXES = 20  # active at once; more get the additive model; with defaults to start from, more than
+KERNEL_AXES = (
+    20  # active at once; more get the additive model; with defaults to start from, more than
+)
 KERNEL_AXES_WITH_DEFAULTS = 12
 MOST_KERNEL_AXES = 40  # in all
 BATCH = 8  # proposals from one fit, at first
