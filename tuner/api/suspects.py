@@ -9,7 +9,7 @@ from pathlib import Path
 from tuner.core.output import is_ours
 from tuner.core.words import first_few
 from tuner.execution.libraries import installed_since
-from tuner.execution.readings import DIGITS, MAX_WITNESSES, Sighting, Sightings
+from tuner.execution.readings import DIGITS, MAX_WITNESSES, Sighting, Sightings, alias
 from tuner.execution.repeating import SHORT_SECONDS, StoredRun, is_timed
 from tuner.execution.store import Store
 from tuner.execution.store.inputs import if_any
@@ -47,7 +47,8 @@ class Suspects:
         newer = [it for it in _newer(study, path, used, is_format_1) if it not in sightings.read]
         self._has_newer = bool(newer)
         # Newer than the runs, of which nobody knows whether they would read them.
-        self.unknown = sorted({*newer} - {*sightings.idle})
+        idle = set(sightings.idle)
+        self.unknown = sorted({it for it in newer if alias(it) not in idle})
         self.acquit({it for it in self.unknown if _is_export(path_of(it, study.folder))})
 
     def __bool__(self) -> bool:

@@ -18,10 +18,12 @@ from tuner.execution.records import SECONDS
 from tuner.execution.repeating import StoredRun, made_by
 from tuner.execution.store import Store
 from tuner.execution.store.guard import DELIVERY_SECONDS
+from tuner.execution.store.inputs import cell_identities
 from tuner.execution.workers import Workers
 from tuner.study.inputs.files import name_of, path_of, stamp_of
 from tuner.study.inputs.surroundings import unwatched
 from tuner.study.inputs.versions import UNSURE, File, looked_at
+from tuner.study.keys import digest
 from tuner.study.model import Study
 
 MAX_FILES = 4000  # the nearest ones; Linux may allow a user no more than 8192 watches
@@ -69,6 +71,11 @@ def observed(
     return outcome, read, written
 
 
+def alias(name: str) -> str:
+    """A store may be passed on, and should not list its owner's unrelated files."""
+    return digest(name)[:DIGITS]
+
+
 class Sighting(NamedTuple):
     file: File  # as the runs met it
     witnesses: list[str]  # the identities of the cells that ran when it was first read
@@ -78,7 +85,7 @@ class Sightings(NamedTuple):
     """What a store knows of the unwatched files, by name."""
 
     read: dict[str, Sighting]
-    idle: list[str]  # nothing read them while runs were made
+    idle: list[str]  # the aliases of those that nothing read while runs were made
 
     @classmethod
     def of(cls, store: Store) -> Self:
@@ -120,14 +127,13 @@ class Onlooker:
         folder, (read, idle) = self._study.folder, self._earlier
         if self._has_runs and self._stamps:
             others = set(unwatched(self._study))
-            rows = self._store.database.query("SELECT id, identity FROM cells")
-            identities = {row[0]: row[1][:DIGITS] for row in rows}
+            identities = cell_identities(self._store.database)
             for _, paths, cells in self._moments:
                 for path in others.intersection(paths) if cells else ():
                     is_same = stamp_of(path) == self._stamps[path]
                     file = looked_at(path, MIXED) if is_same else MIXED
-                    witnesses = [identities[cell] for cell in cells]
+                    witnesses = [identities[cell][:DIGITS] for cell in cells]
                     read.setdefault(name_of(path, folder), Sighting(file, witnesses))
             names = (name_of(path, folder) for path in others.intersection(self._stamps))
-            idle = sorted(name for name in names if name not in read)
+            idle = sorted(alias(name) for name in names if name not in read)
         self._store.set_note("readings", (read, idle) if read or idle else None)

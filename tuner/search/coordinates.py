@@ -170,8 +170,9 @@ class CoordinateOptimizer(Optimizer):
         changes = self._neighbours()
         if not len(changes.axes):  # the defaults themselves are forbidden
             return self.coding.sample(self.rng, count)
-        gains = self._draw_gains(changes.points, boldness)
-        harms = None if self._is_local else self._expected_harms(changes.points)
+        gains, harms = self._prospects(changes.points, boldness)
+        if self._is_local:
+            harms = np.zeros(len(harms))  # a worse value costs the budget nothing
         shares = log_uniform(self.rng, MOVED if self._is_local else MOVED_AT_A_COST, count)
         most = np.maximum(shares * np.count_nonzero(~np.isnan(self._centre)), FEWEST_MOVED)
         if self._is_overreaching:
@@ -195,24 +196,19 @@ class CoordinateOptimizer(Optimizer):
         latest = finished[np.isin(problem, problem[finished])][-LATEST_RUNS:]
         return bool(latest.mean() < LEAST_FINISHING)
 
-    def _expected_harms(self, points: Floats) -> Floats:
-        """By how much each point's log cost exceeds the first's."""
+    def _prospects(self, points: Floats, boldness: Floats) -> tuple[Floats, Floats]:
+        """What each point gains on the first, under a plausible truth for each boldness; and by
+        how much its log cost is expected to exceed the first's."""
         if not len(self.leaders):  # nothing is known yet, or no run has worked and nothing can harm
-            return np.full(len(points), 0 if len(self.seen.kind) else np.inf)
-        location = self.model.law(points).location
-        return np.asarray(np.maximum(location - location[0], 0))
-
-    def _draw_gains(self, points: Floats, boldness: Floats) -> Floats:
-        """What each point gains on the first, under a plausible truth for each boldness."""
-        if not len(self.leaders):
-            return self.rng.random((len(boldness), len(points)))
+            harms = np.full(len(points), 0 if len(self.seen.kind) else np.inf)
+            return self.rng.random((len(boldness), len(points))), harms
         model, features = self.model, self.model.features(points)
         law = model.law(points)
         losses = model.response.loss(law, model.offsets)
         # Close to the incumbent, the loss is as good as linear in the location.
         errors = model.location.draw(features, boldness, self.rng) - law.location
         draws = losses + self.slope * errors
-        return np.asarray(draws[:, :1] - draws)
+        return draws[:, :1] - draws, np.maximum(law.location - law.location[0], 0)
 
     def conclude(self) -> None:
         # The unit of values is little more than their noise, so idle parameters pass `LEAST_GAIN`.

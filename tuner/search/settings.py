@@ -42,10 +42,7 @@ MOST_STORED_RUNS = 50_000  # from grids, that the model is given
 RUNS_A_CELL = 5  # that a measure such as F needs on an instance
 
 # Proposals
-KERNEL_AXES = (
-    20  # active at once; more get the additive model; with defaults to start from, more than
-)
-KERNEL_AXES_WITH_DEFAULTS = 12
+KERNEL_AXES, KERNEL_AXES_WITH_DEFAULTS = 20, 12  # active at once; more get the additive model
 MOST_KERNEL_AXES = 40  # in all
 BATCH = 8  # proposals from one fit, at first
 POINTS_FOR_A_LARGER_BATCH = 300  # so that fits cost less and less a run

@@ -40,6 +40,10 @@ def save_versions(opened: Database, versions: Iterable[Version], used: float | N
         opened.write("REPLACE INTO inputs VALUES (?, ?, ?, ?, ?)", [(version.origin, *texts, used)])
 
 
+def cell_identities(opened: Database) -> dict[int, str]:
+    return {row[0]: row[1] for row in opened.query("SELECT id, identity FROM cells")}
+
+
 @contextmanager
 def if_any(path: Path) -> Iterator[Database | None]:
     """Open the store for reading, without verifying it. None if there is no store yet."""
