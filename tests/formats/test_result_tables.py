@@ -386,7 +386,7 @@ def test_a_value_that_loses_or_is_ordinary_is_no_stand_in(read, value, scale):
 
 def test_runs_that_end_at_a_limit_are_no_successes_unasked(read):
     text = "algorithm,evaluations\nGA,90\nGA,{0}\nGA,{0}\nSA,2500\nSA,3100\nSA,2800\n"
-    with pytest.raises(Question, match=r"runs with 10000 evaluations miss.*--failed=10000"):
+    with pytest.raises(Question, match=r"runs at 10000 stopped by a limit.*--failed=10000"):
         read(text.format(10000))
     runs = read(text.format(10000), failed="10000").runs
     assert runs["success"].tolist() == [True, False, False, True, True, True]

@@ -44,7 +44,7 @@ OPTION_HELP = {
     "measures": "Columns of further results, for --rank-by.",
     "evaluations": "The column that counts evaluations.",
     "success": "The column that says whether a run reached its target.",
-    "failed": "The values that stand for a run without a result, such as -1; or none.",
+    "failed": "The values that stand for a run without a result, such as -1 or a limit; or none.",
     "ignore": "Columns to leave out.",
     "metric": "The metric to rank by, in a table that lists several.",
     "sheet": "The workbook's sheet.",

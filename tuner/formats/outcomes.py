@@ -1,10 +1,12 @@
 """How each run in a table ended: its numbers, its status and whether it succeeded."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tuner.core.arrays import Floats
 from tuner.core.numerals import MISSING
 from tuner.core.outcome import Status
 from tuner.core.tables import key_of
@@ -15,19 +17,22 @@ from tuner.formats.roles import Roles
 from tuner.formats.vocabulary import ENDINGS, FAILURES, INFINITE, NO, YES
 
 OutcomeColumns = dict[str, NDArray[Any]]
+IsListed = Callable[[Floats], NDArray[np.bool_]]  # which runs `--failed` means, by their numbers
 
 _CRASHED = STATUSES.index("crashed")
 _TAKEN = {"problem", "configuration", "repetition", "seed", "status", "success"}
 _TAKEN |= {"evaluations", "best", "seconds"}
 
 
-def read_outcomes(roles: Roles, sentinels: list[float], notes: list[str]) -> OutcomeColumns:
+def read_outcomes(
+    roles: Roles, sentinels: list[float], is_listed: IsListed, notes: list[str]
+) -> OutcomeColumns:
     """Columns for `runs_frame`. All rows follow for each column of values in turn."""
     table, rows = roles.table, len(roles.table)
     columns: OutcomeColumns = {"status": np.zeros(rows, np.int8), "success": np.full(rows, np.nan)}
     for name in ("evaluations", "seconds"):
         for column in roles[name]:
-            columns[name] = _costs(roles, column)
+            columns[name] = _costs(roles, column, sentinels)
     for column in roles["measures"]:
         name = restore(table.header[column]).removeprefix("reported.")
         columns[f"reported.{name}" if name in _TAKEN else name] = table.numbers(column, FAILURES)
@@ -43,21 +48,22 @@ def read_outcomes(roles: Roles, sentinels: list[float], notes: list[str]) -> Out
     columns = {name: np.tile(column, len(values) or 1) for name, column in columns.items()}
     if values:
         columns["best"] = np.concatenate([table.numbers(column, FAILURES) for column in values])
-        columns["best"][np.isin(columns["best"], sentinels)] = np.nan
+        columns["best"][is_listed(columns["best"])] = np.nan
     if not roles.exported:
         for name in columns.keys() & {"best", "evaluations", "seconds"}:
             columns[name][np.abs(columns[name]) > INFINITE] = np.nan
-        _mark_missed_targets(roles, columns, sentinels, notes)
+        _mark_missed_targets(roles, columns, is_listed, notes)
         _mark_crashes(roles, columns, notes)
     return columns
 
 
-def _costs(roles: Roles, column: int) -> NDArray[np.float64]:
+def _costs(roles: Roles, column: int, sentinels: list[float]) -> Floats:
     costs = roles.table.numbers(column, FAILURES)
+    costs = np.where((costs < 0) & np.isin(costs, sentinels), np.nan, costs)
     for row in np.flatnonzero((costs < 0) | ((costs > 2**63) & (costs <= INFINITE)))[:1]:
-        raise roles.table.error(
-            row, f"{roles.table.name(column)} has {costs[row]:g}. For a failure, write inf."
-        )
+        option = f", or give --failed={costs[row]:g}" if costs[row] < 0 else ""
+        message = f"{roles.table.name(column)} has {costs[row]:g}. For a failure, write inf"
+        raise roles.table.error(row, f"{message}{option}.")
     return costs
 
 
@@ -93,7 +99,7 @@ def _ending(roles: Roles, role: str, cell: str) -> tuple[Status, bool | None]:
 
 
 def _mark_missed_targets(
-    roles: Roles, columns: OutcomeColumns, limits: list[float], notes: list[str]
+    roles: Roles, columns: OutcomeColumns, is_listed: IsListed, notes: list[str]
 ) -> None:
     """Without a success column, evaluations that are missing or at a limit show the failures."""
     cost = columns.get("evaluations", columns.get("seconds"))
@@ -105,7 +111,7 @@ def _mark_missed_targets(
     counted = np.isfinite(cost)
     by_cost = "best" not in columns or (~counted & np.isfinite(columns["best"])).any()
     if "evaluations" in columns and by_cost and not states_success(columns):
-        missed = ~counted | (np.isin(cost, limits) & ("best" not in columns))
+        missed = ~counted | ("best" not in columns and is_listed(cost))
         columns["success"] = 1.0 - missed
         notes.append(
             f"A run with a number of evaluations{' below the limit' * bool(missed[counted].any())} "

@@ -19,6 +19,7 @@ from tuner.formats.vocabulary import ENDINGS, FAILURES, GOALS, NAMES, NO, UNFINI
 
 PARAMETER_PREFIXES = ("param.", "param_", "params_", "params.")
 SETTING_PREFIX = "report."
+UNIT = re.compile(r"[(\[].*[)\]]$")
 
 # The answers to "what is in this column?". Each is an option, and a role of the same name.
 ANSWERS = {
@@ -69,6 +70,16 @@ class Roles:
     @property
     def results(self) -> list[int]:
         return self["algorithms"] or self["runs"] or self["value"]
+
+    @property
+    def quantity(self) -> str:
+        """The name of what is ranked, as a key without its unit. Empty if the table has none."""
+        if not self.results:
+            return "evaluations"
+        if self["metric"]:
+            return key_of(UNIT.sub("", self.table.text(self["metric"][0]).levels[0]))
+        heading = self.table.header[self["value"][0]] if len(self["value"]) == 1 else ""
+        return key_of(UNIT.sub("", heading))
 
     def is_numeric(self, column: int) -> bool:
         """Whether it is empty or has mostly numbers, perhaps with units and marks."""

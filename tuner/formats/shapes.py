@@ -4,8 +4,6 @@ A long table has a row a run; `wide.py` is for those with a column an algorithm.
 column may show that it cannot change the ranking, or raise a doubt. They never make a rival of it.
 """
 
-import re
-
 import numpy as np
 import pandas as pd
 
@@ -13,9 +11,8 @@ from tuner.core.numerals import is_number
 from tuner.core.tables import key_of
 from tuner.formats import vocabulary as words
 from tuner.formats.options import TableOptions
-from tuner.formats.roles import WIDE_ROLES, Roles
+from tuner.formats.roles import UNIT, WIDE_ROLES, Roles
 
-_UNIT = re.compile(r"[(\[].*[)\]]$")
 _NEARLY_ALL = 0.9  # leaves room for a few missing or duplicate rows
 _MAX_ITERATIONS = 100  # more are the steps of a run, not its repetitions
 
@@ -90,7 +87,7 @@ def _values_by_name(roles: Roles) -> list[int]:
 
 
 def _is_named_as_value(roles: Roles, column: int) -> bool:
-    return key_of(_UNIT.sub("", roles.table.header[column])) in words.VALUE
+    return key_of(UNIT.sub("", roles.table.header[column])) in words.VALUE
 
 
 def _is_shared(roles: Roles, *columns: int) -> bool:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from tuner.formats.assemble import combine, notes_on_gaps, reaches, runs_frame
 from tuner.formats.options import TableOptions
 from tuner.formats.outcomes import OutcomeColumns, read_outcomes, states_success
 from tuner.formats.roles import Roles, apply_names, apply_options
-from tuner.formats.sentinels import ask_about_limit, ask_about_sentinel, sentinels_in
+from tuner.formats.sentinels import ask_about_failures, is_listed, sentinels_in
 from tuner.formats.subjects import read_configurations, read_problems, read_settings
 from tuner.formats.vocabulary import KNOWN
 
@@ -40,13 +41,13 @@ def read_results(path: Path, options: TableOptions) -> Results:
     _check_direction(roles, options, notes)
     problem, problems = read_problems(roles, options)
     configuration, configurations = read_configurations(roles)
-    outcomes = read_outcomes(roles, sentinels_in(options.failed), notes)
+    listed = sentinels_in(options.failed)
+    outcomes = read_outcomes(
+        roles, listed, partial(is_listed, roles, problems, problem, listed), notes
+    )
     columns = {"problem": problem, "configuration": configuration} | outcomes
-    if options.failed is None and not roles.exported:
-        if roles.results:
-            ask_about_sentinel(roles, problems, columns)
-        elif roles["evaluations"] and not roles["success"] + roles["status"]:
-            ask_about_limit(roles, columns)
+    if not roles.exported:
+        ask_about_failures(roles, problems, columns, options.failed)
     _apply_target(roles, options, problems, columns, notes)
     columns = _number_runs(roles, columns, notes)
     if roles.folds and "best" in columns and not states_success(columns):

@@ -52,6 +52,18 @@ _RESULTS = _words(
 )
 VALUE = _words("- best final mean average avg total test", " ".join(_RESULTS), "- value val")
 VALUE |= _words("best besty bestf metricvalue indicatorvalue")
+_OVER_RUNS = "- best final min mean median average avg total"
+# Values that are spent, so that they cannot be negative and may end at a limit.
+EFFORT = _words(_OVER_RUNS, " ".join(NAMES["evaluations"])) | _words(
+    _OVER_RUNS,
+    "- run running wall wallclock cpu solve solving execution elapsed train fit",
+    "time seconds secs duration iterations",
+    "- s sec secs seconds ms min",
+)
+# Values that are seldom 0, values that often are, and names that leave open what they are.
+AMOUNT = EFFORT | _words(_OVER_RUNS, "cost length tourlength distance makespan")
+SHORTFALL = re.compile(r"err|gap|regret|loss|deviation|violation")
+ANY_VALUE = _words("- value result")
 # These name the problem only if the algorithms share their values: a size may be a population's.
 MAYBE_PROBLEM = _words("dim dimension dimensions size problemsize budget task file filename")
 CONFIGURATION = _words("config configuration variant", _ID)
