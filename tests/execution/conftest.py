@@ -17,7 +17,7 @@ SOLVER = """
 import os, random, time
 
 def solve(seed, a, b=1, max_evaluations=10_000):
-    time.sleep(float(os.environ.get("PAUSE", 0)))
+    time.sleep(float(os.environ.get("pause".upper(), 0)))  # if named, it would be an input
     needed = 1 + int(random.expovariate(1 / (20 * b * 2**a)))
     return {"success": needed <= max_evaluations, "evaluations": min(needed, max_evaluations)}
 """

@@ -9,6 +9,7 @@ import sysconfig
 import pytest
 
 import tuner
+from tuner.api import suspects
 from tuner.execution import readings
 from tuner.execution.store import guard, read_results
 
@@ -52,6 +53,7 @@ def writer(lab, name, text="{}"):
 
 
 DISTANCE = "echo $((($1 - target) * ($1 - target)))"
+UNNAMED_LEVEL = "printenv LE''VEL || echo 0"
 
 
 @pytest.mark.parametrize(
@@ -243,16 +245,24 @@ def test_an_edit_during_the_very_first_run_is_not_taken_for_an_output(lab, monke
 
 def test_an_unseen_file_is_noticed_by_repeating_a_run(lab, monkeypatch):
     monkeypatch.setattr(readings, "MAX_FILES", 0)  # as on a cluster
+    monkeypatch.setattr(suspects, "UNNOTICED_SECONDS", 0)  # as if runs took a second
     script(lab, "solver", f"echo >> calls.log; target=$(cat go*); {DISTANCE}")
     command(lab, ["./solver", "{a}"])
     edit = writer(lab, "goal")
-    assert_flips(lab, edit, "something that tuner does not watch")
+    assert_flips(lab, edit, "something that tuner does not watch, probably goal,")
     edit(1)
     assert "Nothing to run" in grid(lab)
     assert winner(lab) == 1
     calls = (lab.folder / "calls.log").read_text()
     grid(lab)
     assert (lab.folder / "calls.log").read_text() == calls
+
+
+def test_a_quick_command_is_repeated_though_nothing_is_known_to_have_changed(lab, monkeypatch):
+    monkeypatch.setattr(suspects, "UNNOTICED_SECONDS", 1)  # also on a busy machine
+    script(lab, "solver", f"target=$(cat .hidden/go*); {DISTANCE}")
+    command(lab, ["./solver", "{a}"])
+    assert_flips(lab, writer(lab, ".hidden/goal"), "something that tuner does not watch")
 
 
 def test_a_report_says_that_an_input_has_changed(lab):
@@ -273,7 +283,8 @@ def test_chance_is_not_taken_for_a_change(lab):
 
 
 def test_another_environment_is_noticed_by_repeating_a_run(lab, monkeypatch):
-    script(lab, "solver", "echo $((LEVEL + 0))")
+    monkeypatch.setattr(suspects, "UNNOTICED_SECONDS", 0)
+    script(lab, "solver", UNNAMED_LEVEL)
     command(lab, ["./solver"], "", runs=2)
     grid(lab)
     monkeypatch.setenv("IDLE", "1")
@@ -283,7 +294,7 @@ def test_another_environment_is_noticed_by_repeating_a_run(lab, monkeypatch):
 
 
 def test_check_compares_with_the_stored_run(lab, monkeypatch):
-    script(lab, "solver", "echo $((LEVEL + 0))")
+    script(lab, "solver", UNNAMED_LEVEL)
     command(lab, ["./solver"], "", runs=2)
     grid(lab)
     assert "2 stored, 0 missing, 0 outdated" in lab.tuner("check study.toml")[1]
@@ -311,7 +322,7 @@ def test_a_change_during_the_study_stops_it_and_leaves_only_certain_runs(lab, na
     restore()
     # The sixth run stands in for the user, who edits the file.
     edit = f"sed -i s/0/7/ {name[:-1]}?"
-    script(lab, "wrapper", f'sleep 0.05; [ $1 = 5 -a -n "$EDIT" ] && {edit}; ./real')
+    script(lab, "wrapper", f"sleep 0.05; [ $1 = 5 ] && env | grep -q ^EDIT= && {edit}; ./real")
     command(lab, ["./wrapper", "{repetition}"], "", runs=9)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("EDIT", "yes")

@@ -4,7 +4,7 @@ from contextlib import closing, suppress
 from itertools import product
 from pathlib import Path
 
-from tuner.api.suspects import Suspects
+from tuner.api.suspects import Suspects, is_file
 from tuner.core.errors import TunerError
 from tuner.core.outcome import Outcome
 from tuner.core.words import counted, first_few
@@ -13,8 +13,9 @@ from tuner.execution.progress import say
 from tuner.execution.readings import observed
 from tuner.execution.repeating import StoredRun, contradiction, is_timed
 from tuner.execution.request import Request
-from tuner.execution.sameness import differences
+from tuner.execution.sameness import differences, results_of
 from tuner.execution.store import Store, lock
+from tuner.execution.store.doubts import warning
 from tuner.execution.store.inputs import remembered, save_versions, shortest_runs
 from tuner.execution.workers import Workers
 from tuner.study.inputs.learning import Inputs
@@ -51,12 +52,13 @@ class Current:
     def verified(self, thoroughly: bool = False) -> Study:
         """The study, once some stored runs have been made again, watched and compared.
 
-        Unless it is to be done `thoroughly`, that takes a change in an unwatched file or variable.
+        Unless it is to be done `thoroughly`, that is brief if nothing is known to have changed.
         """
         if not self._origins or not self._path.is_file() or lock.is_being_written(self._path):
             return self.study
         study, suspects = self.study, Suspects(self.study, self._path, not self._stored)
-        if not thoroughly and not suspects:
+        has_commands = any(heuristic.command for heuristic in study.heuristics)
+        if not (thoroughly or suspects or suspects.standing or has_commands):
             return study
         stored = [*map(StoredRun._make, shortest_runs(self._path, study))]
         runs = suspects.to_repeat(stored, thoroughly)
@@ -66,27 +68,40 @@ class Current:
                 f"Repeating {counted(len(runs), 'stored run')}, for about {seconds:,.0f} s, to see "
                 f"whether a change in {cause} matters."
             )
-        read = self._repeat(runs, suspects)
+        agreed, read = self._repeat(runs, suspects) if runs else (set(), {})
         # A wrapper may just have built its program.
         for origin, version in self._chosen.items():
             self._chosen[origin] = version.as_it_is(study.folder, self._count(origin))
         self.study = self._with(self._chosen)
-        kept = (it.cell for it in stored if _in(self.study, it.cell).key == it.cell.key)
-        for doubt in suspects.doubts(runs, read, sorted({it.heuristic.label for it in kept})):
-            say(doubt)
+        doubts = suspects.doubts(stored, agreed, read)
+        if is_news := doubts != suspects.standing:
+            with suppress(TunerError), Store.writing(self._path) as store:
+                store.set_note("doubts", doubts)
+        if is_news or thoroughly:
+            kept = {_in(self.study, run.cell).key for run in stored}
+            if text := warning(doubts, kept.__contains__):
+                say(text)
         return self.study
 
-    def _repeat(self, runs: list[StoredRun], suspects: Suspects) -> set[str]:
-        """Outdate the versions that these runs refute. Returns the suspects that they read."""
-        study, refuted, news = self.study, set[Version](), set[str]()
+    def _repeat(
+        self, runs: list[StoredRun], suspects: Suspects
+    ) -> tuple[set[str], dict[str, set[str]]]:
+        """Outdate the versions that these runs refute.
+
+        Returns, by key, the cells that gave their results again, and the suspects that each read.
+        """
+        study, refuted = self.study, set[Version]()
+        agreed, readings = set[str](), dict[str, set[str]]()
+        doubted = [name for name, it in suspects.standing.items() if is_file(name) and it.cells]
         with closing(Workers(Workload.of(study))) as workers:
             for run in runs:
                 owners = run.cell.heuristic, run.cell.problem
                 versions = {study.inputs[it] for it in owners if it in study.inputs}
                 if versions <= refuted:
                     continue
-                again, read, written = observed(workers, study, run, suspects.files)
-                news |= read
+                again, read, written = observed(workers, study, run, [*doubted, *suspects.files])
+                if again.status == "ok":
+                    readings[run.cell.key] = read
                 suspects.acquit(written)
                 for version in versions:
                     version.outputs |= written
@@ -96,11 +111,14 @@ class Current:
                     continue
                 if is_timed(run.cell) or not differences(again, run.outcome):
                     Inputs(study).learn(again.uses)
+                    if not is_timed(run.cell) and _confirms(again, run.outcome):
+                        agreed.add(run.cell.key)
                 elif truth := contradiction(study, run):
                     self.contradicted.append((run, truth))
-                    self._replace(versions - refuted, run, truth)
+                    cause = first_few(sorted(read) or [*suspects.heeded, *suspects.files])
+                    self._replace(versions - refuted, run, truth, cause)
                     refuted |= versions
-        return news
+        return agreed, readings
 
     def _adopt(self, versions: set[Version], files: Files) -> None:
         """Make the files, as the stored runs met them, inputs of those runs."""
@@ -113,7 +131,7 @@ class Current:
     def _count(self, origin: str) -> int:
         return sum(version.origin == origin for version in self._stored)
 
-    def _replace(self, refuted: set[Version], run: StoredRun, truth: Outcome) -> None:
+    def _replace(self, refuted: set[Version], run: StoredRun, truth: Outcome, cause: str) -> None:
         """Go back to earlier versions if their stored run is the true one; else on to new ones."""
         names = [version.origin for version in refuted]
         with Store.reading(self._path) as store:
@@ -125,8 +143,14 @@ class Current:
                 if any(not differences(truth, it) for it in store.outcomes(request).values()):
                     self._chosen = chosen
                     return
+        reason = f"{UNSEEN}, probably {cause}," if cause else UNSEEN
         for old in refuted:
-            self._chosen[old.origin] = old.succeeded(old.files, [UNSEEN], self._count(old.origin))
+            self._chosen[old.origin] = old.succeeded([reason], self._count(old.origin))
+
+
+def _confirms(again: Outcome, stored: Outcome) -> bool:
+    """Timings confirm nothing, and nor does the status alone."""
+    return results_of(again) == results_of(stored) != {"status": "ok"}
 
 
 def _in(study: Study, cell: Cell) -> Cell:

@@ -114,3 +114,4 @@ class Results:
     from_elsewhere: bool = False  # neither a study's store nor its export
     could_be_bounds: Sequence[str] = ()  # heuristics of a table that may be no algorithms
     ranked_anew: bool = False  # by another score than the one that its search went by
+    doubt: str = ""  # why the runs may be outdated, for the verdict

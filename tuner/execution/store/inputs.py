@@ -13,30 +13,32 @@ from tuner.execution.store import database
 from tuner.execution.store.cells import in_study, stored_cells
 from tuner.execution.store.database import Database
 from tuner.study.inputs.files import path_of
+from tuner.study.inputs.variables import variables
 from tuner.study.inputs.versions import UNSURE, File, Version, looked_at
 from tuner.study.model import Cell, Study
 from tuner.study.seeds import may_name_paths
 
+_ENVIRONMENT = ""  # its place among a version's files, none of which has this name
+
 
 def stored_versions(opened: Database) -> list[Version]:
-    rows = opened.query("SELECT origin, changes, files, outputs, used FROM inputs")
-    return [
-        Version(
-            origin,
-            json.loads(changes),
-            {name: File(*file) for name, file in json.loads(files).items()},
-            set(json.loads(outputs)),
-            used,
-        )
-        for origin, changes, files, outputs, used in rows
-    ]
+    versions = []
+    for origin, *texts, used in opened.query(
+        "SELECT origin, changes, files, outputs, used FROM inputs"
+    ):
+        changes, files, outputs = map(json.loads, texts)
+        environment = files.pop(_ENVIRONMENT, None) or variables()
+        files = {name: File(*file) for name, file in files.items()}
+        versions.append(Version(origin, changes, files, set(outputs), used, environment))
+    return versions
 
 
 def save_versions(opened: Database, versions: Iterable[Version], used: float | None = None) -> None:
     used = used or time.time()
     for version in versions:
         files = {name: file for name, file in version.files.items() if file.content != UNSURE}
-        texts = map(json.dumps, (version.changes, files, sorted(version.outputs)))
+        inputs = {**files, _ENVIRONMENT: version.environment}
+        texts = map(json.dumps, (version.changes, inputs, sorted(version.outputs)))
         opened.write("REPLACE INTO inputs VALUES (?, ?, ?, ?, ?)", [(version.origin, *texts, used)])
 
 

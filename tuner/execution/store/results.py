@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ from tuner.core.results import Configuration, ProblemInfo, ReportSettings, Resul
 from tuner.execution.records import DETAIL_COLUMNS, OUTCOME_COLUMNS, unpack_details
 from tuner.execution.store import database, lock, views
 from tuner.execution.store.database import Database, SqlRow
+from tuner.execution.store.doubts import stored_doubts, warning
 from tuner.execution.store.inputs import edited_inputs
 from tuner.execution.store.run_table import RunTable
 
@@ -61,9 +63,10 @@ def read_results(
             shown = views.shown(opened, view)
             notes = opened.query(
                 "SELECT name, value FROM notes "
-                "WHERE name NOT IN ('cautions', 'environment', 'readings')"
+                "WHERE name NOT IN ('cautions', 'doubts', 'environment', 'readings')"
             )
             cautions = [*views.notes(opened, view), *_note_other_views(opened, view)]
+            doubt = warning(stored_doubts(opened), partial(views.repetitions, opened, view))
             edited = edited_inputs(opened, folder) if folder else []
         table = RunTable()
         for rows in _read_runs(opened, view, shown):
@@ -86,6 +89,7 @@ def read_results(
                 *_note_running(path, len(runs), shown),
                 *_note_changes(study["fingerprints"], fingerprints, edited, view),
             ],
+            doubt=doubt,
             failures=table.failures,
             provenance={**study["provenance"], "search": "refine" if ":" in view else view},
             searches={name: json.loads(value) for name, value in _of_view(dict(notes), view)},

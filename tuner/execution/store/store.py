@@ -14,7 +14,7 @@ from tuner.execution.request import Request
 from tuner.execution.store import database, views
 from tuner.execution.store.guard import Guard
 from tuner.execution.store.inputs import save_versions
-from tuner.study.inputs.surroundings import variables
+from tuner.study.inputs.variables import variables
 from tuner.study.model import Cell, Heuristic, ProblemCase, Study
 
 COMMIT_SECONDS = 0.5

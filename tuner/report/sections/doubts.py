@@ -15,7 +15,7 @@ def doubts(findings: Findings) -> list[str]:
     if not findings.sample.ok.any():
         return []
     parts = (_ties_at_target, _outside, _noise, _beaten_optimum, _shared_machine)
-    return [part(findings) for part in parts]
+    return [findings.results.doubt, *(part(findings) for part in parts)]
 
 
 def _ties_at_target(findings: Findings) -> str:

@@ -63,7 +63,7 @@ def shareable(results: Results) -> Results:
     for message, times in results.failures.items():
         failures[clean(_COMMAND_LINES.sub("", message))] += times
     problems = [replace(it, label=clean(it.label)) for it in results.problems]
-    texts = ("title", "configurations", "notes")
+    texts = ("title", "configurations", "notes", "doubt")
     cleaned = {name: _cleaned(getattr(results, name), clean) for name in texts}
     cleaned |= {"problems": problems, "searches": searches}
     return replace(results, provenance=provenance, failures=failures, **cleaned)

@@ -35,7 +35,10 @@ _OUTPUT = re.compile(rf"""{_WRITES_TO}[ ="']*({_WORD.pattern})""")
 _PYTHON = re.compile(r"(.*[/\\])?(python|pypy)[\d.]*(\.exe)?")
 _IMPORTED = re.compile(r"(?m)(?:^\s*from|import)\s+(\w+)")
 _RUN_AS_MODULE = re.compile(r"(?:python|pypy)\S* (?:-\w+ )*-m (\w+)")
-_LOGS = (".log", ".out", ".err")
+LOGS = (".log", ".out", ".err")
+_NAME = re.compile(r"\b\w+\b(?!=)")  # that is not being assigned to
+_NAME_IN_PYTHON = re.compile(r"""(?:["'$/]|\$\{)(\w+)(?=["'/}])|\$(\w+)""")
+_STRING_IN_BINARY = re.compile(rb"(?<!\w)\w{3,}(?=[\0/])")  # shorter ones occur by chance
 
 
 def is_program(path: Path) -> bool:
@@ -45,6 +48,23 @@ def is_program(path: Path) -> bool:
 
 def is_script(path: Path) -> bool:
     return bool(_text_of(path))
+
+
+def names_in(text: str) -> set[str]:
+    """The words of a command or script that could be the name of a variable or folder."""
+    return set(_NAME.findall(text))
+
+
+def names_in_program(path: Path) -> set[str]:
+    """The same of a script or a small executable. A large one holds the names of its libraries."""
+    if text := _text_of(path):
+        if path.suffix == ".py":
+            return {name for match in _NAME_IN_PYTHON.findall(text) for name in match if name}
+        return names_in(text)
+    with suppress(OSError):
+        if is_program(path) and path.stat().st_size <= MAX_SCRIPT_BYTES:
+            return {name.decode() for name in _STRING_IN_BINARY.findall(path.read_bytes())}
+    return set()
 
 
 class Finder:
@@ -143,7 +163,7 @@ def _words_of(text: str) -> list[str]:
         word
         for word in dict.fromkeys(_WORD.findall(text))
         if word.removeprefix("./") not in outputs and not _NUMBER.fullmatch(word)
-        if not word.endswith(_LOGS) or word.endswith("a.out")
+        if not word.endswith(LOGS) or word.endswith("a.out")
     ]
 
 

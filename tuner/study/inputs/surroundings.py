@@ -2,63 +2,47 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
-from tuner.study.code.importer import sources_of
-from tuner.study.folder import files_among
 from tuner.study.inputs.files import entries_below, is_users, path_of
-from tuner.study.inputs.named import is_program
-from tuner.study.inputs.owners import Owner, code_of
-from tuner.study.keys import digest
+from tuner.study.inputs.named import is_program, is_script
+from tuner.study.inputs.owners import Owner, files_of, inputs_among, names_of
+from tuner.study.inputs.variables import OF_THE_RUNTIME, SEARCH_PATHS, deliberate
 from tuner.study.model import Study
 
 MAX_ENTRIES = 20_000  # the nearest ones, which take some hundredths of a second
-DIGITS = 4  # of a variable's digest: enough to show a change, and too few to give a value away
 
 # What people and tuner write beside a study, and no solver reads.
 _DOCUMENTS: tuple[str, ...] = (".html", ".md", ".tex", ".pdf", ".png", ".svg", ".ipynb", ".log")
 _DOCUMENTS += (".db", ".db-lock", ".db-journal")
 _NOTES = ("notes", "readme", "todo")
 _BESIDE_BIN = ("lib", "lib64", "share", "etc")
-_LIBRARY_PATHS = ("PYTHONPATH", "LD_LIBRARY_PATH")
-_OF_THE_SHELL = ("_", "PWD", "OLDPWD", "SHLVL")  # these change without anyone's setting them
-# These differ from one login or job to the next, and many programs name them.
-_OF_THE_SESSION = re.compile(
-    r"(SSH|XDG|DBUS|SLURM|PBS|LSB|SGE|TMUX|TERM|COLOR|LC)\w*"
-    r"|PATH|HOME|USER|SHELL|HOSTNAME|DISPLAY|LANG|LINES|COLUMNS|TMPDIR|TEMP|TMP"
-)
-# These reach a program through its loader or runtime, without its naming them.
-_OF_THE_RUNTIME = re.compile(r"(LD|DYLD|OMP|MKL|OPENBLAS|_?JAVA|JULIA)_\w+")
 
 
-def variables() -> dict[str, str]:
-    """A short digest of each environment variable."""
-    return {k: digest(k + v)[:DIGITS] for k, v in os.environ.items() if k not in _OF_THE_SHELL}
-
-
-def changed_variables(before: Mapping[str, str]) -> list[str]:
-    return sorted({name for name, _ in before.items() ^ variables().items()})
-
-
-def heeded(study: Study, names: Collection[str]) -> list[str]:
-    """The variables that someone has set on purpose, and that the study's code may read."""
-    deliberate = [name for name in names if not _OF_THE_SESSION.fullmatch(name)]
-    return sorted({*filter(_OF_THE_RUNTIME.fullmatch, deliberate), *mentioned(study, deliberate)})
+def heeded(study: Study, owner: Owner, variables: set[str]) -> set[str]:
+    """The variables that are no inputs, though set on purpose, and that its programs may read."""
+    version, folder = study.inputs[owner], study.folder
+    names = deliberate(variables) - inputs_among(variables, owner, version, folder)
+    if not names:
+        return set()
+    binaries = (it for it in files_of(owner, version.files, folder) if not is_script(it))
+    return {*filter(OF_THE_RUNTIME.fullmatch, names), *_occurring(names, binaries)}
 
 
 def mentioned(study: Study, names: Collection[str]) -> set[str]:
-    """The names that occur as words in the study's commands, code or programs."""
-    if not names:
-        return set()
+    """The names that occur as words in the study's code or programs."""
+    return _occurring(names, _watched(study)) if names else set()
+
+
+def _occurring(names: Collection[str], paths: Iterable[Path]) -> set[str]:
     words = {name: re.escape(os.fsencode(name)) for name in names}
     patterns = {k: re.compile(rb"%s(?<!\w%s)(?!\w)" % (v, v)) for k, v in words.items()}
-    commands = " ".join(it.identity for it in study.heuristics if it.command)
-    found = {name for name, it in patterns.items() if it.search(os.fsencode(commands))}
-    for path in filter(is_program, set(_watched(study))):
+    found = set[str]()
+    for path in filter(is_program, paths):
         # An empty file cannot be mapped.
         with suppress(OSError, ValueError), path.open("rb") as file:  # noqa: SIM117
             with mmap(file.fileno(), 0, access=ACCESS_READ) as content:
@@ -68,12 +52,12 @@ def mentioned(study: Study, names: Collection[str]) -> set[str]:
 
 def unwatched(study: Study) -> Iterator[Path]:
     """The files near the study that are neither inputs, outputs nor documents; nearest first."""
-    known = set(_watched(study))
+    known = _watched(study)
     programs = sorted({it.parent for it in known if is_program(it)})
     installed = [it.with_name(name) for it in programs if it.name == "bin" for name in _BESIDE_BIN]
-    searched = os.pathsep.join(os.environ.get(name, "") for name in _LIBRARY_PATHS)
+    searched = os.pathsep.join(os.environ.get(name, "") for name in SEARCH_PATHS)
     libraries = map(Path, filter(None, searched.split(os.pathsep)))
-    homes = [study.folder, *programs, *installed, *libraries]
+    homes = [study.folder, *programs, *installed, *libraries, *_named_neighbours(study)]
     roots = [it for it in dict.fromkeys(homes) if is_users(it.absolute(), study.folder)]
     known |= {path_of(name, study.folder) for it in study.inputs.values() for name in it.outputs}
     for entry in islice(entries_below(roots), MAX_ENTRIES):
@@ -85,10 +69,15 @@ def unwatched(study: Study) -> Iterator[Path]:
                     yield path
 
 
-def _watched(study: Study) -> Iterator[Path]:
+def _named_neighbours(study: Study) -> list[Path]:
+    """The folders beside the spec's that the user's programs name, as in ../data."""
+    if not study.folder.parent.name:  # then they are the system's
+        return []
+    names = {name for it in study.inputs.items() for name in names_of(*it, study.folder)}
+    return [it for name in sorted(names) if os.path.isdir(it := study.folder.parent / name)]  # noqa: PTH112
+
+
+def _watched(study: Study) -> set[Path]:
     owners: list[Owner] = [*study.heuristics, *study.problems]
-    for owner in owners:
-        yield from (path_of(name, study.folder) for name in files_among(owner.components))
-        yield from (module.path for module in sources_of(code_of(owner)).values())
-    for version in set(study.inputs.values()):
-        yield from (path_of(name, study.folder) for name in version.files)
+    learnt = {owner: version.files for owner, version in study.inputs.items()}
+    return {path for it in owners for path in files_of(it, learnt.get(it, ()), study.folder)}

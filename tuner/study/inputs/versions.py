@@ -18,6 +18,7 @@ from tuner.study.code.importer import ModuleCode
 from tuner.study.code.reachable import fingerprints
 from tuner.study.code.sources import read_module
 from tuner.study.inputs.files import path_of, stamp_of
+from tuner.study.inputs.variables import variables
 from tuner.study.keys import digest, file_digest
 
 UNSURE = "?"  # a stamp or content that equals no file's
@@ -45,6 +46,7 @@ class Version:
     files: Files = field(default_factory=dict)
     outputs: set[str] = field(default_factory=set)  # files that runs write
     used: float = 0.0  # when a study last ran with it; 0 if never
+    environment: Mapping[str, str] = field(default_factory=variables)  # when it was last used
     function: ModuleCode | None = None
 
     @property
@@ -78,20 +80,27 @@ class Version:
             return {path: reached.get(path, "") for path in modules}
         return {}
 
-    def as_it_is(self, folder: Path, number: int) -> Self:
-        """This version with fresh stamps or, if its files have been edited, its successor."""
+    def as_it_is(self, folder: Path, number: int, changed: Iterable[str] = ()) -> Self:
+        """This version with fresh stamps, or its successor after an edit or `changed` variables."""
         now = self.present(folder)
         for name, file in now.items():
             # A store that has come from another machine is not outdated by what stayed there.
             if not file.stamp and not path_of(name, folder).is_relative_to(folder):
                 now[name] = self.files[name]._replace(stamp="")
         reasons = [f"the input {name}" for name in self.differences(now)]
-        return self.succeeded(now, reasons, number) if reasons else replace(self, files=now)
+        fresh = replace(self, files=now, environment=variables())
+        values = {f"the variable {name}": fresh.environment.get(name) for name in sorted(changed)}
+        if not reasons and not values:
+            return fresh
+        return fresh.succeeded([*reasons, *values], number, *values.values())
 
-    def succeeded(self, files: Files, reasons: Iterable[str], number: int) -> Self:
+    def succeeded(self, reasons: Iterable[str], number: int, *values: str | None) -> Self:
         """The version after this one. The `number` keeps it apart from all earlier ones."""
-        state = digest(json.dumps([number, {name: file.meaning for name, file in files.items()}]))
-        return replace(self, changes=dict.fromkeys(reasons, state), files=files, used=0.0)
+        meanings = {name: file.meaning for name, file in self.files.items()}
+        state = digest(json.dumps([number, meanings, *values]))
+        return replace(
+            self, changes=dict.fromkeys(reasons, state), files=dict(self.files), used=0.0
+        )
 
 
 def looked_at(path: Path, before: File) -> File:
