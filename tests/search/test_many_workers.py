@@ -1,12 +1,15 @@
 """Refinements on many workers, whose runs take heavy-tailed times on a simulated clock."""
 
 import itertools
+import math
 import random
 
 import pytest
 
+import tuner
 from benchmarks.solvers.clock import busy_share, simulated
 from tuner.core.outcome import Outcome
+from tuner.execution.jobs import seconds_of_cutoff
 
 UNIT = {"range": [0, 1]}
 KNOBS = {name: UNIT | {"default": 0.9} for name in ["x", *(f"x{it}" for it in range(14))]}
@@ -96,7 +99,7 @@ def test_the_last_runs_get_time_to_end(spec_of, refine):
 
 def test_no_lead_is_claimed_for_a_setting_whose_slow_runs_went_unseen(spec_of, refine):
     def seconds(x, rng):
-        return 1 if x == 0.9 else one_in(5, 15)(x, rng)
+        return 1 if x == 0.9 else one_in(20, 15)(x, rng)
 
     spec = spec_of("slope", {"x": KNOBS["x"]}, refine={"seconds": 30})
     with simulated(runs(seconds), 32):
@@ -104,4 +107,41 @@ def test_no_lead_is_claimed_for_a_setting_whose_slow_runs_went_unseen(spec_of, r
     (comparison,) = result_of(report)["comparisons"]
     assert comparison["low"] > 0
     assert (comparison["verdict"], comparison["despite"]) == ("unclear", "unfinished")
-    assert "more runs of that one outlasted the budget" in " ".join(str(report).split())
+    assert "leaves out more unfinished runs" in " ".join(str(report).split())
+
+
+def hanging(x, rng):
+    """The better the value, the likelier a run is to hang."""
+    return 1000 if x < 0.6 and rng.random() < 0.3 else rng.uniform(0.1, 0.2)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_runs_that_hang_beyond_the_time_count_against_their_setting(spec_of, refine, seed):
+    spec = spec_of("slope", {"x": KNOBS["x"], "timeout": 1000}, refine={"seconds": 8})
+    with simulated(runs(hanging, seed), 128):
+        assert result_of(refine(spec))["confirmed"][0]["params"]["x"] >= 0.6
+
+
+def test_no_heuristic_is_crowned_for_the_runs_that_ended(spec_of, tmp_path):
+    spec = spec_of("slope", {"x": {"range": [0.25, 0.35]}, "timeout": 1000}, refine={"seconds": 20})
+    spec["heuristics"]["steady"] = spec["heuristics"]["slope"] | {"x": {"range": [0.8, 1]}}
+    refusal = pytest.raises(tuner.TunerError, match=r"ran out during \d+ runs of slope")
+    with simulated(runs(hanging), 64), refusal:
+        tuner.refine(spec, store=tmp_path / "each.db", each=True, quiet=True)
+
+
+def test_a_sharp_edge_and_a_heavy_tail_do_not_pass_for_stuck_runs(spec_of, refine):
+    def run(cell, repetition, cutoff):
+        limit = seconds_of_cutoff(cutoff) or 3
+        took = min(
+            0.1 * math.exp(4 * (cell.params["x"] - 0.3) ** 2) * rng.paretovariate(1.2), limit
+        )
+        return took, Outcome("ok" if took < limit else "timeout", seconds=took)
+
+    rng, found = random.Random(0), []
+    spec = spec_of("slope", {"x": KNOBS["x"], "timeout": 3}, refine={"run_seconds": 200})
+    for seed in range(4):
+        with simulated(run, 24):
+            report = refine(spec | {"seed": seed, "report": {"rank_by": "PAR", "cost": "seconds"}})
+        found.append(result_of(report)["course"][-1]["params"]["x"])
+    assert found == pytest.approx([0.3] * 4, abs=0.15)

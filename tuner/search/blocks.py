@@ -6,9 +6,10 @@ before they repeat one.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, takewhile
+from itertools import chain
 
 from tuner.analysis.sample import Sample
+from tuner.core.outcome import Outcome
 from tuner.execution.request import Request
 from tuner.search.budget import Budget
 from tuner.search.coding import Setting
@@ -60,36 +61,37 @@ class Blocks:
                 yield trial._replace(until=until)
 
     @property
-    def _asked(self) -> list[list[Trial]]:
-        """The blocks whose runs have all been asked for."""
-        begun = takewhile(lambda block: any(it in self.history for it in block), self._blocks)
-        return [block for block in begun if all(it in self.history for it in block)]
+    def _judged(self) -> list[list[Trial]]:
+        """The blocks up to the last complete one. Any later ones merely began too late."""
+        blocks = list(self._blocks)
+        while blocks and not self._is_complete(blocks[-1]):
+            blocks.pop()
+        return blocks
+
+    def _is_complete(self, block: list[Trial]) -> bool:
+        return all(map(self.history.outcome, block))
 
     @property
     def complete(self) -> list[list[Trial]]:
-        return [block for block in self._asked if all(map(self.history.outcome, block))]
-
-    @property
-    def unbroken(self) -> int:
-        """How many blocks precede the first incomplete one. Later ones ended sooner, so flatter."""
-        return len([*takewhile(lambda block: all(map(self.history.outcome, block)), self._blocks)])
+        return list(filter(self._is_complete, self._judged))
 
     @property
     def unfinished(self) -> list[int]:
-        """For each setting, its runs that are still under way or were abandoned."""
-        asked = self._asked
+        """For each setting, its runs that have not ended although a later block has."""
+        blocks = self._judged
         return [
-            sum(not self.history.outcome(block[at]) for block in asked)
+            sum(not self.history.outcome(block[at]) for block in blocks)
             for at in range(len(self.settings))
         ]
 
-    def sample(self) -> Sample | None:
-        """The complete blocks, with the settings as configurations."""
+    def sample(self, unfinished: Outcome | None = None) -> Sample | None:
+        """The complete blocks, with the settings as configurations. Given an outcome for the
+        `unfinished` runs, their blocks too."""
         runs = [
             (trial.problem, configuration, outcome)
-            for block in self.complete
+            for block in (self._judged if unfinished else self.complete)
             for configuration, trial in enumerate(block)
-            if (outcome := self.history.outcome(trial))
+            if (outcome := self.history.outcome(trial) or unfinished)
         ]
         return sample_of(self.history.study, runs) if runs else None
 

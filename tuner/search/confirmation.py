@@ -25,7 +25,14 @@ from tuner.search.result import (
     Verdict,
     finite,
 )
-from tuner.search.settings import CONFIDENCE, FALLBACK, FALLBACK_TO_FLAWLESS, FAR_WORSE, RUNS_A_CELL
+from tuner.search.settings import (
+    CONFIDENCE,
+    FALLBACK,
+    FALLBACK_TO_FLAWLESS,
+    FAR_WORSE,
+    OVERRULING,
+    RUNS_A_CELL,
+)
 
 SUBSETS = 4000  # of the problems, whose means give the interval of a paired difference
 FEWEST_FOR_SUBSETS = 9  # problems; fewer have too few subsets, and get Student's t
@@ -201,7 +208,8 @@ class Confirmation:
             return True
         unfinished = self._unfinished[[0, rival]]
         asked = ranking.runs[[0, rival]] + unfinished.max()
-        if self.measure.failure_cost and fails_more_often(unfinished, asked, FALLBACK / 2)[0]:
+        # They may hang. Unless time is what counts, that takes stronger evidence.
+        if fails_more_often(unfinished, asked, FALLBACK / 2 if is_cost else 2 * OVERRULING)[0]:
             return True
         return self.lead(0, rival, FALLBACK)[2] < 0
 

@@ -2,9 +2,11 @@
 
 import time
 
-from tuner.analysis.measures import MEASURES
+from tuner.analysis.measures import MEASURES, ranking_measure
+from tuner.analysis.ranking import Ranking
 from tuner.core.errors import TunerError
 from tuner.core.outcome import Outcome
+from tuner.core.words import counted, first_few
 from tuner.execution.progress import progress_bar, say
 from tuner.execution.runner import Runner
 from tuner.execution.store import trials
@@ -43,22 +45,40 @@ class FreshRanking:
         # The design must not change between sittings, whatever has been spent on it since.
         result.ranked_on = result.ranked_on or len(self._enough_for(problems))
         problems = problems[: result.ranked_on]
-        most = finished or self.study.refine.confirm or max(MOST_CONFIRMING, len(problems))
+        most = self.study.refine.confirm or max(MOST_CONFIRMING, len(problems))
         first = result.first_repetition
         blocks = Blocks(self.history, "confirm", self.settings, problems, first, most)
-        if blocks.unbroken < most and min(budget.total) > 0:
+        if len(blocks.complete) < (finished or most) and min(budget.total) > 0:
             self._save()
             store.show(EACH, self.study, [])
             self._make(blocks)
-        blocks.most = blocks.unbroken
-        if not blocks.most:
+            self._save()
+        if not blocks.complete:
             raise TunerError(
                 "The budget is too small: it ran out before the tuned heuristics could be ranked. "
                 "Raise it in [refine]; the runs so far are kept."
             )
-        result.blocks = blocks.most
+        self._refuse_if_undecided(blocks)
+        result.blocks, result.unfinished = len(blocks.complete), sum(blocks.unfinished)
         self._save()
         store.show(EACH, self.study, blocks.requests(), jobs=self.runner.workers)
+
+    def _refuse_if_undecided(self, blocks: Blocks) -> None:
+        """The winner must be the same if the runs that never ended are taken for timeouts."""
+        if not any(blocks.unfinished):
+            return
+        limits = [it.timeout or 0 for it in self.study.heuristics]
+        timeout = Outcome("timeout", seconds=max(limits) or self.budget.spent.seconds)
+        samples = filter(None, [blocks.sample(), blocks.sample(timeout)])
+        if len({Ranking(it, ranking_measure(it)).winner for it in samples}) > 1:
+            counts = zip(self.study.heuristics, blocks.unfinished, strict=True)
+            cut = first_few(
+                [f"{counted(count, 'run')} of {it.label}" for it, count in counts if count]
+            )
+            raise TunerError(
+                f"The budget ran out during {cut}, and which heuristic is best depends on how such "
+                "runs end. Raise it in [refine], or lower `timeout`; the runs so far are kept."
+            )
 
     def _take_over(self, earlier: EachResult | None) -> int:
         """Count what earlier sittings spent. Returns their blocks, if there is nothing to add."""

@@ -26,6 +26,7 @@ class EachResult(ResultModel):
     ranked_on: int = 0  # so many problems at most
     ranking_spent: Spent = Spent()  # with that of earlier rankings, under a smaller budget
     blocks: int | None = None  # runs of each entrant; None while the ranking is unfinished
+    unfinished: int = 0  # runs that outlasted the budget; their blocks are left out
 
 
 def total_of(amounts: Iterable[Spent]) -> Spent:

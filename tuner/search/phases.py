@@ -91,9 +91,11 @@ class Phases:
         """What must not be missing comes first: some result, and a run on each held-out problem."""
         budget, shares = self.budget, self._shares
         yield from replace(self.training, most=FEWEST_BLOCKS).trials(budget, 1)
+        # Where waiting has eaten into their shares, both parts give way alike.
         before, first_lap = budget.share(), replace(self.held_out, most=len(self._held_out))
-        yield from first_lap.trials(budget, 1 - shares.training / 4)
-        further_laps = max(shares.held_out - (budget.share() - before), 0)
+        scale = min((1 - before) / (shares.training + shares.held_out), 1)
+        yield from first_lap.trials(budget, 1 - scale * shares.training / 4)
+        further_laps = max(scale * shares.held_out - (budget.share() - before), 0)
         yield from self.training.trials(budget, 1 - further_laps)
         yield from self.held_out.trials(budget, 1)
 

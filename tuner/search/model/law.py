@@ -1,7 +1,8 @@
 """The law of one run: it never finishes, or gives `location + scale * z` for a noise z.
 
 The noise is a generalised logistic with survival function (1 + e^z / k)^-k. It is symmetric for
-k = 1, and for large k it is that of the logarithm of an exponential run length. Both tails are
+k = 1, and for large k it is that of the logarithm of an exponential run length. For small k it has
+a sharp lower edge and a long tail, as has a solver that is usually quick. Both tails are
 exponential, so no single run can pull a fit far.
 """
 
@@ -9,12 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import minimize
 from scipy.special import expit
 
 from tuner.search.model.kernel import Floats
 
 EXACT, AT_LEAST, NEVER = range(3)  # what a run says about its response
 NO_CHANCE = -30.0  # as log-odds of never finishing
+LEAST_K = 0.15  # the edge is then as good as sharp
+LOG_K_SD, NEVER_SHIFT_SD = 0.5, 2.0  # of the priors under which a shape is learnt
 
 
 class Law(NamedTuple):
@@ -49,6 +53,9 @@ class CensoredRuns(NamedTuple):
 
     def rows(self, chosen: NDArray[np.intp]) -> "CensoredRuns":
         return CensoredRuns(self.response[chosen], self.kind[chosen], self.limit[chosen])
+
+    def less(self, offsets: Floats) -> "CensoredRuns":
+        return CensoredRuns(self.response - offsets, self.kind, self.limit - offsets)
 
 
 def pulls(
@@ -89,3 +96,23 @@ def pulls(
         Pull(scale_slope, scale_precision),
         Pull(never_slope, np.maximum(information, np.abs(never_slope) / 8)),
     )
+
+
+def likeliest_shape(runs: CensoredRuns, law: Law, k: float) -> tuple[float, Floats]:
+    """The most probable k up to 1, and what to add to each field of the law to go with it.
+
+    Under too light a tail, the slow runs of the fastest settings would pass for stuck ones.
+    """
+
+    def surprise(x: Floats) -> float:
+        log_k, (location, log_scale, never) = x[0], np.array(law) + x[1:, None]
+        z = (runs.response - location) / np.exp(log_scale)
+        late = log_survival(z, np.exp(log_k))
+        density = log_k - np.logaddexp(0, log_k - z) + late - log_scale
+        by_kind = np.choose(runs.kind, [density, np.logaddexp(never, late), never])
+        prior = (log_k / LOG_K_SD) ** 2 + (x[3] / NEVER_SHIFT_SD) ** 2
+        return float(prior / 2 - (by_kind - np.logaddexp(0, never)).sum())
+
+    bounds = [(np.log(LEAST_K), 0), (-2, 2), (-1.5, 1.5), (-4, 0)]
+    best = minimize(surprise, np.array([np.log(k), 0, 0, 0]), bounds=bounds, tol=1e-5).x
+    return float(np.exp(best[0])), best[1:]

@@ -20,6 +20,7 @@ from tuner.search.model.law import Pull
 from tuner.search.model.response import Response
 from tuner.search.model.surrogate import OFFSET_VARIANCE, Indices, Surrogate, pooled
 
+SCALE_SD, NEVER_SD = 0.2, 2.0  # the amplitudes of the log scale and the log-odds of being stuck
 NUDGE = 0.3  # of a slant's prior spread: without any slant, the gradient points to none
 
 
@@ -33,12 +34,11 @@ class Process:
 
     def __init__(self, kernel: Kernel, level: float, amplitude: float, level_sd: float) -> None:
         self.kernel, self.level, self.amplitude = kernel, level, amplitude
-        self.level_variance = (level_sd / amplitude) ** 2
-        self.weights = kernel.typical.copy()
+        self._level_sd, self.weights = level_sd, kernel.typical.copy()
 
     def place(self, data: Features) -> None:
         """Choose the points that responses will come from."""
-        self.data = data
+        self.data, self.level_variance = data, (self._level_sd / self.amplitude) ** 2
         self._prior = self.kernel.between(self.weights, data, data) + self.level_variance
         self._prior += np.exp(self.weights[OWN]) * np.eye(len(self._prior))
 
@@ -107,14 +107,15 @@ class Process:
 class KernelSurrogate(Surrogate[Features]):
     most_points = 400  # the cost of a fit is cubic in this, and only linear in the runs
     location: Process
+    log_scale: Process
     never: Process
 
     def __init__(self, kernel: Kernel, response: Response) -> None:
         super().__init__(response)
         self.kernel = kernel
         self.location = Process(self.kernel, level=0.5, amplitude=1.0, level_sd=2.0)
-        self.log_scale = Process(self.kernel, level=-0.2, amplitude=0.2, level_sd=0.4)
-        self.never = Process(self.kernel, level=response.never_logit, amplitude=2.0, level_sd=2.0)
+        self.log_scale = Process(self.kernel, level=-0.2, amplitude=SCALE_SD, level_sd=0.4)
+        self.never = Process(self.kernel, response.never_logit, amplitude=NEVER_SD, level_sd=2.0)
 
     def features(self, points: Floats) -> Features:
         return self.kernel.features(points)
@@ -122,6 +123,13 @@ class KernelSurrogate(Surrogate[Features]):
     def places(self, points: Floats) -> Floats:
         """Coordinates that are stretched by how much each axis matters."""
         return self.kernel.stretched(self.location.weights, self.features(points))
+
+    def _place(self) -> None:
+        # Under a heavy tail, a slight error in the scale is a large one in the mean, and slow runs
+        # could pass for stuck ones. So both functions stiffen.
+        k = min(self.response.k, 1)
+        self.log_scale.amplitude, self.never.amplitude = SCALE_SD * k, NEVER_SD * (1 + k) / 2
+        super()._place()
 
     def _learn(self, is_due: bool) -> None:
         if is_due:

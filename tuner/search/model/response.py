@@ -53,6 +53,7 @@ class Observations(NamedTuple):
 
 class Response(Protocol):
     k: float  # the shape of the noise
+    learns_k: bool
     never_logit: float  # the log-odds of never finishing that are expected at first
 
     @property
@@ -100,6 +101,7 @@ class TimeResponse:
     k: float = 4.0  # nearly the law of exponential run lengths
     widest_margin: float = np.inf  # of a cut-off over the leader's usual cost, as a logarithm
     never_logit: float = NEVER_LOGIT
+    learns_k: bool = False
     weights = None
 
     def transform(self, seen: Observations) -> CensoredRuns:
@@ -162,11 +164,12 @@ class CostResponse(TimeResponse):
     """PAR, seconds and the like, where a run that never finishes may cost a thousand usual ones.
 
     Even a slight chance of that would drown all gains in speed. So slow runs are put down to a tail
-    that is a power law, and a chance of getting stuck has to be shown.
+    that is a power law of learnt weight, and a chance of getting stuck has to be shown.
     """
 
     k: float = 1.0
     never_logit: float = -8.0
+    learns_k: bool = True
     # Early on, ruinous settings pass for noise. Cut-offs that allowed for it would be ruinous too.
     widest_margin: float = 1.3
 
@@ -182,6 +185,7 @@ class ValueResponse:
     overall: str = "geometric"  # over several problems, as in `[report]`
     k: float = 1.0
     never_logit: float = NEVER_LOGIT
+    learns_k: bool = False
     weights: Floats | None = None
 
     def transform(self, seen: Observations) -> CensoredRuns:

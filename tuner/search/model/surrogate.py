@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tuner.search.model.kernel import Floats
-from tuner.search.model.law import EXACT, NO_CHANCE, CensoredRuns, Law, Pull, pulls
+from tuner.search.model.law import EXACT, NO_CHANCE, CensoredRuns, Law, Pull, likeliest_shape, pulls
 from tuner.search.model.response import Observations, Response
 
 RELEARN_GROWTH = 1.35  # priors are learnt again whenever the runs have grown by this factor
@@ -87,12 +87,22 @@ class Surrogate(ABC, Generic[FeaturesT]):
         # Each fit starts from the last, so only the first needs many steps.
         for step in range(2 if not relearn else 4 if self._learnt_at else 12):
             variance = self._improve(fitted, variance, *data)
+            if step == 0 and relearn and self._learnt_at and self.response.learns_k:
+                self._reshape(fitted, *data)
             if step % 4 == relearn:
                 self._learn(relearn)
         self._learnt_at = len(seen.point) if relearn else self._learnt_at
         self._fitted[:, kept] = fitted
         self._fitted_sd, self._kept = np.sqrt(variance), kept
         self.response.calibrate(self._fitted_law(0))
+
+    def _reshape(
+        self, fitted: Floats, runs: CensoredRuns, point: Indices, problem: Indices
+    ) -> None:
+        """Learn the noise's shape, and move the three functions in place to match."""
+        shifted, law = runs.less(self.offsets[problem]), Law(*fitted[:, point])
+        self.response.k, shifts = likeliest_shape(shifted, law, self.response.k)
+        fitted += shifts[:, None]
 
     def _place(self) -> None:
         features = self.features(self.points)
@@ -132,8 +142,7 @@ class Surrogate(ABC, Generic[FeaturesT]):
         """Update the three functions in place, and return the variance of the location."""
 
         def current_pulls() -> tuple[Pull, Pull, Pull]:
-            offsets = self.offsets[problem]
-            shifted = CensoredRuns(runs.response - offsets, runs.kind, runs.limit - offsets)
+            shifted = runs.less(self.offsets[problem])
             return pulls(shifted, Law(*fitted[:, point]), variance[point], self.response.k)
 
         pull = Pull(*(self._weights * it for it in current_pulls()[0]))

@@ -87,7 +87,8 @@ class Tuning:
     def paragraphs(self) -> list[str]:
         if not self.is_finished:
             return self._progress()
-        return [" ".join(filter(None, [self._method(), self._untuned(), self._head_starts()]))]
+        parts = [self._method(), self._unfinished(), self._untuned(), self._head_starts()]
+        return [" ".join(filter(None, parts))]
 
     def _progress(self) -> list[str]:
         texts = [
@@ -116,6 +117,12 @@ class Tuning:
             f"{counted(result.blocks or 0, 'fresh run')} of each{where}. In all, that took "
             f"{verdict.spent_text(self.spent)}."
         )
+
+    def _unfinished(self) -> str:
+        return (
+            f"The time ran out during {counted(self.result.unfinished, 'run')}, which the scores "
+            "leave out with their partners; as timeouts, they would not change the winner."
+        ) * bool(self.result.unfinished)
 
     def _untuned(self) -> str:
         untuned = [it.heuristic for it in self.result.entrants if not it.is_tuned]

@@ -183,7 +183,7 @@ def _despite(comparison: Comparison, name: str, by_rank: bool) -> str:
         other = "the sizes of the differences" if by_rank else "the problems taken one by one"
         return f"Ranks and magnitudes disagree: the score favours {ahead}, but {other} do not."
     if comparison.despite == "unfinished":
-        return f"The score favours {ahead}, but more runs of that one outlasted the budget."
+        return f"The score favours {ahead}, but leaves out more unfinished runs than the other's."
     if comparison.despite != "failures":
         return ""
     if comparison.verdict == "unclear":
@@ -229,7 +229,7 @@ def _held_out(result: Refinement) -> Iterator[str]:
     yield from _against_rivals(result, "held_out")
     if not best.reliable:
         yield "It is unreliable there."
-    if _does_not_carry_over(result):
+    if result.changed != {} and _does_not_carry_over(result):
         yield "It may be over-tuned to the training problems; tune on more of them."
 
 
