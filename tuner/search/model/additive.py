@@ -143,6 +143,8 @@ class Regression:
 
 class AdditiveSurrogate(Surrogate[Floats]):
     most_points = 3000  # the cost of a fit is linear in this
+    # Under a small k the location follows the quickest runs, and a stiff scale cannot make up.
+    heeded_k = 0.3
     location: Regression
     log_scale: Regression
     never: Regression

@@ -43,6 +43,7 @@ class LatentFunction(Protocol[F]):
 
 class Surrogate(ABC, Generic[FeaturesT]):
     most_points: int  # in a fit
+    heeded_k = 1.0  # a learnt k above this is taken as 1
     location: LatentFunction[FeaturesT]
     log_scale: LatentFunction[FeaturesT]
     never: LatentFunction[FeaturesT]
@@ -101,8 +102,10 @@ class Surrogate(ABC, Generic[FeaturesT]):
     ) -> None:
         """Learn the noise's shape, and move the three functions in place to match."""
         shifted, law = runs.less(self.offsets[problem]), Law(*fitted[:, point])
-        self.response.k, shifts = likeliest_shape(shifted, law, self.response.k)
-        fitted += shifts[:, None]
+        k, shifts = likeliest_shape(shifted, law, self.response.k)
+        if min(k, self.response.k) < self.heeded_k:
+            self.response.k = k if k < self.heeded_k else 1
+            fitted += shifts[:, None]
 
     def _place(self) -> None:
         features = self.features(self.points)

@@ -101,9 +101,11 @@ def _identities(result: Refinement) -> Iterator[str]:
     known = [f"the {role}" for role, owner in same_as.items() if owner == "recommended"]
     displaced = same_as.get("search's best", "search's best")
     if searched := next((it for it in result.confirmed if it.role == displaced), None):
+        hangs = searched.unfinished > result.confirmed[0].unfinished
+        fault = "left more fresh runs unfinished" if hangs else "did not beat it in fresh runs"
         yield (
             f"That is the same as {listing(known)}, and was kept because the search's best, "
-            f"{in_prose(result, searched)}, did not beat it in fresh runs."
+            f"{in_prose(result, searched)}, {fault}."
         )
     elif known:
         yield f"That is the same as {listing(known)}: the search found nothing better."
@@ -309,8 +311,8 @@ def _unfinished(result: Refinement) -> str:
     if not (cut := [f"{counted(it, 'run')} of {name}" for name, it in counts.items() if it]):
         return ""
     return (
-        f"The time ran out during {listing(cut)}. Those and their partners are left out, so the "
-        "scores speak only of quicker runs; raise `seconds` to confirm with the slow ones too."
+        f"The time ran out during {listing(cut)}. Such runs and their partners are left out, "
+        "so the scores speak only of quicker ones; raise `seconds` to confirm with slow ones too."
     )
 
 
@@ -347,7 +349,8 @@ def _edges(result: Refinement) -> str:
         for it in result.parameters
         if it.edge and it.matters
     ]
-    return f"Better values may lie further out: {listing(edges)}." if edges else ""
+    is_searched = all(it.role != "search's best" for it in result.confirmed)
+    return f"Better values may lie further out: {listing(edges)}." if edges and is_searched else ""
 
 
 def spent_text(spent: Spent) -> str:
