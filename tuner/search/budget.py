@@ -63,7 +63,7 @@ class Budget:
         self._timeout = max(it or 0 for it in self._timeouts)
         self._slowest = 0.0
         self._accounts: dict[str, _Account] = defaultdict(_Account)
-        self.overdue = Overdue()
+        self._overdue = Overdue()
         self._is_searching = True
         self.spare_workers = 0  # that stragglers may keep while the others go on, or idle
         self._check(study)
@@ -106,14 +106,14 @@ class Budget:
         self._account(trial).pending += 1
         self._pending += 1
         self._reserved += self._most_evaluations(trial)
-        self.overdue.begin(trial, self._most_seconds(trial))
+        self._overdue.begin(trial, self._most_seconds(trial))
 
     def end(self, trial: Trial, outcome: Outcome | None) -> None:
         account, most = self._account(trial), self._most_evaluations(trial)
         account.pending -= 1
         self._pending -= 1
         self._reserved -= most
-        self.overdue.end(trial, outcome.seconds if outcome else 0)
+        self._overdue.end(trial, outcome.seconds if outcome else 0)
         if outcome:
             evaluations = int(most) if outcome.evaluations is None else outcome.evaluations
             for tally in self, account:
@@ -190,8 +190,8 @@ class Budget:
     def _pending_costs(self) -> tuple[float, float]:
         """Their likely evaluations and time. Quick runs end first, so one of the worst is added."""
         worst = self.longest_run if self.longest_run < math.inf else 0
-        slowest = max(self._slowest, self._timeout, self.overdue.worst)
-        overdue = self.overdue.seconds if self.total.run_seconds < math.inf else 0
+        slowest = max(self._slowest, self._timeout, self._overdue.worst)
+        overdue = self._overdue.seconds if self.total.run_seconds < math.inf else 0
         shares = [(it, it.pending / (it.runs + 1)) for it in self._accounts.values() if it.pending]
         return (
             sum(share * (it.evaluations + worst) for it, share in shares),

@@ -4,7 +4,6 @@ Quick runs end first, so the runs that have ended understate those that have not
 and heavy-tailed times, the difference can be a fifth of the budget.
 """
 
-from itertools import takewhile
 from typing import NamedTuple
 
 from tuner.search.history import Trial
@@ -15,7 +14,6 @@ STUCK_FACTOR = 10  # for such a run. Its limit could be a mere precaution, far b
 
 
 class _Start(NamedTuple):
-    trial: Trial
     number: int
     time: float
     limit: float
@@ -32,7 +30,7 @@ class Overdue:
 
     def begin(self, trial: Trial, limit: float) -> None:
         self._begun += 1
-        self._starts[trial.place, trial.cutoff] = _Start(trial, self._begun, self._now, limit)
+        self._starts[trial.place, trial.cutoff] = _Start(self._begun, self._now, limit)
 
     def end(self, trial: Trial, seconds: float) -> None:
         if start := self._starts.pop((trial.place, trial.cutoff), None):
@@ -58,14 +56,6 @@ class Overdue:
         if not oldest or oldest.number > self._latest_ended:
             return 0
         return min(AGE_FACTOR * (self._now - oldest.time), oldest.limit)
-
-    def older_than(self, seconds: float) -> list[tuple[Trial, float]]:
-        """The runs that have surely been running for longer, with their ages."""
-        old = takewhile(
-            lambda it: it.number < self._latest_ended and self._now - it.time > seconds,
-            self._starts.values(),
-        )
-        return [(it.trial, self._now - it.time) for it in old]
 
     def _lifetime(self, age: float) -> float:
         return age * (STUCK_FACTOR if age > UNHEARD_OF * self._longest else AGE_FACTOR)

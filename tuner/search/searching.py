@@ -28,7 +28,6 @@ from tuner.search.settings import (
     BLIND_SHARE,
     CRASHES_BEFORE_GIVING_UP,
     FIRST_INSTANCES,
-    HANGING,
     LISTED_SPACE,
     RUNS_FOR_ONE_MORE,
     RUNS_OF_OTHER_SAMPLERS,
@@ -64,8 +63,6 @@ class Search:
         self._cutoffs = Cutoffs(self.study, say)
         self._stored = len(history.ended)  # so many runs were there before this sitting
         self._read = 0
-        self._longest = 0.0  # the seconds of a run that worked
-        self._hung: set[tuple[str, int, int]] = set()  # places of runs that were told as timeouts
         self._asked = Counter(trial.setting.key for trial, _ in history.ended)
         self._usual_costs = np.full(len(self.study.problems), np.inf)
         self._enough = self._runs_that_exhaust(len(problems))
@@ -204,13 +201,9 @@ class Search:
             self._cutoffs.note(trial, outcome)
             # A check repeats another run, and held-out problems must play no part.
             is_fresh = trial.phase != "check" and trial.problem in self.schedule
-            is_known = outcome.status != "ok" and trial.place in self._hung
-            if is_fresh and not is_known and objective.understands(trial.cutoff):
+            if is_fresh and objective.understands(trial.cutoff):
                 runs.append((trial, outcome, number >= self._stored and trial.phase == "search"))
-            if outcome.status == "ok":
-                self._longest = max(self._longest, outcome.seconds)
         self._read += len(new)
-        runs += self._newly_hung()
         self.optimizer.planned_runs = planned = self.budget.expected_runs
         self.optimizer.runs_a_problem = ALL_IN_PLAY * planned / len(self.schedule)
         if runs:
@@ -218,13 +211,6 @@ class Search:
             self._sampler.learn(self._optuna)
             self._usual_costs = self.optimizer.usual_costs(len(self.study.problems))
             self._mark_course(objective)
-
-    def _newly_hung(self) -> Iterator[tuple[Trial, Outcome, bool]]:
-        """Runs that seem to hang, as timeouts. Many workers may end the search before they do."""
-        for trial, age in self.budget.overdue.older_than(HANGING * self._longest):
-            if trial.phase == "search" and not trial.cutoff and trial.place not in self._hung:
-                self._hung.add(trial.place)
-                yield trial, Outcome("timeout", seconds=age), True
 
     def _settle_objective(self, runs: Sequence[Ended]) -> SearchObjective | None:
         if any(outcome.status == "ok" for _, outcome in runs):

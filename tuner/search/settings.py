@@ -26,7 +26,6 @@ REPEATABLE_SHARE = 0.03  # the same, where the number of workers must not matter
 REPEATABLE_WINDOW = 8  # runs under way at first in that case
 BLIND_SHARE = 0.2  # of a budget in cost, that runs may be expected to take before there is a model
 STRAGGLERS = 0.2  # the share of the search's runs that may still be pending when it is judged
-HANGING = 10  # a run that has lasted so many times the longest one is taken for a timeout
 WIDEST_WINDOW = 512  # beyond the workers; enough to send very short runs in batches
 
 # Instances
