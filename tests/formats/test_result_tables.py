@@ -425,7 +425,7 @@ def test_the_verdict_holds_whether_or_not_an_unbeaten_stranger_is_a_bound(write)
     report = tuner.load(path, goal="minimize")
     both, others = report.as_json(), tuner.load(path, goal="minimize", algorithms="2,4,5").as_json()
     said = " ".join(both["verdict"])
-    assert said.startswith("Zephyr is never beaten, as a bound would be")
+    assert said.startswith("Zephyr is hardly ever beaten, like a bound")
     assert "take it: The best configuration is Zephyr" in said
     assert f"If it is a bound: {' '.join(others['verdict'])}" in said
     assert both["ranking_if_bound"] == others["ranking"]
@@ -434,6 +434,15 @@ def test_the_verdict_holds_whether_or_not_an_unbeaten_stranger_is_a_bound(write)
     assert not tuner.load(path, goal="minimize", algorithms="2-5").as_json()["ranking_if_bound"]
     known = tuner.load(write(never_beaten("ILS", 1)), goal="minimize")
     assert known.as_json()["verdict"][0].startswith("The best configuration is ILS")
+
+
+@pytest.mark.parametrize(("broken", "doubted"), [(2, ["Lit"]), (3, [])])
+def test_records_that_are_seldom_broken_could_be_bounds_too(read, broken, doubted):
+    rows = (
+        f"p{i},{105 + 9 * i},{(99 if i < broken else 102) + 9 * i},{100 + 9 * i}" for i in range(20)
+    )
+    results = read("\n".join(["instance,GA,SA,Lit", *rows]), goal="minimize")
+    assert results.could_be_bounds == doubted
 
 
 def test_repetitions_tell_a_bound_from_an_algorithm(read):

@@ -20,6 +20,7 @@ _WORD = re.compile(r"(?i:run|rep|trial|seed|fold)[ _]?\d+|[^\W_]+|±")
 _SYMBOLS = frozenset("nmdkpt")  # of a problem's size or of a parameter
 # Results rise and fall together, since what is hard for one algorithm is mostly hard for all.
 _CORRELATED, _UNCORRELATED = 0.8, 0.3  # rank correlations over the rows
+_RECORDS_BROKEN = 0.1  # the share of rows in which a study may improve on best-known values
 _ROWS_TO_CORRELATE = 4
 
 
@@ -123,7 +124,7 @@ def _doubt_scales(roles: Roles, frame: pd.DataFrame, options: TableOptions) -> s
 def _doubt_strangers(roles: Roles, frame: pd.DataFrame, options: TableOptions) -> str:
     """Why a column whose name is not known as an algorithm's may describe the problem instead.
 
-    One that is never beaten, and of which nothing else tells, is left to the verdict.
+    One that is hardly ever beaten, and of which nothing else tells, is left to the verdict.
     """
     columns = list(map(int, frame.columns))
     strangers = _strangers(roles, frame)
@@ -137,7 +138,8 @@ def _doubt_strangers(roles: Roles, frame: pd.DataFrame, options: TableOptions) -
     for goal, losses in (("minimize", frame), ("maximize", -frame)):
         is_lowest = losses.eq(losses.min(axis=1), axis=0)
         is_reached = bool((is_lowest.sum(axis=1) > 1).any())  # as best-known values are
-        for column in [c for c in strangers + suspects if (is_lowest[c] | frame[c].isna()).all()]:
+        beaten = (~is_lowest & frame.notna()).mean()
+        for column in [c for c in strangers + suspects if beaten[c] <= _RECORDS_BROKEN]:
             # Descriptors usually stand first. Elsewhere, one that cannot win does little harm.
             is_first = column == columns[0]
             is_bound = few and is_first
@@ -145,7 +147,7 @@ def _doubt_strangers(roles: Roles, frame: pd.DataFrame, options: TableOptions) -
                 is_bound = few or (is_first and stands_out) or is_reached or column in suspects
                 is_bound |= len(columns) > 2 and scattering == {*columns} - {column}
                 roles.could_be_bounds += [_name(roles, column)] * (column not in scattering)
-            if is_bound and len(frame) > 1:
+            if is_bound and len(frame) > 1 and not beaten[column]:
                 return f"{roles.names([column])} could be a bound: no other column goes beyond it."
     if len(columns) > 2:
         correlations = frame.head(HEAD).corr("spearman", min_periods=_ROWS_TO_CORRELATE)

@@ -53,8 +53,8 @@ def _readings(findings: Findings) -> list[list[str]]:
     if len(findings.ranked.tried) == 2:
         among_others = [f"Only {findings.labels.in_prose(findings.ranked.tried[1])} is left."]
     doubt = (
-        f"{name} is never beaten, as a bound would be, and its name does not say whether it is "
-        "one. To settle that, list the algorithms with --algorithms, or give a bound to --ignore."
+        f"{name} is hardly ever beaten, like a bound or a record, and its name does not say if "
+        "it is one. To settle that, list the algorithms with --algorithms, or give it to --ignore."
     )
     return [
         [doubt],
