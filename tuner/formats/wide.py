@@ -139,7 +139,9 @@ def _doubt_strangers(roles: Roles, frame: pd.DataFrame, options: TableOptions) -
         is_lowest = losses.eq(losses.min(axis=1), axis=0)
         is_reached = bool((is_lowest.sum(axis=1) > 1).any())  # as best-known values are
         beaten = (~is_lowest & frame.notna()).mean()
-        for column in [c for c in strangers + suspects if beaten[c] <= _RECORDS_BROKEN]:
+        for column in [
+            c for c in dict.fromkeys(strangers + suspects) if beaten[c] <= _RECORDS_BROKEN
+        ]:
             # Descriptors usually stand first. Elsewhere, one that cannot win does little harm.
             is_first = column == columns[0]
             is_bound = few and is_first
