@@ -456,3 +456,24 @@ def test_repetitions_tell_a_bound_from_an_algorithm(read):
 def test_the_first_may_win_every_row_where_no_name_stands_out(read, header):
     results = read(f"{header}\np,1.1,1.3,1.4\nq,2.1,2.4,2.2\n", goal="minimize")
     assert results.configurations[0].heuristic == header.split(",")[1]
+
+
+@pytest.mark.parametrize("population", [30, 50, 100])
+def test_counts_of_whole_generations_are_not_taken_for_limits(read, population):
+    rng = np.random.default_rng(population)
+    rows = [
+        f"p{problem},{name},{run},{population * round(rng.normal(30 + 5 * (at + problem), 5))}"
+        for problem in range(10)
+        for at, name in enumerate(["GA", "DE", "PSO"])
+        for run in range(30)
+    ]
+    assert read("\n".join(["instance,algorithm,run,evaluations", *rows])).runs["success"].all()
+
+
+def test_a_cost_of_zero_in_every_run_of_a_problem_is_its_optimum(read):
+    costs = {"easy": [0, 0, 0, 0], "hard": [41.5, 47.25, 52.1, 44.7]}
+    rows = [f"{p},{'GS'[at % 2]}A,{at // 2},{it}" for p in costs for at, it in enumerate(costs[p])]
+    assert (
+        read("\n".join(["instance,algorithm,run,cost", *rows]), goal="minimize").runs["best"].min()
+        == 0
+    )

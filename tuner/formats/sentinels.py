@@ -19,6 +19,7 @@ from tuner.formats.vocabulary import AMOUNT, ANY_VALUE, EFFORT, INFINITE, SHORTF
 
 _USUAL = re.compile(r"-\d|0|-99|-?(9{3,}|10{6,}|214748364[78])")  # the last is the largest int
 _ROUND = re.compile(r"\d{1,2}0{2,}")  # as a limit on evaluations is
+_GENERATIONS = 200  # with fewer, multiples of a population are round and tie by themselves
 _CODES = 3  # more negative numbers are a scale, not codes for failures
 _FAR = 3  # times the range of a problem's other values
 _LARGE = 10  # smaller values may be errors or rates, which are often 0 or at their worst
@@ -127,6 +128,8 @@ def _is_far(runs: pd.DataFrame, value: float) -> bool:
 def _is_stray_zero(runs: pd.DataFrame) -> bool:
     """Whether 0 recurs, though those who have it come nowhere near it in their other runs."""
     zero = runs["value"] == 0
+    runs = runs[~zero.groupby(runs["problem"]).transform("all")]  # there it is just the optimum
+    zero = zero[runs.index]
     rest = runs["value"][~zero & runs["configuration"].isin(runs["configuration"][zero])]
     near = max(_STEPS * resolution(runs["value"].to_numpy()), _TINY * rest.median())
     return bool(zero.sum() > 1 and rest.min() > near)
@@ -156,7 +159,8 @@ def _round_ends(runs: pd.DataFrame) -> list[float]:
     """Round numbers that several runs share as the largest on their problem."""
     values, by_problem = runs["value"], runs.groupby("problem")["value"]
     ends = values[(values == by_problem.transform("max")) & (values > by_problem.transform("min"))]
-    return [it for it in ends[ends.duplicated()].unique() if _ROUND.fullmatch(_text(it))]
+    ends = ends[ends.duplicated() & (ends >= _GENERATIONS * np.gcd.reduce(values.astype(np.int64)))]
+    return [it for it in ends.unique() if _ROUND.fullmatch(_text(it))]
 
 
 def _is_usual(value: float) -> bool:
