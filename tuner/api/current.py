@@ -1,17 +1,17 @@
 """Deciding which of a store's runs are current, where the spec alone does not tell."""
 
 from contextlib import closing, suppress
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 
-from tuner.api.suspects import Suspects, is_file
+from tuner.api.suspects import UNSEEN, Suspects, is_file
 from tuner.core.errors import TunerError
 from tuner.core.outcome import Outcome
 from tuner.core.words import counted, first_few
 from tuner.execution.jobs import Workload
 from tuner.execution.progress import say
 from tuner.execution.readings import observed
-from tuner.execution.repeating import StoredRun, contradiction, is_timed
+from tuner.execution.repeating import PROOFS, SPARED, Retrial, StoredRun, is_timed
 from tuner.execution.request import Request
 from tuner.execution.sameness import differences, results_of
 from tuner.execution.store import Store, lock
@@ -21,10 +21,10 @@ from tuner.execution.workers import Workers
 from tuner.study.inputs.learning import Inputs
 from tuner.study.inputs.owners import fitting, origins, with_versions
 from tuner.study.inputs.versions import Files, Version
+from tuner.study.keys import digest
 from tuner.study.model import Cell, Study
 
 NOTICED_SECONDS = 2.0  # a longer wait is announced
-UNSEEN = "something that tuner does not watch"
 
 
 class Current:
@@ -68,7 +68,7 @@ class Current:
                 f"Repeating {counted(len(runs), 'stored run')}, for about {seconds:,.0f} s, to see "
                 f"whether a change in {cause} matters."
             )
-        agreed, read = self._repeat(runs, suspects) if runs else (set(), {})
+        agreed, read = self._repeat(runs, stored, suspects) if runs else (set(), {})
         # A wrapper may just have built its program.
         for origin, version in self._chosen.items():
             self._chosen[origin] = version.as_it_is(study.folder, self._count(origin))
@@ -84,7 +84,7 @@ class Current:
         return self.study
 
     def _repeat(
-        self, runs: list[StoredRun], suspects: Suspects
+        self, runs: list[StoredRun], stored: list[StoredRun], suspects: Suspects
     ) -> tuple[set[str], dict[str, set[str]]]:
         """Outdate the versions that these runs refute.
 
@@ -93,10 +93,10 @@ class Current:
         study, refuted = self.study, set[Version]()
         agreed, readings = set[str](), dict[str, set[str]]()
         doubted = [name for name, it in suspects.standing.items() if is_file(name) and it.cells]
+        retrials: dict[str, Retrial] = {}
         with closing(Workers(Workload.of(study))) as workers:
             for run in runs:
-                owners = run.cell.heuristic, run.cell.problem
-                versions = {study.inputs[it] for it in owners if it in study.inputs}
+                versions = _versions(study, run.cell)
                 if versions <= refuted:
                     continue
                 again, read, written = observed(workers, study, run, [*doubted, *suspects.files])
@@ -113,12 +113,41 @@ class Current:
                     Inputs(study).learn(again.uses)
                     if not is_timed(run.cell) and _confirms(again, run.outcome):
                         agreed.add(run.cell.key)
-                elif truth := contradiction(study, run):
+                    continue
+                code = digest(" ".join(sorted(f"{it.origin} {it.changes}" for it in versions)))
+                retrial = retrials.setdefault(code, Retrial(study, code not in suspects.erratic))
+                truth = retrial.contradiction(run)
+                # A run that reads a changed file needs no others to bear it out.
+                if truth and (read or retrial.shows_change(self._akin(run, stored))):
                     self.contradicted.append((run, truth))
                     cause = first_few(sorted(read) or [*suspects.heeded, *suspects.files])
                     self._replace(versions - refuted, run, truth, cause)
                     refuted |= versions
+                elif truth and retrial.is_repeatable:
+                    suspects.unexplained.add(run.cell.key)
+        self._remember_erratic(retrials, suspects.erratic)
         return agreed, readings
+
+    def _remember_erratic(self, retrials: dict[str, Retrial], known: set[str]) -> None:
+        if new := {code for code, it in retrials.items() if not it.is_repeatable} - known:
+            with suppress(TunerError), Store.writing(self._path) as store:
+                store.set_note("erratic", sorted(known | new))
+
+    def _akin(self, run: StoredRun, stored: list[StoredRun]) -> list[StoredRun]:
+        """The run, then the others of its cell, then those of other cells with the same code."""
+        versions = _versions(self.study, run.cell)
+        others = (it for it in stored if it is not run and not is_timed(it.cell))
+        alike = (it for it in others if _versions(self.study, it.cell) == versions)
+        runs = [run]
+        with Store.reading(self._path) as store:
+            for cell, known, _ in [run, *islice(alike, PROOFS + SPARED)]:
+                request = Request(cell, range(max(known + 1, PROOFS + SPARED)))
+                runs += [
+                    StoredRun(cell, repetition, outcome)
+                    for repetition, outcome in store.outcomes(request).items()
+                    if outcome.status == "ok" and (cell is not run.cell or repetition != known)
+                ]
+        return runs
 
     def _adopt(self, versions: set[Version], files: Files) -> None:
         """Make the files, as the stored runs met them, inputs of those runs."""
@@ -146,6 +175,10 @@ class Current:
         reason = f"{UNSEEN}, probably {cause}," if cause else UNSEEN
         for old in refuted:
             self._chosen[old.origin] = old.succeeded([reason], self._count(old.origin))
+
+
+def _versions(study: Study, cell: Cell) -> set[Version]:
+    return {study.inputs[it] for it in (cell.heuristic, cell.problem) if it in study.inputs}
 
 
 def _confirms(again: Outcome, stored: Outcome) -> bool:

@@ -32,6 +32,7 @@ WITNESS_SECONDS = 10.0  # within which more are, or all cells
 MAX_CELLS = 64  # within those seconds, since watching a run takes time too
 UNNOTICED_SECONDS = 0.1  # what is spent on repeating commands when nothing seems to have changed
 MAX_DOUBTS = 20  # files of one sitting, since the store lists the cells for each
+UNSEEN = "something that tuner does not watch"
 _EXPORTS = (".csv", ".tsv", ".xlsx", ".json")
 _VARIABLE, _LIBRARY = "the variable ", "the library "
 
@@ -41,11 +42,14 @@ class Suspects:
         self._study = study
         sightings, self._environment = Sightings({}, []), variables()
         self.standing: Doubts = {}
+        self.erratic: set[str] = set()  # digests of the code that has proved not to be repeatable
+        self.unexplained: set[str] = set()  # keys of contradicted cells that no others bear out
         with if_any(path) as opened:
             if opened:
                 sightings = Sightings.of(store := Store(opened))
                 self._environment = store.note("environment") or self._environment
                 self.standing = stored_doubts(opened)
+                self.erratic = set(store.note("erratic") or ())
         used = min((it.used for it in study.inputs.values() if it.used), default=math.inf)
         self._variables = changed_variables(self._environment)
         libraries = [_LIBRARY + name for name in installed_since(study, used)]
@@ -137,6 +141,8 @@ class Suspects:
         sound = {subject: dict(doubt.sound) for subject, doubt in self.standing.items()}
         for subject, before, cells in self._changes([run.cell for run in runs], read):
             sound[subject] = {cell.key: [before] for cell in cells} | sound.get(subject, {})
+        if self.unexplained:
+            sound[UNSEEN] = sound.get(UNSEEN, {}) | {key: [] for key in self.unexplained}
         doubts = {}
         for subject, states in sound.items():
             now = self._state(subject)
@@ -180,7 +186,7 @@ class Suspects:
 
 
 def is_file(subject: str) -> bool:
-    return not subject.startswith((_VARIABLE, _LIBRARY))
+    return not subject.startswith((_VARIABLE, _LIBRARY, UNSEEN))
 
 
 def _kind(name: str) -> tuple[Path, str]:

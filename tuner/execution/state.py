@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from tuner.execution.first_runs import describe
 from tuner.execution.progress import say
-from tuner.execution.repeating import SHORT_SECONDS, StoredRun, contradiction, is_timed
+from tuner.execution.repeating import SHORT_SECONDS, Retrial, StoredRun, is_timed
 from tuner.execution.request import Request
 from tuner.execution.runner import Runner
 from tuner.execution.sameness import same_result
@@ -35,7 +35,8 @@ def checked_for_state(study: Study, runner: Runner, requests: Sequence[Request])
         if again.status != "ok" or same_result(first, again):
             continue
         # Unseeded randomness also gives two results, but then fresh processes disagree too.
-        if any(contradiction(study, StoredRun(cell, repetition, it)) for it in (again, first)):
+        runs = (StoredRun(cell, repetition, it) for it in (again, first))
+        if any(Retrial(study).contradiction(run) for run in runs):
             say(caution := _caution(cell))
             runner.store.caution(cell, caution)
             return
