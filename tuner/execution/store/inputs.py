@@ -18,7 +18,7 @@ from tuner.study.inputs.versions import UNSURE, File, Version, looked_at
 from tuner.study.model import Cell, Study
 from tuner.study.seeds import may_name_paths
 
-_ENVIRONMENT = ""  # its place among a version's files, none of which has this name
+_ENVIRONMENT, _NAMED = "", "/"  # their places among a version's files, which have no such names
 
 
 def stored_versions(opened: Database) -> list[Version]:
@@ -28,8 +28,9 @@ def stored_versions(opened: Database) -> list[Version]:
     ):
         changes, files, outputs = map(json.loads, texts)
         environment = files.pop(_ENVIRONMENT, None) or variables()
+        named = frozenset(files.pop(_NAMED, ()))
         files = {name: File(*file) for name, file in files.items()}
-        versions.append(Version(origin, changes, files, set(outputs), used, environment))
+        versions.append(Version(origin, changes, files, set(outputs), used, environment, named))
     return versions
 
 
@@ -37,7 +38,7 @@ def save_versions(opened: Database, versions: Iterable[Version], used: float | N
     used = used or time.time()
     for version in versions:
         files = {name: file for name, file in version.files.items() if file.content != UNSURE}
-        inputs = {**files, _ENVIRONMENT: version.environment}
+        inputs = {**files, _ENVIRONMENT: version.environment, _NAMED: sorted(version.named)}
         texts = map(json.dumps, (version.changes, inputs, sorted(version.outputs)))
         opened.write("REPLACE INTO inputs VALUES (?, ?, ?, ?, ?)", [(version.origin, *texts, used)])
 

@@ -82,7 +82,7 @@ def _copy_inputs(source: Database, into: Database) -> None:
     ours = {(it.origin, str(it.changes)): it for it in stored_versions(into)}
     for theirs in stored_versions(source):
         known = ours.get((theirs.origin, str(theirs.changes)))
-        if known and (changed := known.differences(known.files | theirs.files)):
+        if known and (changed := known.conflicts(theirs)):
             raise TunerError(
                 f"{source.path} conflicts with the runs merged before it: they used different "
                 f"versions of {', '.join(changed[:5])}. Nothing was merged. Leave the older out."
@@ -91,6 +91,7 @@ def _copy_inputs(source: Database, into: Database) -> None:
             save_versions(into, [theirs], theirs.used)
         elif theirs.used > known.used or theirs.files.keys() - known.files.keys():
             known.files, known.outputs = theirs.files | known.files, theirs.outputs | known.outputs
+            known.named |= theirs.named
             save_versions(into, [known], max(known.used, theirs.used))
 
 

@@ -59,6 +59,7 @@ class Store:
             finally:
                 if store._guard:
                     store._guard.close()
+                    store._guard.inputs.name_variables()
                 store.commit()
 
     @classmethod
@@ -94,6 +95,7 @@ class Store:
             # Now, since a cluster is sent these files before any cell is chosen.
             for heuristic in study.heuristics:
                 self._guard.inputs.expect(study.cell(study.problems[0], heuristic, {}))
+            self._guard.inputs.name_variables()  # also now, in case the job is killed
         self.database.write("UPDATE setups SET current = 0")
         for problem in study.problems:
             for heuristic in study.heuristics:

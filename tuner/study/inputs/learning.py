@@ -13,7 +13,7 @@ from tuner.study.command import PLACEHOLDER, placeholders
 from tuner.study.folder import MAX_FILES, files_among
 from tuner.study.inputs.files import drop_if_stale, name_of, path_of
 from tuner.study.inputs.named import Finder, is_program
-from tuner.study.inputs.owners import Owner, code_of
+from tuner.study.inputs.owners import Owner, code_of, inputs_among
 from tuner.study.inputs.versions import UNSURE, File, Version, looked_at
 from tuner.study.model import Cell, Heuristic, Study
 
@@ -68,6 +68,11 @@ class Inputs:
             for path in finder.appeared():
                 if not is_program(path):
                     self._study.inputs[heuristic].outputs.add(name_of(path, self._folder))
+
+    def name_variables(self) -> None:
+        """For `merge`, which has the stores but not the code."""
+        for owner, version in self._study.inputs.items():
+            version.named |= inputs_among({*version.environment}, owner, version, self._folder)
 
     def learn(self, uses: Sequence[Use]) -> None:
         for use in uses:

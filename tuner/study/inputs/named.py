@@ -16,6 +16,7 @@ from tuner.core.errors import TunerError
 from tuner.study.code.sources import collect
 from tuner.study.inputs.files import is_users, path_of
 from tuner.study.inputs.indirect import modules_found_by, sources_built_by
+from tuner.study.inputs.shell import inherited
 
 MAX_SCRIPT_BYTES = 200_000  # a longer one is a packed program
 MAX_FOLDERS = 20  # of those that one script names, in which its other words are looked up
@@ -38,6 +39,9 @@ _RUN_AS_MODULE = re.compile(r"(?:python|pypy)\S* (?:-\w+ )*-m (\w+)")
 LOGS = (".log", ".out", ".err")
 _NAME = re.compile(r"\b\w+\b(?!=)")  # that is not being assigned to
 _NAME_IN_PYTHON = re.compile(r"""(?:["'$/]|\$\{)(\w+)(?=["'/}])|\$(\w+)""")
+_SHELL = re.compile(r"#!.*\b(ba|da|k|z)?sh\b")
+_ENVIRONMENT = re.compile(r"environ|getenv|expandvars")
+_EXPANDED = re.compile(r"\$\{?(\w+)")  # by a shell that Python starts
 _STRING_IN_BINARY = re.compile(rb"(?<!\w)\w{3,}(?=[\0/])")  # shorter ones occur by chance
 
 
@@ -65,6 +69,23 @@ def names_in_program(path: Path) -> set[str]:
         if is_program(path) and path.stat().st_size <= MAX_SCRIPT_BYTES:
             return {name.decode() for name in _STRING_IN_BINARY.findall(path.read_bytes())}
     return set()
+
+
+def variables_in(programs: Iterable[Path]) -> set[str]:
+    """Those of their names that they may look up in the environment."""
+    texts = {path: _text_of(path) for path in programs}
+    python = {path: text for path, text in texts.items() if path.suffix == ".py"}
+    # One module may hold the name that another looks up.
+    looks_up = any(map(_ENVIRONMENT.search, python.values()))
+    names = set[str]()
+    for path, text in texts.items():
+        if path in python and not looks_up:
+            names.update(_EXPANDED.findall(text))
+        elif path.suffix in (".sh", ".bash") or _SHELL.match(text):
+            names |= inherited(text)
+        else:
+            names |= names_in_program(path)
+    return names
 
 
 class Finder:

@@ -9,7 +9,7 @@ from tuner.study.code.importer import ModuleCode, sources_of
 from tuner.study.command import PLACEHOLDER
 from tuner.study.folder import files_among
 from tuner.study.inputs.files import is_users, path_of
-from tuner.study.inputs.named import names_in, names_in_program
+from tuner.study.inputs.named import names_in, names_in_program, variables_in
 from tuner.study.inputs.variables import SEARCH_PATHS, changed_variables, deliberate
 from tuner.study.inputs.versions import Version
 from tuner.study.keys import digest
@@ -30,10 +30,17 @@ def files_of(owner: Owner, learnt: Iterable[str], folder: Path) -> set[Path]:
 
 def names_of(owner: Owner, version: Version, folder: Path) -> set[str]:
     """The names in its command, and in the user's own code, scripts and small programs."""
+    return _names_in_command(owner).union(*map(names_in_program, _own(owner, version, folder)))
+
+
+def _own(owner: Owner, version: Version, folder: Path) -> list[Path]:
+    return [it for it in files_of(owner, version.files, folder) if is_users(it, folder)]
+
+
+def _names_in_command(owner: Owner) -> set[str]:
     command = owner.command if isinstance(owner, Heuristic) else None
     words = [word for group in command.groups for word in group] if command else []
-    own = (it for it in files_of(owner, version.files, folder) if is_users(it, folder))
-    return names_in(PLACEHOLDER.sub(_unescaped, " ".join(words))).union(*map(names_in_program, own))
+    return names_in(PLACEHOLDER.sub(_unescaped, " ".join(words)))
 
 
 def _unescaped(placeholder: re.Match[str]) -> str:
@@ -43,7 +50,7 @@ def _unescaped(placeholder: re.Match[str]) -> str:
 def inputs_among(variables: set[str], owner: Owner, version: Version, folder: Path) -> set[str]:
     """The variables that are inputs: someone has set them on purpose, and the owner names them."""
     names = deliberate(variables).difference(SEARCH_PATHS)
-    return names and names & names_of(owner, version, folder)
+    return names and names & (_names_in_command(owner) | variables_in(_own(owner, version, folder)))
 
 
 def origins(study: Study) -> dict[Owner, str]:

@@ -47,6 +47,7 @@ class Version:
     outputs: set[str] = field(default_factory=set)  # files that runs write
     used: float = 0.0  # when a study last ran with it; 0 if never
     environment: Mapping[str, str] = field(default_factory=variables)  # when it was last used
+    named: frozenset[str] = frozenset()  # those of these variables that are inputs
     function: ModuleCode | None = None
 
     @property
@@ -71,6 +72,14 @@ class Version:
 
     def differences(self, now: Files) -> list[str]:
         return [name for name, file in self.files.items() if file.meaning != now[name].meaning]
+
+    def conflicts(self, other: Self) -> list[str]:
+        """The files and variables of which two stores have met different versions."""
+        return self.differences(self.files | other.files) + [
+            f"the variable {name}"
+            for name in sorted(self.named | other.named)
+            if self.environment.get(name) != other.environment.get(name)
+        ]
 
     def _reached(self, modules: list[Path]) -> dict[Path, str]:
         sources, name = (self.function.sources, self.function.name) if self.function else ({}, None)
